@@ -1,0 +1,29 @@
+project('iprof-c', 'c',
+        version: '0.1.0',
+        license: 'MIT',
+        meson_version: '>= 0.61',
+        default_options: ['c_std=gnu11', 'buildtype=release', 'warning_level=2', 'b_lundef=false'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+add_project_arguments('-D_GNU_SOURCE', '-DIPROF_VERSION="@0@"'.format(meson.project_version()),
+                      '-Wshadow', '-Wstrict-prototypes', '-Wformat=2', '-Wno-missing-field-initializers',
+                      language: 'c')
+
+contracts = include_directories('include')
+private_libdir = get_option('libdir') / 'iprof-c'
+threads_dep = dependency('threads')
+dl_dep = cc.find_library('dl')
+
+foreach part : ['interceptors', 'analysis', 'tools/iprof-c']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
+if get_option('tests')
+  foreach part : ['tests/virtual-gpu', 'tests/apps/opencl', 'tests/apps/rocm', 'tests/apps/process', 'tests/unit', 'tests/bench']
+    if fs.exists(part / 'meson.build')
+      subdir(part)
+    endif
+  endforeach
+endif
