@@ -1,0 +1,195 @@
+/* Every event of the `iprof` LTTng provider. The structs, the tracepoints and the decoder are all expanded
+ * from this table.
+ *
+ * Within one format version, events and fields are only appended; a reader skips what it does not know and
+ * takes a missing field as zero. Times are the host's CLOCK_MONOTONIC in nanoseconds. An id of 0 means
+ * "none".
+ *
+ * A *part* is what one launcher recorded: a whole run, or one rank of a job. Every event begins with a
+ * `process`: the part's random id in the high 40 bits, and in the low 24 a number for each traced process
+ * image (an exec makes a new one with the same pid), or 0 for the part itself. All other ids are local to
+ * that `process`. A call is (process, thread, call); with thread 0, the call is not known.
+ *
+ * Events may be read in any order. Definitions may come twice, from the program and again from the launcher,
+ * and the later one holds; so may a block, which then counts once.
+ *
+ * With --args, provider `iprof_API` adds the events FUNCTION_entry and FUNCTION_exit, whose first three
+ * fields identify the call. */
+#ifndef IPROF_EVENTS_H
+#define IPROF_EVENTS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define IPROF_FORMAT 1
+#define IPROF_PROCESS_BITS 24
+#define IPROF_MAX_TEXT (256 * 1024) /* bytes; longer names are cut */
+
+static inline uint64_t iprof_part_of(uint64_t process)
+{
+    return process >> IPROF_PROCESS_BITS << IPROF_PROCESS_BITS;
+}
+
+enum iprof_flags {
+    IPROF_RECORD_DETAIL = 1 << 0, /* off with --no-timeline */
+    IPROF_RECORD_DEVICES = 1 << 1,
+    IPROF_RECORD_ARGS = 1 << 2,
+    IPROF_RECORD_STACKS = 1 << 3,
+    IPROF_RECORD_PAGE_FAULTS = 1 << 4,
+    IPROF_RECORD_PC_SAMPLES = 1 << 5,
+    IPROF_RECORD_COUNTERS = 1 << 6,
+    IPROF_RECORD_SAMPLES = 1 << 7,
+};
+
+/* What a warning says is missing. */
+enum iprof_loss {
+    IPROF_LOSS_NONE,
+    IPROF_LOSS_DETAIL,
+    IPROF_LOSS_TOTALS
+};
+
+enum iprof_range_kind {
+    IPROF_RANGE_THREAD,  /* push and pop */
+    IPROF_RANGE_PROCESS, /* start and stop, perhaps on another thread; holds what any thread does meanwhile */
+    IPROF_RANGE_MARK,    /* an instant: no end follows */
+};
+
+enum iprof_label_target {
+    IPROF_LABEL_THREAD,
+    IPROF_LABEL_DEVICE,
+    IPROF_LABEL_STREAM
+};
+
+enum iprof_transfer_flags {
+    IPROF_TRANSFER_ASYNC = 1 << 0,    /* the program asked not to wait */
+    IPROF_TRANSFER_PAGEABLE = 1 << 1, /* the host end is known not to be pinned */
+};
+
+enum iprof_answer {
+    IPROF_UNKNOWN,
+    IPROF_NO,
+    IPROF_YES
+};
+
+/* clang-format off */
+
+/* The summary: written by the launcher. */
+
+/* rank is -1 outside a job. wall_offset_ns + a time = CLOCK_REALTIME. flags: enum iprof_flags. */
+#define IPROF_FIELDS_part(F) F(u32, format) F(text, host) F(i32, rank) F(u32, ranks) F(text, job) \
+    F(u32, pid) F(u32, flags) F(u64, start_ns) F(i64, wall_offset_ns)
+/* running: a snapshot of a run in progress. detail_end_ns: when the budget ran out, else 0.
+ * processes: how many `process_end` events the part has. */
+#define IPROF_FIELDS_part_end(F) F(u64, end_ns) F(i32, exit_code) F(u32, signal) F(u32, running) \
+    F(u64, detail_end_ns) F(u32, processes)
+#define IPROF_FIELDS_api(F) F(u32, api) F(text, name) F(text, heading) F(text, built_for)
+/* The process's totals are all written: `totals` of them. running: it had not ended. */
+#define IPROF_FIELDS_process_end(F) F(u64, end_ns) F(u32, running) F(u64, totals)
+/* The thread's calls are in blocks 0 to blocks - 1. lost_calls are in neither blocks nor totals. */
+#define IPROF_FIELDS_thread_end(F) F(u32, thread) F(u32, blocks) F(u64, lost_calls)
+/* See totals.h. Trailing zero values are left out. */
+#define IPROF_FIELDS_total(F) F(u32, thread) F(u32, kind) F(u32, a) F(u32, b) F(u32, c) F(words, values)
+/* A call that had not returned. */
+#define IPROF_FIELDS_unfinished(F) F(u32, thread) F(u64, call) F(u32, function) F(u32, caller) F(u32, depth) \
+    F(u64, start_ns)
+/* The source position of an address of a stack. Inlined functions come first, by `level` from 0.
+ * runtime: the frame belongs to the tracer or to a GPU runtime. Texts are empty where unknown. */
+#define IPROF_FIELDS_frame(F) F(hex, address) F(u32, level) F(text, function) F(text, file) F(u32, line) \
+    F(text, module) F(hex, offset) F(u32, runtime)
+/* A value of a counter track of a pid, or else of the device with that `identity`. */
+#define IPROF_FIELDS_sample(F) F(u32, pid) F(text, device) F(text, name) F(u64, time_ns) F(real, value)
+
+/* Definitions: kept in shared memory, so that the launcher can write them again. */
+
+/* Metadata. The part's "argv" is the command, by index; a process's "runtime.API" is a runtime's version. */
+#define IPROF_FIELDS_property(F) F(text, key) F(u32, index) F(text, value)
+#define IPROF_FIELDS_warning(F) F(u32, loss) F(text, text)
+#define IPROF_FIELDS_process(F) F(u32, pid) F(u32, parent_pid) F(text, name) F(u64, start_ns)
+#define IPROF_FIELDS_thread(F) F(u32, thread) F(u32, tid) F(text, name)
+/* class_: enum iprof_class. */
+#define IPROF_FIELDS_function(F) F(u32, function) F(text, name) F(u32, class_)
+#define IPROF_FIELDS_status(F) F(u32, api) F(i32, status) F(text, name)
+/* A kernel's symbol (mangled, without .kd) or a marker's message. Any bytes but NUL. */
+#define IPROF_FIELDS_name(F) F(u32, id) F(text, text)
+/* index: as the API numbers it. identity is equal for one device in all processes of a host (a PCI address
+ * where there is one). name: "gfx942". apu and xnack: enum iprof_answer. Unknown figures are 0. */
+#define IPROF_FIELDS_device(F) F(u32, id) F(u32, api) F(u32, index) F(text, identity) F(text, name) \
+    F(text, product) F(u32, is_gpu) F(u32, xccs) F(text, compute_partition) F(text, memory_partition) \
+    F(u32, apu) F(u32, xnack) F(u32, compute_units) F(u32, clock_mhz) F(u64, memory_bytes)
+/* Where an operation ran. number: the hardware or OpenCL queue, from 1, or 0 for a copy engine.
+ * stream: the HIP stream, from 1 (1 is the null stream), or 0. */
+#define IPROF_FIELDS_queue(F) F(u32, id) F(u32, device) F(u32, number) F(u32, stream)
+/* What many device operations have in common. The grid is in work-items; a workgroup of 0 was left to the
+ * runtime. kind: enum iprof_kind. direction: enum iprof_direction. */
+#define IPROF_FIELDS_operation(F) F(u32, id) F(u32, kind) F(u32, name) F(u32, direction) \
+    F(u64, grid_x) F(u64, grid_y) F(u64, grid_z) F(u32, workgroup_x) F(u32, workgroup_y) F(u32, workgroup_z) \
+    F(u32, vgprs) F(u32, agprs) F(u32, sgprs) F(u32, lds_bytes) F(u32, scratch_bytes) F(u32, wave_size)
+/* A chain of marker ranges that were open together: one with this name, inside `parent`. */
+#define IPROF_FIELDS_context(F) F(u32, id) F(u32, parent) F(u32, name)
+/* The program's name for a thread, device or stream. target: enum iprof_label_target. */
+#define IPROF_FIELDS_label(F) F(u32, target) F(u32, id) F(text, text)
+/* Return addresses, innermost first, and the files that they point into. */
+#define IPROF_FIELDS_stack(F) F(u32, id) F(words, addresses)
+#define IPROF_FIELDS_module(F) F(text, path) F(hex, bias) F(hex, start) F(hex, end)
+
+/* Detail: emitted once, while the budget lasts. */
+
+/* See block.h. */
+#define IPROF_FIELDS_block(F) F(u32, thread) F(u32, number) F(u64, start_ns) F(u64, scale) F(words, slots)
+/* dispatch counts a process's operations from 1. submit_ns is when it was handed over. */
+#define IPROF_FIELDS_device_op(F) F(u32, thread) F(u64, call) F(u32, operation) F(u32, queue) F(u32, context) \
+    F(u32, stack) F(u64, dispatch) F(u64, submit_ns) F(u64, start_ns) F(u64, end_ns) F(u64, bytes)
+/* The bytes that a successful call copied, filled or mapped. flags: enum iprof_transfer_flags. */
+#define IPROF_FIELDS_transfer(F) F(u32, thread) F(u64, call) F(u32, direction) F(u32, flags) F(u64, bytes)
+/* bytes is negative for a release. memory: enum iprof_memory. */
+#define IPROF_FIELDS_allocation(F) F(u32, thread) F(u64, call) F(u32, device) F(u32, memory) F(hex, address) \
+    F(i64, bytes) F(u64, time_ns)
+/* A digest of what a call built: equal for equal source, options and devices. */
+#define IPROF_FIELDS_build(F) F(u32, thread) F(u64, call) F(hex, digest)
+#define IPROF_FIELDS_call_stack(F) F(u32, thread) F(u64, call) F(u32, stack)
+/* kind: enum iprof_range_kind. A range with no end lasts as long as its process. */
+#define IPROF_FIELDS_range_begin(F) F(u32, thread) F(u64, id) F(u32, kind) F(u32, name) F(u64, time_ns)
+#define IPROF_FIELDS_range_end(F) F(u64, id) F(u64, time_ns)
+
+/* The order gives enum iprof_event, which IPROF_TOTAL_EVENTS records. */
+#define IPROF_EVENTS(E) \
+    E(part) E(part_end) E(api) E(process_end) E(thread_end) E(total) E(unfinished) E(frame) E(sample) \
+    E(property) E(warning) E(process) E(thread) E(function) E(status) E(name) E(device) E(queue) \
+    E(operation) E(context) E(label) E(stack) E(module) \
+    E(block) E(device_op) E(transfer) E(allocation) E(build) E(call_stack) E(range_begin) E(range_end)
+
+/* clang-format on */
+
+typedef uint32_t iprof_u32;
+typedef int32_t iprof_i32;
+typedef uint64_t iprof_u64;
+typedef int64_t iprof_i64;
+typedef uint64_t iprof_hex;
+typedef double iprof_real;
+typedef const char *iprof_text; /* NULL is written as "" */
+typedef struct {
+    const uint64_t *items;
+    uint32_t count;
+} iprof_words;
+
+/* struct iprof_part, struct iprof_block, ... */
+#define IPROF_MEMBER(type, field) iprof_##type field;
+#define IPROF_STRUCT(event)                \
+    struct iprof_##event {                 \
+        uint64_t process;                  \
+        IPROF_FIELDS_##event(IPROF_MEMBER) \
+    };
+IPROF_EVENTS(IPROF_STRUCT)
+
+/* IPROF_EVENT_part, IPROF_EVENT_block, ... */
+#define IPROF_ENUMERATOR(event) IPROF_EVENT_##event,
+enum iprof_event {
+    IPROF_EVENTS(IPROF_ENUMERATOR) IPROF_EVENT_COUNT
+};
+
+#define IPROF_UNION_MEMBER(event) struct iprof_##event event;
+union iprof_any_event {
+    IPROF_EVENTS(IPROF_UNION_MEMBER)
+};
+
+#endif

@@ -1,0 +1,125 @@
+/* The node-local memory that the traced processes share with their launcher. It lasts for one run of one
+ * build, and is no part of the trace format.
+ *
+ * The launcher makes a private directory, named in IPROF_SHARED_VARIABLE, with the file IPROF_CONTROL_FILE.
+ * Each process adds IPROF_PROCESS_PREFIX<number> at its first traced call. A process can be killed between
+ * any two stores, so everything here is valid after each of them. */
+#ifndef IPROF_SHARED_H
+#define IPROF_SHARED_H
+
+#include <stdatomic.h>
+
+#include "iprof/block.h"
+#include "iprof/totals.h"
+
+#define IPROF_SHARED_VARIABLE "IPROF_C_SHARED"
+#define IPROF_CONTROL_FILE "control"
+#define IPROF_PROCESS_PREFIX "process-"
+#define IPROF_SHARED_MAGIC 0x31632d666f727069 /* "iprof-c1" */
+
+enum iprof_mode {
+    IPROF_MODE_DEFAULT,
+    IPROF_MODE_FULL,
+    IPROF_MODE_MINIMAL
+};
+
+/* The launcher and the program can both switch recording; the later request, which is the larger, holds. */
+static inline uint64_t iprof_switch(uint64_t now_ns, bool paused)
+{
+    return now_ns << 1 | paused;
+}
+
+struct iprof_control {
+    uint64_t magic;
+    uint64_t part;              /* see events.h */
+    uint32_t flags;             /* enum iprof_flags */
+    uint32_t mode;              /* enum iprof_mode */
+    uint32_t apis;              /* bit n: API n is recorded. Others may be preloaded, to time the device. */
+    uint32_t use_cycle_counter; /* else ticks are CLOCK_MONOTONIC nanoseconds */
+    uint32_t max_event_bytes;   /* the largest event that fits a sub-buffer */
+    uint32_t blocking_ms;       /* the channel's blocking timeout */
+    uint64_t budget_bytes;
+    _Atomic uint64_t switched; /* iprof_switch() */
+    _Atomic uint32_t closed;   /* the run has been collected: survivors record nothing more */
+
+    /* Written by the processes. */
+    _Alignas(64) _Atomic uint64_t spent_bytes;
+    _Atomic uint64_t detail_end_ns;  /* when the budget ran out */
+    _Atomic uint32_t processes;      /* numbers handed out */
+    _Atomic uint32_t lost_processes; /* those that could not make their file */
+
+    /* "key=value" strings, each ended by NUL, then an empty one. Keys repeat: "include" and "exclude". */
+    char settings[32768];
+};
+
+/* In a process's file, things refer to each other by offset; 0 is none. Lists have the newest first. */
+typedef uint32_t iprof_offset;
+
+#define IPROF_PROCESS_BYTES (512u << 20) /* sparse: pages are taken as they are needed */
+
+struct iprof_shared_process {
+    uint64_t magic; /* stored last */
+    uint64_t process;
+    uint32_t pid;
+    _Atomic uint32_t exhausted;       /* something was not recorded for lack of room */
+    _Atomic uint32_t detail_stalled;  /* LTTng took nothing for a whole timeout, and was given up on */
+    _Atomic iprof_offset threads;     /* struct iprof_shared_thread */
+    _Atomic iprof_offset definitions; /* struct iprof_definition */
+    _Atomic uint64_t exit_ns;         /* set on exit(); 0 after any other ending */
+    _Atomic uint64_t lost_calls;      /* of threads for which there was no room */
+};
+
+/* An event's struct, with offsets from `event` in place of its pointers, and then what they point to. */
+struct iprof_definition {
+    iprof_offset next;
+    uint32_t kind; /* enum iprof_event */
+    uint64_t bytes;
+    uint64_t event[];
+};
+
+/* A total. A thread changes its cells in transactions: on the first touch it saves `values` in `before` and
+ * then stamps the cell with the thread's `commit`, which it advances at the end. So a cell whose stamp equals
+ * `commit` is half done, and `before` is what counts. */
+struct iprof_cell {
+    struct iprof_total_key key;
+    iprof_offset next;
+    _Atomic uint64_t stamp;
+    uint64_t values[IPROF_TOTAL_VALUES];
+    uint64_t before[IPROF_TOTAL_VALUES];
+};
+
+/* A call in progress. */
+struct iprof_shared_frame {
+    uint64_t call;
+    uint64_t start;     /* ticks */
+    uint64_t start_ns;  /* set when the block that it began in closes */
+    uint64_t nested_ns; /* in earlier blocks */
+    uint16_t function;
+    uint8_t caller;
+};
+
+/* What only a living thread needs. It goes to another thread afterwards. */
+struct iprof_workspace {
+    /* The open block. `records` and `used` belong to block `number`; if the thread's commit has moved on,
+     * they have been folded already. */
+    _Atomic uint32_t number;
+    _Atomic uint32_t used;
+    _Atomic uint32_t depth; /* frames in use */
+    uint64_t start_ticks;
+    struct iprof_block_clock clock; /* scale is 0 until the block closes */
+    struct iprof_shared_frame frames[IPROF_MAX_DEPTH];
+    struct iprof_record records[IPROF_BLOCK_SLOTS];
+};
+
+#define IPROF_COMMIT_STEP ((uint64_t)1 << 32)
+
+struct iprof_shared_thread {
+    iprof_offset next;
+    uint32_t id;
+    _Atomic iprof_offset workspace;
+    _Atomic iprof_offset cells;
+    _Atomic uint64_t commit; /* transactions x IPROF_COMMIT_STEP + blocks folded; starts at one step */
+    _Atomic uint64_t lost_calls;
+};
+
+#endif

@@ -1,0 +1,88 @@
+/* The totals: what the tally is made of. Part of the trace format. */
+#ifndef IPROF_TOTALS_H
+#define IPROF_TOTALS_H
+
+#include <stdint.h>
+
+/* A total is a key and eight values. Totals with one key, from any thread or process, combine with
+ * iprof_total_merge(). Ids in a key are those of the process's definition events. */
+#define IPROF_TOTAL_VALUES 8
+
+struct iprof_total_key {
+    uint32_t kind;
+    uint32_t a, b, c;
+};
+
+enum iprof_total_kind {
+    /* The keys a, b, c, and the values in use. */
+    IPROF_TOTAL_CALLS = 1, /* function, caller: COUNT, TIME, NESTED, FAILED, ABANDONED, MAX, NOT_MIN */
+    IPROF_TOTAL_HISTOGRAM, /* function, caller, first bucket: the calls in eight buckets */
+    IPROF_TOTAL_ERRORS,    /* function, caller, status: COUNT, TIME */
+    IPROF_TOTAL_SUBMITTED, /* operation: COUNT handed to the device, of which FAILED are over but gave no
+                              times. What is neither those nor in IPROF_TOTAL_DEVICE is unfinished. */
+    IPROF_TOTAL_DEVICE,    /* operation, queue, launching thread or 0: COUNT, TIME, BYTES, MAX, NOT_MIN */
+    IPROF_TOTAL_TRAFFIC,   /* function, caller, direction: COUNT, BYTES, MAX, NOT_MIN (of bytes) */
+    IPROF_TOTAL_MARKERS,   /* name: COUNT begun; TIME, MAX, NOT_MIN of those that ended; OPEN, OPEN_SINCE.
+                              Ranges still open at `end` add OPEN x end - OPEN_SINCE, modulo 2^64. */
+    IPROF_TOTAL_CONTEXT,   /* context: COUNT and TIME of the device operations launched in it */
+    IPROF_TOTAL_SITE,      /* stack, function: COUNT and TIME of the calls, DEVICE_TIME that they caused */
+    IPROF_TOTAL_EVENTS,    /* enum iprof_event: COUNT of those detail events that happened, emitted or not */
+};
+
+enum iprof_total_value {
+    IPROF_COUNT = 0,
+    IPROF_TIME = 1, /* ns */
+    IPROF_NESTED = 2,
+    IPROF_BYTES = 2,
+    IPROF_OPEN = 2,
+    IPROF_DEVICE_TIME = 2,
+    IPROF_FAILED = 3,
+    IPROF_OPEN_SINCE = 3, /* the sum of the open ranges' starts */
+    IPROF_ABANDONED = 4,
+    IPROF_MAX = 6,
+    IPROF_NOT_MIN = 7, /* ~minimum, so that an empty total is all zeros */
+};
+
+static inline void iprof_total_extremes(uint64_t *values, uint64_t sample)
+{
+    if (sample > values[IPROF_MAX])
+        values[IPROF_MAX] = sample;
+    if (~sample > values[IPROF_NOT_MIN])
+        values[IPROF_NOT_MIN] = ~sample;
+}
+
+static inline void iprof_total_add_time(uint64_t *values, uint64_t duration_ns)
+{
+    values[IPROF_COUNT]++;
+    values[IPROF_TIME] += duration_ns;
+    iprof_total_extremes(values, duration_ns);
+}
+
+static inline void iprof_total_merge(uint32_t kind, uint64_t *into, const uint64_t *from)
+{
+    for (int i = 0; i < IPROF_TOTAL_VALUES; i++) {
+        if (i < IPROF_MAX || kind == IPROF_TOTAL_HISTOGRAM)
+            into[i] += from[i];
+        else if (from[i] > into[i])
+            into[i] = from[i];
+    }
+}
+
+/* Sixteen buckets to a power of two, so the middle of a bucket is within 3.2% of all that it holds. */
+#define IPROF_HISTOGRAM_BUCKETS (61 * 16)
+
+static inline uint32_t iprof_histogram_bucket(uint64_t duration_ns)
+{
+    unsigned shift = 59 - (unsigned)__builtin_clzll(duration_ns | 16);
+    return shift * 16 + (uint32_t)(duration_ns >> shift);
+}
+
+static inline uint64_t iprof_histogram_middle(uint32_t bucket)
+{
+    if (bucket < 32)
+        return bucket;
+    unsigned shift = bucket / 16 - 1;
+    return ((uint64_t)(bucket % 16 + 16) << shift) + ((uint64_t)1 << (shift - 1));
+}
+
+#endif
