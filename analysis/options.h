@@ -1,0 +1,31 @@
+/* The parameters of a sink: the long names of iprof-c's reporting options. */
+#ifndef OPTIONS_H
+#define OPTIONS_H
+
+#include <babeltrace2/babeltrace.h>
+#include <glib.h>
+#include <stdbool.h>
+
+struct options {
+    const bt_value *params;
+    /* Those that several outputs obey. The lists end with NULL. */
+    bool json, extended, kernel_verbose, basenames, all_rows;
+    char **include, **exclude, **ranges;
+};
+
+/* Fails on a parameter of the wrong type: see the table in options.c. Clear `options` in either case. */
+bool options_init(struct options *options, const bt_value *params, GError **error);
+void options_clear(struct options *options);
+
+bool options_flag(const struct options *options, const char *key);
+const char *options_text(const struct options *options, const char *key); /* NULL if absent */
+int64_t options_count(const struct options *options, const char *key, int64_t absent);
+double options_real(const struct options *options, const char *key, double absent);
+
+/* Whether --include and --exclude leave out a thing that has these spellings (NULL-ended). */
+bool options_hide(const struct options *options, const char *const *spellings);
+
+/* The domain of every GError here. The message is all that matters: it is shown to the user. */
+#define ANALYSIS_ERROR g_quark_from_static_string("iprof-analysis")
+
+#endif

@@ -1,0 +1,15 @@
+/* Every output, in the order of the report. A SECTION is part of the report. An EXPORT writes the file that
+ * the parameter of its name gives, and is also the sink class `sink.iprof.NAME`. */
+#ifndef OUTPUTS_H
+#define OUTPUTS_H
+
+/* clang-format off */
+#define OUTPUTS(SECTION, EXPORT) \
+    SECTION(metadata) \
+    SECTION(tally) \
+    SECTION(verdict) \
+    EXPORT(timeline, "Write a timeline for Perfetto") \
+    /* end */
+/* clang-format on */
+
+#endif

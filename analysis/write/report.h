@@ -1,0 +1,56 @@
+/* The text report: lines and tables. All text is made safe for a terminal here, so pass names as they are. */
+#ifndef WRITE_REPORT_H
+#define WRITE_REPORT_H
+
+#include "options.h"
+#include "write/file.h"
+
+enum style {
+    STYLE_PLAIN,
+    STYLE_HEADING,
+    STYLE_GOOD,
+    STYLE_WARNING,
+};
+
+struct report {
+    struct file *file; /* a long listing appends safe text to its buffer and drains it */
+    bool colour;
+    int columns;      /* of the terminal, or 0 */
+    int name_columns; /* --max-name-size: negative for no limit, 0 to fit the terminal */
+    bool all_rows;
+    bool gap_due;
+    bool started;
+};
+
+/* Takes the file. */
+struct report *report_new(struct file *file, const struct options *options);
+
+/* A line, without its newline. */
+void report_line(struct report *report, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* One empty line, if more follows. */
+void report_gap(struct report *report);
+
+/* How many of a table's rows to show: about a screen, or `brief`ly a few; all with --all-rows. */
+unsigned report_rows(const struct report *report, unsigned rows, bool brief);
+
+/* A name cut as --max-name-size says, for use in a line. Free it with g_free(). */
+char *report_name(const struct report *report, const char *name);
+
+/* A table in iprof's layout. The first column is a name, and is cut to fit. */
+struct table;
+
+/* `headers` are separated by '|'. */
+struct table *table_new(const char *headers);
+
+/* Cells fill the rows from left to right. */
+void table_cell(struct table *table, const char *text);
+void table_cellf(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Leaves the rest of the current row empty. */
+void table_end_row(struct table *table);
+
+/* Prints the table between gaps, and frees it. */
+void table_print(struct table *table, struct report *report);
+
+#endif
