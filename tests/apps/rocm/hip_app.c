@@ -1,0 +1,108 @@
+/* A HIP program of known behaviour. Here: the table of modes, and those about waiting, errors and exit. */
+#include "hip_app.h"
+
+#include <unistd.h>
+
+uint64_t elapsed_ns(hipEvent_t start, hipEvent_t stop)
+{
+    float ms = 0;
+    CHECK(hipEventSynchronize(stop));
+    CHECK(hipEventElapsedTime(&ms, start, stop));
+    return (uint64_t)(ms * 1e6 + 0.5);
+}
+
+static void mode_events(unsigned n)
+{
+    hipEvent_t start, stop;
+    CHECK(hipEventCreate(&start));
+    CHECK(hipEventCreate(&stop));
+    for (unsigned i = 0; i < n; i++) {
+        CHECK(hipEventRecord(start, NULL));
+        launch(TIMED_LONG, (i + 1) * MS, 1, NULL);
+        CHECK(hipEventRecord(stop, NULL));
+        report_event_ns(kernel_name(TIMED_LONG), elapsed_ns(start, stop));
+    }
+    report_launched(kernel_name(TIMED_LONG), n);
+    CHECK(hipEventDestroy(start));
+    CHECK(hipEventDestroy(stop));
+}
+
+static void mode_poll(unsigned n)
+{
+    hipEvent_t done;
+    CHECK(hipEventCreate(&done));
+    launch(TIMED_LONG, n * MS, 1, NULL);
+    CHECK(hipEventRecord(done, NULL));
+    unsigned not_ready = 0;
+    hipError_t status;
+    for (; (status = hipEventQuery(done)) == hipErrorNotReady; not_ready++)
+        usleep(200);
+    CHECK(status);
+    report_launched(kernel_name(TIMED_LONG), 1);
+    report_value("queries", not_ready + 1);
+    report_value("not_ready", not_ready);
+    CHECK(hipEventDestroy(done));
+}
+
+static void mode_last_error(unsigned n)
+{
+    for (unsigned i = 0; i < n; i++) {
+        launch(TIMED_SHORT, 5 * US, 1, NULL);
+        report_value("after_launch", hipGetLastError());
+        report_value("bad_device", hipSetDevice(1000));
+        report_value("peeked", hipPeekAtLastError());
+        report_value("taken", hipGetLastError());
+        report_value("cleared", hipGetLastError());
+    }
+    CHECK(hipDeviceSynchronize());
+    report_launched(kernel_name(TIMED_SHORT), n);
+}
+
+static void mode_long(unsigned n)
+{
+    launch(TIMED_LONG, n * MS, 1024, NULL);
+    report_launched(kernel_name(TIMED_LONG), 1);
+    CHECK(hipDeviceSynchronize());
+}
+
+static void mode_exit(unsigned n)
+{
+    launch(TIMED_SHORT, 5 * US, 1, NULL);
+    CHECK(hipDeviceSynchronize());
+    launch(TIMED_LONG, n * MS, 1, NULL);
+    report_launched(kernel_name(TIMED_SHORT), 1);
+    report_launched(kernel_name(TIMED_LONG), 1);
+}
+
+static const struct mode modes[] = {
+    {"launch", mode_launch, 10, "<<<>>>: N short kernels and a C++ template with a 3-D grid and LDS"},
+    {"module", mode_module, 10, "hipModuleLaunchKernel and hipExtModuleLaunchKernel, N times each"},
+    {"reload", mode_reload, 4, "two modules loaded and unloaded in turn, N times"},
+    {"ext", mode_ext, 3, "hipExtLaunchKernel with events; launch i lasts i ms"},
+    {"cooperative", mode_cooperative, 3, "hipLaunchCooperativeKernel on N streams, one after another"},
+    {"graph", mode_graph, 5, "a captured graph of three kernels, launched N times"},
+    {"streams", mode_streams, 10, "N kernels on each of 8 streams; stream i launches i blocks"},
+    {"gpus", mode_gpus, 10, "N kernels on each GPU; GPU i launches i + 1 blocks"},
+    {"threads", mode_threads, 60000, "N kernels from 6 threads; thread i launches i blocks"},
+    {"copies", mode_copies, 1 << 20, "every kind of copy and fill, each of its own size from N bytes up"},
+    {"peer", mode_peer, 1 << 20, "N bytes through two GPUs and back"},
+    {"allocations", mode_allocations, 4, "1 to N MiB on the device at once, and 1 MiB of pinned memory"},
+    {"managed", mode_managed, 64, "two kernels write to the same N pages of managed memory"},
+    {"prefetched", mode_prefetched, 64, "the same after hipMemPrefetchAsync"},
+    {"events", mode_events, 3, "hipEventElapsedTime around N kernels; kernel i lasts i ms"},
+    {"poll", mode_poll, 20, "hipEventQuery until a kernel of N ms is done"},
+    {"last-error", mode_last_error, 1, "hipGetLastError after a launch and after a failure"},
+    {"long", mode_long, 200, "one kernel of N ms, waited for"},
+    {"exit", mode_exit, 200, "returns from main while a kernel of N ms runs"},
+    {NULL},
+};
+
+static void set_up(void)
+{
+    CHECK(hipInit(0));
+}
+
+int main(int argc, char **argv)
+{
+    return app_main(argc, argv, modes, set_up);
+}

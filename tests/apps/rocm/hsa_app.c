@@ -1,0 +1,208 @@
+/* An HSA program of known behaviour, which writes its AQL packets itself. */
+#include "hsa_support.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    SLOTS = 1024,
+    PRODUCERS = 8
+};
+
+static void submit(hsa_queue_t *queue, struct job job, unsigned workgroups, unsigned n)
+{
+    for (unsigned i = 0; i < n; i++)
+        ring(queue, write_dispatch(queue, job, workgroups, NO_SIGNAL));
+}
+
+static void finish(hsa_queue_t *queue, const char *kernel, unsigned n)
+{
+    drain(queue);
+    report_launched(kernel, n);
+    CHECK(hsa_queue_destroy(queue));
+    CHECK(hsa_shut_down());
+}
+
+static void mode_dispatch(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, SLOTS);
+    submit(queue, prepare(gpus, "timed_raw", 20 * US), 2, n);
+    finish(queue, "timed_raw", n);
+}
+
+static void mode_signals(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, SLOTS);
+    hsa_signal_t signals[n + 1];
+    CHECK(hsa_amd_profiling_set_profiler_enabled(queue, 1));
+    for (unsigned i = 0; i < n; i++) {
+        signals[i] = create_signal();
+        ring(queue, write_dispatch(queue, prepare(gpus, "timed_raw", 100 * US * (i + 1)), 1, signals[i]));
+    }
+    unsigned out_of_order = 0;
+    for (unsigned i = n; i-- > 0;) {
+        wait_for(signals[i]);
+        out_of_order += i > 0 && hsa_signal_load_scacquire(signals[i - 1]) != 0;
+    }
+    for (unsigned i = 0; i < n; i++) {
+        hsa_amd_profiling_dispatch_time_t time;
+        CHECK(hsa_amd_profiling_get_dispatch_time(gpus->handle, signals[i], &time));
+        report_event_ns("timed_raw", to_ns(time.end - time.start));
+        report_value("start_ns", (int64_t)to_ns(time.start));
+        CHECK(hsa_signal_destroy(signals[i]));
+    }
+    report_value("out_of_order", out_of_order);
+    finish(queue, "timed_raw", n);
+}
+
+static void mode_batch(unsigned n)
+{
+    uint32_t slots = SLOTS;
+    while (slots <= n)
+        slots *= 2;
+    hsa_queue_t *queue = create_queue(gpus, slots);
+    struct job job = prepare(gpus, "timed_raw", 5 * US);
+    for (unsigned i = 0; i < slots - n / 2 - 1; i++)
+        ring(queue, write_barrier(queue, NO_SIGNAL, NO_SIGNAL));
+    drain(queue);
+    uint64_t last = hsa_queue_load_write_index_relaxed(queue) - 1;
+    for (unsigned i = 0; i < n; i++)
+        last = write_dispatch(queue, job, i + 1, NO_SIGNAL);
+    ring(queue, last);
+    finish(queue, "timed_raw", n);
+}
+
+static hsa_queue_t *shared_queue;
+static struct job shared_job;
+
+static void produce(unsigned thread, unsigned n)
+{
+    submit(shared_queue, shared_job, thread + 1, (n + PRODUCERS - 1 - thread) / PRODUCERS);
+}
+
+static void mode_producers(unsigned n)
+{
+    shared_queue = create_queue(gpus, SLOTS);
+    shared_job = prepare(gpus, "timed_raw", 2 * US);
+    run_threads(PRODUCERS, produce, n);
+    finish(shared_queue, "timed_raw", n);
+}
+
+static void mode_late_doorbell(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, SLOTS);
+    hsa_signal_t done = create_signal();
+    uint64_t index = write_dispatch(queue, prepare(gpus, "timed_raw", 20 * US), 1, done);
+    for (unsigned ms = 0; ms < n && hsa_signal_load_scacquire(done); ms++)
+        usleep(1000);
+    report_value("ran_before_doorbell", hsa_signal_load_scacquire(done) == 0);
+    ring(queue, index);
+    wait_for(done);
+    CHECK(hsa_signal_destroy(done));
+    finish(queue, "timed_raw", 1);
+}
+
+static void mode_gpus(unsigned n)
+{
+    hsa_queue_t *queues[MAX_GPUS];
+    for (unsigned i = 0; i < gpu_count; i++) {
+        queues[i] = create_queue(&gpus[i], SLOTS);
+        submit(queues[i], prepare(&gpus[i], "timed_raw", 200 * US), i + 1, n);
+    }
+    for (unsigned i = 0; i < gpu_count; i++)
+        drain(queues[i]);
+    report_value("gpus", gpu_count);
+    report_launched("timed_raw", n * gpu_count);
+}
+
+static void mode_chain(unsigned n)
+{
+    hsa_queue_t *queues[] = {create_queue(gpus, SLOTS), create_queue(gpus, SLOTS)};
+    struct job job = prepare(gpus, "timed_raw", 200 * US);
+    hsa_signal_t done[n + 1];
+    for (unsigned i = 0; i < n; i++) {
+        done[i] = create_signal();
+        write_barrier(queues[i % 2], i ? done[i - 1] : NO_SIGNAL, NO_SIGNAL);
+        ring(queues[i % 2], write_dispatch(queues[i % 2], job, i + 1, done[i]));
+    }
+    drain(queues[0]);
+    drain(queues[1]);
+    for (unsigned i = 0; i < n; i++)
+        CHECK(hsa_signal_destroy(done[i]));
+    CHECK(hsa_queue_destroy(queues[1]));
+    finish(queues[0], "timed_raw", n);
+}
+
+static void timed_copy(const char *direction, void *target, const struct agent *to, const void *source,
+                       const struct agent *from, size_t bytes)
+{
+    hsa_signal_t done = create_signal();
+    hsa_amd_profiling_async_copy_time_t time;
+    CHECK(hsa_amd_memory_async_copy(target, to->handle, source, from->handle, bytes, 0, NULL, done));
+    wait_for(done);
+    CHECK(hsa_amd_profiling_get_async_copy_time(done, &time));
+    report_moved(direction, bytes, to_ns(time.end - time.start));
+    CHECK(hsa_signal_destroy(done));
+}
+
+static void mode_copies(unsigned n)
+{
+    const struct agent *other = &gpus[gpu_count > 1];
+    size_t bytes = (size_t)(n + 3) / 4 * 4;
+    void *staging = allocate(&host, bytes), *first = allocate(gpus, bytes), *second = allocate(other, bytes);
+    CHECK(hsa_amd_profiling_async_copy_enable(true));
+    write_pattern(staging, n, 1);
+    timed_copy("h2d", first, gpus, staging, &host, n);
+    memset(staging, 0, n);
+    timed_copy(other == gpus ? "d2d" : "p2p", second, other, first, gpus, n);
+    timed_copy("d2h", staging, &host, second, other, n);
+    expect_pattern(staging, n, 1);
+
+    CHECK(hsa_amd_memory_fill(first, 0x01020304, bytes / 4));
+    report_moved("fill", bytes, 0);
+    CHECK(hsa_memory_copy(staging, first, bytes));
+    report_moved("d2h", bytes, 0);
+    expect_filled(staging, bytes, 0x01020304);
+    CHECK(hsa_amd_memory_pool_free(staging));
+    CHECK(hsa_amd_memory_pool_free(first));
+    CHECK(hsa_amd_memory_pool_free(second));
+    CHECK(hsa_shut_down());
+}
+
+static void mode_long(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, SLOTS);
+    submit(queue, prepare(gpus, "timed_raw_long", n * MS), 1024, 1);
+    finish(queue, "timed_raw_long", 1);
+}
+
+static void mode_exit(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, SLOTS);
+    submit(queue, prepare(gpus, "timed_raw", 20 * US), 1, 1);
+    drain(queue);
+    submit(queue, prepare(gpus, "timed_raw_long", n * MS), 1, 1);
+    report_launched("timed_raw", 1);
+    report_launched("timed_raw_long", 1);
+}
+
+static const struct mode modes[] = {
+    {"dispatch", mode_dispatch, 10, "N packets without completion signals"},
+    {"signals", mode_signals, 10, "N packets with signals, whose times are read; packet i lasts 100 i us"},
+    {"batch", mode_batch, 1000,
+     "N packets behind one doorbell, across the ring's end; packet i has i groups"},
+    {"producers", mode_producers, 8000, "N packets from 8 threads on one queue; thread i launches i groups"},
+    {"late-doorbell", mode_late_doorbell, 50, "rings for a packet after N ms, or once it has run"},
+    {"gpus", mode_gpus, 10, "N packets on each GPU; GPU i launches i + 1 groups"},
+    {"chain", mode_chain, 10, "N packets on two queues in turn, each behind the signal of the one before"},
+    {"copies", mode_copies, 1 << 20, "timed asynchronous copies of N bytes, a fill and a blocking copy"},
+    {"long", mode_long, 200, "one kernel of N ms, waited for"},
+    {"exit", mode_exit, 200, "returns from main while a kernel of N ms runs"},
+    {NULL},
+};
+
+int main(int argc, char **argv)
+{
+    return app_main(argc, argv, modes, find_agents);
+}

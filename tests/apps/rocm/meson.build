@@ -1,0 +1,100 @@
+# Each program is built once for each stack that is present, as NAME-system and NAME-rocm6.
+# `system` is the ROCm that hipcc belongs to; `rocm6` is a bare 6.3.3 runtime, used with the system's headers.
+hipcc = find_program(get_option('rocm_path') / 'bin/hipcc', 'hipcc', '/opt/rocm/bin/hipcc', required: false)
+if not hipcc.found()
+  message('hipcc was not found: the ROCm test programs are left out')
+  subdir_done()
+endif
+system_rocm = fs.parent(fs.parent(hipcc.full_path()))
+clang19 = find_program('clang-19', required: false)
+device_clang = find_program('clang-19', system_rocm / 'llvm/bin/clang', 'clang-15', required: false)
+if not device_clang.found()
+  message('No clang for AMD GPUs was found: the ROCm test programs are left out')
+  subdir_done()
+endif
+
+# gfx90a for the virtual GPU, and whatever real GPU this machine has.
+system_archs = ['gfx90a']
+enumerator = find_program(system_rocm / 'bin/rocm_agent_enumerator', required: false)
+if fs.exists('/dev/kfd') and enumerator.found()
+  foreach arch : run_command(enumerator, check: false).stdout().split()
+    if arch != 'gfx000' and arch not in system_archs
+      system_archs += arch
+    endif
+  endforeach
+endif
+system_compile = [hipcc]
+foreach arch : system_archs
+  system_compile += '--offload-arch=' + arch
+endforeach
+stacks = {'system': {'prefix': system_rocm, 'compile': system_compile}}
+code_object_archs = system_archs
+
+rocm6 = get_option('test_rocm6')
+device_libs = '/usr/lib' / host_machine.cpu_family() + '-linux-gnu/amdgcn/bitcode'
+if rocm6 != '' and fs.exists(rocm6 / 'lib/libamdhip64.so') and clang19.found() and fs.is_dir(device_libs)
+  # Debian's device library stops at gfx940, so its parts are named one by one.
+  rocm6_compile = [clang19, '-x', 'hip', '--offload-arch=gfx942', '--offload-arch=gfx90a',
+                   '-mcode-object-version=4', '--rocm-path=' + system_rocm,
+                   '--rocm-device-lib-path=' + device_libs]
+  foreach part : ['ockl', 'oclc_isa_version_940', 'oclc_abi_version_400', 'oclc_wavefrontsize64_on']
+    rocm6_compile += '--hip-device-lib=@0@.bc'.format(part)
+  endforeach
+  stacks += {'rocm6': {'prefix': rocm6, 'compile': rocm6_compile}}
+  if 'gfx942' not in code_object_archs
+    code_object_archs += 'gfx942'
+  endif
+endif
+
+foreach arch : code_object_archs
+  foreach name, defines : {'first': [], 'second': ['-DSECOND']}
+    custom_target(input: 'kernels.cl', output: '@0@-@1@.hsaco'.format(name, arch),
+                  command: [device_clang, '-x', 'cl', '-cl-std=CL2.0', '-cl-no-stdinc', '-g', '-nogpulib',
+                            '-target', 'amdgcn-amd-amdhsa', '-mcpu=' + arch, '-mcode-object-version=4',
+                            defines, '@INPUT@', '-o', '@OUTPUT@'],
+                  depend_files: 'busy.h', build_by_default: true)
+  endforeach
+endforeach
+
+rocm_headers = declare_dependency(
+  compile_args: ['-D__HIP_PLATFORM_AMD__', '-idirafter', system_rocm / 'include'], dependencies: threads_dep)
+plain = ['b_sanitize=none']
+common = static_library('rocm-app', 'app.c', override_options: plain)
+hip_modes = static_library('hip-modes', 'hip_app.c', 'hip_launches.c', 'hip_memory.c',
+                           dependencies: rocm_headers, override_options: plain)
+hsa_modes = static_library('hsa-modes', 'hsa_app.c', 'hsa_support.c',
+                           dependencies: rocm_headers, override_options: plain)
+
+foreach stack, how : stacks
+  # The runtime's own dependencies are found through its run path, not by the linker.
+  link = ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined']
+  options = {'build_rpath': how['prefix'] / 'lib', 'override_options': plain, 'link_language': 'c'}
+  hip_compile = [how['compile'], '-O2', '-fPIC', '-c', '@INPUT@', '-o', '@OUTPUT@']
+  kernels = custom_target(input: 'hip_kernels.hip', output: 'hip-kernels-@0@.o'.format(stack),
+                          command: [hip_compile, '-gline-tables-only', '-fno-exceptions'],
+                          depend_files: ['busy.h', 'hip_kernels.h'])
+  saxpy = custom_target(input: meson.project_source_root() / 'examples/saxpy.hip',
+                        output: 'saxpy-@0@.o'.format(stack), command: [hip_compile, '-gline-tables-only'])
+  executable('hip-app-' + stack, kernels, link_whole: [hip_modes, common], dependencies: threads_dep,
+             link_args: [link, '-lamdhip64'], kwargs: options)
+  executable('hsa-app-' + stack, link_whole: [hsa_modes, common], dependencies: threads_dep,
+             link_args: [link, '-lhsa-runtime64'], kwargs: options)
+  executable('saxpy-' + stack, saxpy, link_args: [link, '-lamdhip64', '-lstdc++'], kwargs: options)
+endforeach
+
+rocrand = cc.find_library('rocrand', dirs: system_rocm / 'lib', required: false)
+if rocrand.found()
+  executable('rocrand-app-system', 'rocrand_app.c', link_with: common, dependencies: [rocm_headers, rocrand],
+             link_args: ['-L' + system_rocm / 'lib', '-lamdhip64'], build_rpath: system_rocm / 'lib',
+             override_options: plain)
+endif
+
+# LLVM's OpenMP runtime opens ROCr by name, so this one needs the stack on LD_LIBRARY_PATH.
+llvm19 = '/usr/lib/llvm-19/lib'
+if 'rocm6' in stacks and fs.exists(llvm19 / 'libomptarget.devicertl.a')
+  custom_target(input: meson.project_source_root() / 'examples/zero-copy.c', output: 'zero-copy-rocm6',
+                command: [clang19, '-O2', '-fopenmp', '--offload-arch=gfx942', '-nogpulib', '@INPUT@',
+                          llvm19 / 'libomptarget.devicertl.a', '-L' + llvm19, '-Wl,-rpath,' + llvm19,
+                          '-o', '@OUTPUT@'],
+                build_by_default: true)
+endif

@@ -1,0 +1,222 @@
+"""Run the ROCm test programs on the virtual GPU, and read what it and they report (docs/virtual-gpu.md).
+
+    gpu = VirtualGpu(ROCM6, tmp_path, gpus=2, overlap_ns=300)
+    facts = gpu.run("hip-app", "streams")     # or run gpu.program("hip-app") yourself, in gpu.environment()
+    assert Counter(kernel.name for kernel in gpu.log().kernels) == facts.launched
+"""
+
+import json
+import os
+import subprocess
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Optional
+
+import pytest
+
+BUILD = Path(os.environ.get("IPROF_BUILD", "build")).resolve()
+LIBRARY = BUILD / "tests/virtual-gpu/libvirtual-gpu.so"
+APPS = BUILD / "tests/apps/rocm"
+HOST = -1
+
+
+@dataclass(frozen=True)
+class Model:
+    product: str
+    arch: str
+    xccs: int
+    cus: int
+    partition: Optional[str]
+    apu: bool = False
+
+
+MODELS = {
+    "mi300a": Model("AMD Instinct MI300A", "gfx942", 6, 228, "SPX", apu=True),
+    "mi300x": Model("AMD Instinct MI300X", "gfx942", 8, 304, "SPX"),
+    "mi300x-cpx": Model("AMD Instinct MI300X", "gfx942", 1, 38, "CPX"),
+    "mi250x": Model("AMD Instinct MI250X", "gfx90a", 1, 110, None),
+}
+
+# Settings of VirtualGpu under which a finished kernel must still be reported right.
+MISBEHAVIOURS = {
+    "eager": {"eager": 1},
+    "clock": {"clock_offset_ns": 86_400 * 10**9, "clock_skew_ppm": 500},
+    "touching": {"overlap_ns": 0},
+    "overlapping": {"overlap_ns": 500},
+}
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A ROCm installation, and the model that it runs on unless a test says otherwise."""
+
+    name: str
+    model: str
+    remedy: str
+
+    def __str__(self):
+        return self.name
+
+    def program(self, name):
+        """hip-app, hsa-app, saxpy, rocrand-app (SYSTEM) or zero-copy (ROCM6). Skips if it was not built."""
+        path = APPS / f"{name}-{self.name}"
+        if not path.exists():
+            pytest.skip(f"{path.name} was not built: {self.remedy}")
+        return path
+
+    def environment(self):
+        """What makes any program, such as rocminfo, use this stack."""
+        self.program("hsa-app")
+        if self.name == "system":
+            return {}
+        options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+        prefix = next(option["value"] for option in options if option["name"] == "test_rocm6")
+        return {"LD_LIBRARY_PATH": f"{prefix}/lib"}
+
+
+SYSTEM = Stack("system", "mi250x", "it needs hipcc, clang and the ROCm libraries that it uses")
+ROCM6 = Stack("rocm6", "mi300a", "it needs hipcc, LLVM 19 and ROCm 6.3.3 (meson option test_rocm6)")
+STACKS = (SYSTEM, ROCM6)
+on_both_stacks = pytest.mark.parametrize("stack", STACKS, ids=str)
+
+
+@dataclass
+class Kernel:
+    pid: int
+    name: str  # mangled, without ".kd"
+    gpu: int
+    queue: int
+    index: int  # of the packet on its queue
+    grid: list  # in work-items
+    workgroup: list
+    lds_bytes: int
+    scratch_bytes: int
+    has_signal: bool
+    early: bool  # started before its doorbell
+    start_ns: int
+    end_ns: Optional[int]  # None if it never finished
+
+    @property
+    def duration_ns(self):
+        return self.end_ns - self.start_ns
+
+
+@dataclass
+class Transfer:
+    pid: int
+    engine: str  # sdma, rocr-blit or hip-blit
+    gpu: int
+    queue: int
+    source: int  # 0 for a fill
+    source_gpu: int  # or HOST
+    target: int
+    target_gpu: int
+    bytes: int
+    start_ns: int
+    end_ns: int
+
+    @property
+    def duration_ns(self):
+        return self.end_ns - self.start_ns
+
+    @property
+    def direction(self):
+        if not self.source:
+            return "fill"
+        if HOST not in (self.source_gpu, self.target_gpu):
+            return "d2d" if self.source_gpu == self.target_gpu else "p2p"
+        return "2".join("h" if gpu == HOST else "d" for gpu in (self.source_gpu, self.target_gpu))
+
+
+class Log:
+    """What the virtual GPU executed. Times are CLOCK_MONOTONIC; kernels and transfers are in order of start.
+
+    kernels          finished, and the program's own
+    runtime_kernels  finished, and HIP's (__amd_rocclr_*); those that move data are in `transfers` too
+    unfinished       begun only
+    transfers        copies and fills, the runtimes' own (such as code uploads) included
+    records          every line as a dict, by type
+    """
+
+    def __init__(self, path):
+        self.records = defaultdict(list)
+        for line in path.read_text().splitlines() if path.exists() else []:
+            record = json.loads(line)
+            self.records[record.pop("type")].append(record)
+
+        finished = self._by_start(Kernel, self.records["kernel"])
+        self.kernels = [kernel for kernel in finished if not kernel.name.startswith("__amd_rocclr_")]
+        self.runtime_kernels = [kernel for kernel in finished if kernel.name.startswith("__amd_rocclr_")]
+        ended = {(kernel.pid, kernel.queue, kernel.index) for kernel in finished}
+        begun = self._by_start(Kernel, [{**record, "end_ns": None} for record in self.records["begin"]])
+        self.unfinished = [one for one in begun if (one.pid, one.queue, one.index) not in ended]
+        self.transfers = self._by_start(Transfer, self.records["copy"] + self.records["fill"])
+
+    @staticmethod
+    def _by_start(kind, records):
+        return sorted((kind(**record) for record in records), key=lambda item: item.start_ns)
+
+
+@dataclass
+class Facts:
+    """What a test program says that it did (tests/apps/rocm/app.h)."""
+
+    launched: Counter = field(default_factory=Counter)  # kernel: count
+    event_ns: dict = field(default_factory=lambda: defaultdict(list))  # kernel: [ns, ...]
+    moved: list = field(default_factory=list)  # (direction, bytes, ns or 0)
+    values: dict = field(default_factory=lambda: defaultdict(list))  # key: [number, ...]
+
+    @classmethod
+    def parse(cls, output):
+        """Lines that are not the program's, such as a profiler's report, are passed over."""
+        facts = cls()
+        for line in output.splitlines():
+            match line.split():
+                case ["launched", kernel, count]:
+                    facts.launched[kernel] += int(count)
+                case ["event_ns", kernel, ns]:
+                    facts.event_ns[kernel].append(int(ns))
+                case ["moved", direction, size, ns]:
+                    facts.moved.append((direction, int(size), int(ns)))
+                case ["value", key, number]:
+                    facts.values[key].append(int(number))
+        return facts
+
+
+class VirtualGpu:
+    """One machine, logging into `directory`. Each setting is a VGPU_* variable, in lower case."""
+
+    def __init__(self, stack, directory, model=None, **settings):
+        self.stack = stack
+        self.model = MODELS[model or stack.model]
+        self.log_path = Path(directory) / "virtual-gpu.log"
+        self.settings = {"model": model or stack.model, "log": self.log_path, **settings}
+
+    def program(self, name):
+        return self.stack.program(name)
+
+    def variables(self, any_program=False):
+        """Only what has to be added to an environment.
+
+        The test programs find their stack by themselves. Others (rocminfo, zero-copy) need `any_program`,
+        which puts all of the stack's libraries on LD_LIBRARY_PATH.
+        """
+        if not LIBRARY.exists():
+            pytest.skip(f"{LIBRARY} was not built: configure with -Dtests=true")
+        variables = {f"VGPU_{name.upper()}": str(value) for name, value in self.settings.items()}
+        return {"LD_PRELOAD": str(LIBRARY), **variables, **(self.stack.environment() if any_program else {})}
+
+    def environment(self, any_program=False, **extra):
+        return {**os.environ, **self.variables(any_program), **extra}
+
+    def run(self, program, *arguments, **extra_environment):
+        """Runs a test program, untraced, to a successful end."""
+        command = [self.program(program), *map(str, arguments)]
+        environment = self.environment(program == "zero-copy", **extra_environment)
+        result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+        assert result.returncode == 0, f"{program} ended with {result.returncode}: {result.stderr}"
+        return Facts.parse(result.stdout)
+
+    def log(self):
+        return Log(self.log_path)
