@@ -1,8 +1,127 @@
 # Every library is built in this one directory, as it is installed in one.
+
 lttng_ust_dep = dependency('lttng-ust', version: '>= 2.13')
+python = find_program('python3')
+clang = find_program('clang', 'clang-21', 'clang-20', 'clang-19', 'clang-18', 'clang-17', 'clang-16', 'clang-15',
+                     'clang-14', 'amdclang', '/opt/rocm/llvm/bin/clang', native: true, required: false)
+
+rocm_path = get_option('rocm_path')
+if rocm_path == ''
+  rocm_path = run_command('sh', '-c', 'echo "${ROCM_PATH:-/opt/rocm}"', check: true).stdout().strip()
+endif
+vendor_args = []
+if rocm_path != '/usr' and fs.is_dir(rocm_path / 'include')
+  vendor_args += ['-isystem', rocm_path / 'include']
+endif
+
+# Each folder adds its API: a name, the vendor header that it needs, its hand-written sources, and perhaps
+# 'args' for the compiler.
+candidates = []
+foreach folder : ['hip', 'hsa', 'opencl']
+  subdir(folder)
+  candidates += api + {'folder': folder}
+endforeach
+
+apis = []
+foreach api : candidates
+  if get_option('backends').length() > 0 and api['name'] not in get_option('backends')
+    continue
+  elif not cc.has_header(api['header'], args: vendor_args + api.get('args', []))
+    message('Leaving out @0@: <@1@> was not found'.format(api['name'], api['header']))
+  elif not clang.found()
+    error('The @0@ wrappers are generated with clang, which was not found'.format(api['name']))
+  else
+    apis += api
+  endif
+endforeach
+
+generator_files = files('generator/annotations.py', 'generator/catalog.py', 'generator/generate.py',
+                        'generator/headers.py', 'generator/model.py', 'generator/wrappers.py')
+generate = [python, '-B', files('generator/generate.py'), '--output', '@OUTDIR@']
+clang_args = ['-D_GNU_SOURCE', '-I' + meson.current_source_dir(), '-I' + meson.project_source_root() / 'include']
+
+api_names = []
+api_folders = []
+api_annotations = []
+foreach api : apis
+  api_names += api['name']
+  api_folders += meson.current_source_dir() / api['folder']
+  api_annotations += files(api['folder'] / 'annotations')
+  vendor_args += api.get('args', [])
+endforeach
+parse_with = apis.length() > 0 ? ['--clang', clang, clang_args, vendor_args] : []
+summary('APIs', api_names, list_sep: ', ')
+
+catalog = custom_target('catalog',
+  output: ['catalog.c', 'loaded-apis.c'],
+  command: [generate, api_folders, parse_with],
+  depend_files: generator_files + api_annotations)
+catalog_source = catalog[0]
+
+# Code inside the program links nothing but the C library.
+guest = {
+  'gnu_symbol_visibility': 'hidden',
+  'dependencies': [threads_dep, dl_dep],
+  'install': true,
+  'install_dir': private_libdir,
+}
+guest_args = ['-fno-plt', '-fno-semantic-interposition']
+guest_includes = [contracts, include_directories('.')]
+
+# The stand-ins for dlsym and dlopen have to end in a jump, and a sanitizer's runtime calls them before it works.
+linker_lib = static_library('linker', 'core/dlfcn.c', 'core/linker.c', 'core/lookup.c', 'core/modules.c',
+  include_directories: guest_includes,
+  c_args: guest_args + ['-O2', '-foptimize-sibling-calls', '-fno-sanitize=all', '-fno-stack-protector'],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_lto=false', 'b_coverage=false'])
+
+core_lib = shared_library('iprof-core', catalog,
+  'core/arena.c',
+  'core/binding.c',
+  'core/block.c',
+  'core/call.c',
+  'core/caller.c',
+  'core/cells.c',
+  'core/definitions.c',
+  'core/descriptors.c',
+  'core/device.c',
+  'core/emit.c',
+  'core/gate.c',
+  'core/guest.c',
+  'core/intern.c',
+  'core/map.c',
+  'core/memory.c',
+  'core/pool.c',
+  'core/process.c',
+  'core/stacks.c',
+  'core/thread.c',
+  include_directories: guest_includes,
+  c_args: guest_args,
+  link_whole: linker_lib,
+  link_args: ['-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
+  kwargs: guest)
 
 provider_lib = shared_module('iprof-provider', 'provider/provider.c',
   include_directories: [contracts, include_directories('provider')],
-  dependencies: [lttng_ust_dep, dl_dep],
-  gnu_symbol_visibility: 'hidden',
-  install: true, install_dir: private_libdir)
+  kwargs: guest + {'dependencies': [lttng_ust_dep, dl_dep]})
+
+number = 0
+foreach api : apis
+  number += 1
+  stem = 'generated-' + api['name']
+  generated = custom_target(stem,
+    output: [stem + '.c', stem + '.h', stem + '.map'],
+    depfile: stem + '.d',
+    command: [generate, '--number', number.to_string(), api_folders[number - 1], parse_with],
+    depend_files: generator_files + files(api['folder'] / 'annotations'))
+
+  # Bound locally: the table must hold our wrappers even where the program defines the same names.
+  shared_library('iprof-' + api['name'], generated[0], generated[1], api['sources'],
+    include_directories: [guest_includes, include_directories(api['folder'])],
+    c_args: guest_args + vendor_args + ['-Wno-deprecated-declarations'],
+    link_with: core_lib,
+    link_args: ['-Wl,--version-script=' + generated[2].full_path(), '-Wl,-Bsymbolic-functions'],
+    link_depends: generated[2],
+    install_rpath: '$ORIGIN',
+    kwargs: guest)
+endforeach

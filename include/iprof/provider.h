@@ -3,6 +3,7 @@
 #ifndef IPROF_PROVIDER_H
 #define IPROF_PROVIDER_H
 
+#include <signal.h>
 #include <stdbool.h>
 
 #include "iprof/events.h"
@@ -15,6 +16,10 @@ struct iprof_provider {
     bool (*enabled)(void);
     /* `event` is the struct for that kind. May block as long as the channel allows. */
     void (*emit)(enum iprof_event kind, const void *event);
+    /* liblttng-ust's own fork handlers. The last gives the process buffers and threads of its own. */
+    void (*before_fork)(sigset_t *saved);
+    void (*after_fork_in_parent)(sigset_t *saved);
+    void (*after_fork_in_child)(sigset_t *saved);
 };
 
 #endif

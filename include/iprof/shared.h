@@ -17,6 +17,13 @@
 #define IPROF_PROCESS_PREFIX "process-"
 #define IPROF_SHARED_MAGIC 0x31632d666f727069 /* "iprof-c1" */
 
+/* Earlier stores are seen before later ones. x86 keeps their order, so only the compiler has to. */
+#if defined(__x86_64__)
+#define IPROF_ORDER_STORES() atomic_signal_fence(memory_order_seq_cst)
+#else
+#define IPROF_ORDER_STORES() atomic_thread_fence(memory_order_release)
+#endif
+
 enum iprof_mode {
     IPROF_MODE_DEFAULT,
     IPROF_MODE_FULL,

@@ -1,0 +1,101 @@
+#include "core/gate.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "core/definitions.h"
+#include "core/modules.h"
+#include "core/process.h"
+
+static bool moves_or_waits(enum iprof_class class_)
+{
+    return class_ >= IPROF_CLASS_LAUNCH && class_ <= IPROF_CLASS_WAIT;
+}
+
+bool gate_takes_stack(const struct function *function)
+{
+    return process_records(IPROF_RECORD_STACKS) && moves_or_waits(function->class_);
+}
+
+static enum gate decide(const struct function *function)
+{
+    enum iprof_mode mode = this_process.control->mode;
+    if (!process_records_api(iprof_function_api(function->id)) || !process_selects(function->name) ||
+        (mode == IPROF_MODE_DEFAULT && function->class_ == IPROF_CLASS_ATOMIC) ||
+        (mode == IPROF_MODE_MINIMAL && !moves_or_waits(function->class_)))
+        return GATE_CLOSED;
+    return process_records(IPROF_RECORD_ARGS) || gate_takes_stack(function) ? GATE_DETAILED : GATE_OPEN;
+}
+
+struct census {
+    const struct api *api;
+    unsigned unwrapped;
+};
+
+static bool count_unwrapped(const char *name, void *address, void *data)
+{
+    (void)address;
+    struct census *census = data;
+    bool belongs = false;
+    for (const char *const *pattern = census->api->patterns; *pattern && !belongs; pattern++)
+        belongs = fnmatch(*pattern, name, 0) == 0;
+    census->unwrapped += belongs && !api_find_function(census->api, name);
+    return true;
+}
+
+static void define_api_property(const char *prefix, unsigned api, const char *value)
+{
+    char key[64];
+    snprintf(key, sizeof key, "%s.%s", prefix, iprof_apis[api].name);
+    DEFINE(property, .key = key, .value = value);
+}
+
+/* A runtime newer than our headers has functions that pass us by. */
+static void describe_runtime(const struct api *api)
+{
+    struct module library;
+    if (!module_of_api(api->number, 0, &library))
+        return;
+    struct census census = {api, 0};
+    char count[16];
+    module_each_function(&library, count_unwrapped, &census);
+    snprintf(count, sizeof count, "%u", census.unwrapped);
+    define_api_property("library", api->number, library.path);
+    if (census.unwrapped)
+        define_api_property("unwrapped", api->number, count);
+}
+
+enum gate gate_of(struct function *function)
+{
+    enum gate gate = atomic_load_explicit(&function->gate, memory_order_acquire);
+    if (likely(gate != GATE_UNDECIDED))
+        return gate;
+
+    struct guest guest = guest_enter();
+    struct api *api = loaded_apis[iprof_function_api(function->id)];
+    if (!atomic_exchange(&api->used, true))
+        describe_runtime(api);
+    gate = decide(function);
+    /* Hooks name a function that is filtered out, too. */
+    DEFINE(function, .function = function->id, .name = function->name, .class_ = function->class_);
+    atomic_store_explicit(&function->gate, gate, memory_order_release);
+    guest_leave(guest);
+    return gate;
+}
+
+void gate_define_status(unsigned function, int32_t status)
+{
+    const struct api *api = loaded_apis[iprof_function_api(function)];
+    for (size_t i = 0; i < api->status_count; i++) {
+        struct status_name *known = &api->statuses[i];
+        if (known->status != status)
+            continue;
+        if (!atomic_load_explicit(&known->defined, memory_order_relaxed)) {
+            struct guest guest = guest_enter();
+            DEFINE(status, .api = api->number, .status = status, .name = known->name);
+            atomic_store(&known->defined, true);
+            guest_leave(guest);
+        }
+        return;
+    }
+}

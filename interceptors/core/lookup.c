@@ -1,0 +1,136 @@
+#include "core/lookup.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "core/api.h"
+#include "core/caller.h"
+#include "core/definitions.h"
+#include "core/linker.h"
+#include "core/process.h"
+
+/* The thread's latest dlopen had RTLD_DEEPBIND. Its handle is first seen when the program looks into it. */
+static THREAD_LOCAL bool opened_deeply;
+
+void lookup_note_open(int flags)
+{
+    linker_set_error(NULL);
+    if (flags & RTLD_DEEPBIND)
+        opened_deeply = true;
+}
+
+void lookup_note_close(void)
+{
+    linker_set_error(NULL);
+    caller_forget();
+}
+
+/* Such a library binds to the runtime that it links before it looks at ours. */
+static void warn_of_deep_binding(void *handle)
+{
+    struct guest guest = linker_enter();
+    struct link_map *map;
+    struct module library;
+    if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_name[0] && module_at(map->l_ld, &library)) {
+        for (unsigned number = 1; number < IPROF_MAX_APIS; number++) {
+            const struct api *api = loaded_apis[number];
+            if (!api || module_runtime(&library) == number)
+                continue;
+            bool links_runtime = false;
+            for (size_t i = 0; i < api->function_count && !links_runtime; i++) {
+                void *found = linker_symbol(handle, api->functions[i].symbol);
+                struct module owner;
+                links_runtime = found && module_at(found, &owner) && module_exports_api(&owner, number);
+            }
+            if (links_runtime && process_attach() && process_records_api(number))
+                define_warning(
+                    IPROF_LOSS_TOTALS,
+                    "%s was opened with RTLD_DEEPBIND, so its calls of the %s runtime cannot be seen",
+                    library.path, iprof_apis[number].name);
+        }
+    }
+    linker_leave(guest);
+}
+
+/* Compares by hand: a sanitizer's runtime looks up strcmp through here. */
+static struct function *wrapped_function(const char *name)
+{
+    for (unsigned number = 1; number < IPROF_MAX_APIS; number++) {
+        const struct api *api = loaded_apis[number];
+        for (const char *const *pattern = api ? api->patterns : NULL; pattern && *pattern; pattern++) {
+            size_t same = 0;
+            while (name[same] && name[same] == (*pattern)[same])
+                same++;
+            if ((*pattern)[same] != '*' && (*pattern)[same] != name[same])
+                continue;
+            struct function *function = api_find_function(api, name);
+            if (function && function->exported)
+                return function;
+        }
+    }
+    return NULL;
+}
+
+static void *look_up(void *handle, const char *name, const char *version)
+{
+    void *volatile found =
+        version ? real_linker()->dlvsym(handle, name, version) : linker_symbol(handle, name);
+    return found;
+}
+
+/* A search of the global scope has reached our wrapper. Would it have found anything without us? */
+static bool is_in_scope(void *handle, const struct function *function, const char *version,
+                        const struct module *caller)
+{
+    if (look_up(RTLD_NEXT, function->symbol, version))
+        return true;
+    void *local = handle == RTLD_DEFAULT ? linker_symbol_in(caller, function->symbol) : NULL;
+    return local && local != function->wrapper;
+}
+
+/* Other libraries export the same names: an OpenCL loader finds its drivers so. Theirs stay theirs. */
+static bool is_the_runtimes(struct function *function, void *found)
+{
+    struct module owner;
+    if (module_at(found, &owner) && module_exports_api(&owner, iprof_function_api(function->id)))
+        return true;
+    return found == atomic_load(&function->real);
+}
+
+bool lookup_answer(void *handle, const char *name, const char *version, const void *caller, void **answer)
+{
+    linker_set_error(NULL);
+    bool is_pseudo_handle = handle == RTLD_DEFAULT || handle == RTLD_NEXT;
+    if (unlikely(opened_deeply) && !is_pseudo_handle) {
+        opened_deeply = false;
+        warn_of_deep_binding(handle);
+    }
+    struct function *function = wrapped_function(name);
+    if (!function)
+        return false;
+
+    struct module asker = {.path = ""};
+    module_at(caller, &asker);
+    /* Only the program itself comes before our libraries. */
+    if (handle == RTLD_NEXT && asker.path[0])
+        return false;
+
+    struct guest guest = linker_enter();
+    void *found = handle == RTLD_NEXT ? function->wrapper
+                                      : look_up(is_pseudo_handle ? RTLD_DEFAULT : handle, name, version);
+    bool is_hidden = found == function->wrapper && !is_in_scope(handle, function, version, &asker);
+    if (found && found != function->wrapper && is_the_runtimes(function, found))
+        found = function_intercept(function, found);
+    linker_leave(guest);
+    if (!found)
+        return false;
+
+    char *message = NULL;
+    if (is_hidden && asprintf(&message, "%s: undefined symbol: %s%s%s",
+                              asker.path[0] ? asker.path : program_invocation_name, name,
+                              version ? ", version " : "", version ? version : "") < 0)
+        message = NULL;
+    linker_set_error(message);
+    *answer = is_hidden ? NULL : found;
+    return true;
+}

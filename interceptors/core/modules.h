@@ -1,0 +1,37 @@
+/* The objects that the dynamic linker has loaded. Nothing here disturbs dlerror(). */
+#ifndef CORE_MODULES_H
+#define CORE_MODULES_H
+
+#include <link.h>
+
+#include "core/guest.h"
+
+/* Valid while the object stays loaded. */
+struct module {
+    const char *path; /* "" for the program */
+    uintptr_t bias, start, end;
+    const ElfW(Dyn) * dynamic;
+};
+
+bool module_at(const void *address, struct module *module) SHARED(module_at);
+
+/* The first whose file name begins so. */
+bool module_named(const char *prefix, struct module *module);
+
+/* The nth loaded copy of the library that exports an API. */
+bool module_of_api(unsigned api, unsigned nth, struct module *module) SHARED(module_of_api);
+
+/* Whether the module is a copy of the library that exports the API. */
+bool module_exports_api(const struct module *module, unsigned api);
+
+/* The API whose runtime or wrappers the module is part of, or IPROF_CALLER_PROGRAM. */
+unsigned module_runtime(const struct module *module) SHARED(module_runtime);
+
+/* Calls `visit` for each function that the module defines and exports, until it returns false. */
+void module_each_function(const struct module *module,
+                          bool (*visit)(const char *name, void *address, void *data), void *data);
+
+/* A function of the C library, found without dlsym. */
+void *module_libc_function(const char *name);
+
+#endif

@@ -1,0 +1,139 @@
+#include "core/thread.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/arena.h"
+#include "core/block.h"
+#include "core/call.h"
+#include "core/definitions.h"
+#include "core/process.h"
+
+THREAD_LOCAL struct thread *this_thread;
+/* Outlives this_thread: a later thread-local destructor may make calls, and they belong to the same thread.
+ */
+static THREAD_LOCAL struct iprof_shared_thread *this_shared_thread;
+
+/* Under guest_lock(). */
+static uint32_t thread_count;
+static struct spare_workspace {
+    struct spare_workspace *next;
+    struct iprof_workspace *workspace;
+} * spare_workspaces;
+
+static void retire_workspace(struct thread *thread)
+{
+    while (thread->workspace->depth)
+        block_abandon_call(thread);
+    block_close(thread);
+    atomic_store(&thread->shared->workspace, 0);
+
+    struct spare_workspace *spare = malloc(sizeof *spare);
+    if (!spare)
+        return;
+    guest_lock();
+    *spare = (struct spare_workspace){spare_workspaces, thread->workspace};
+    spare_workspaces = spare;
+    guest_unlock();
+}
+
+static void thread_exits(void *unused)
+{
+    (void)unused;
+    struct thread *thread = this_thread;
+    if (!thread)
+        return;
+    struct guest guest = guest_enter();
+    if (thread->workspace)
+        retire_workspace(thread);
+    this_thread = NULL;
+    cells_release(&thread->cells);
+    free(thread);
+    guest_leave(guest);
+}
+
+static struct iprof_shared_thread *add_shared_thread(void)
+{
+    struct iprof_shared_thread *shared = arena_take(sizeof *shared);
+    if (!shared)
+        return NULL;
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    shared->id = ++thread_count;
+    shared->commit = IPROF_COMMIT_STEP;
+    DEFINE(thread, .thread = shared->id, .tid = (uint32_t)syscall(SYS_gettid), .name = name);
+    arena_push(&arena_header->threads, shared, &shared->next);
+    return shared;
+}
+
+static struct thread *add_thread(void)
+{
+    static pthread_key_t exit_key;
+    static bool has_exit_key;
+
+    guest_lock();
+    if (!has_exit_key)
+        has_exit_key = pthread_key_create(&exit_key, thread_exits) == 0;
+    if (!this_shared_thread)
+        this_shared_thread = add_shared_thread();
+    struct thread *thread = this_shared_thread ? calloc(1, sizeof *thread) : NULL;
+    if (thread) {
+        thread->shared = thread->cells.thread = this_shared_thread;
+        thread->id = this_shared_thread->id;
+        if (has_exit_key)
+            pthread_setspecific(exit_key, thread);
+    }
+    guest_unlock();
+    return thread;
+}
+
+struct thread *thread_attach(void)
+{
+    if (unlikely(!this_thread) && process_attach()) {
+        struct guest guest = guest_enter();
+        this_thread = add_thread();
+        guest_leave(guest);
+    }
+    return this_thread;
+}
+
+bool thread_add_workspace(struct thread *thread)
+{
+    guest_lock();
+    struct spare_workspace *spare = spare_workspaces;
+    if (spare)
+        spare_workspaces = spare->next;
+    guest_unlock();
+    thread->workspace = spare ? spare->workspace : arena_take(sizeof *thread->workspace);
+    free(spare);
+    if (!thread->workspace)
+        return false;
+    block_open(thread);
+    atomic_store(&thread->shared->workspace, arena_offset(thread->workspace));
+    return true;
+}
+
+uint32_t thread_id(void)
+{
+    const struct thread *thread = thread_attach();
+    return thread ? thread->id : 0;
+}
+
+void thread_abandon_calls(const void *stack_pointer)
+{
+    struct thread *thread = this_thread;
+    if (!thread || !thread->workspace)
+        return;
+    while (thread->workspace->depth && !call_is_alive(thread, thread->workspace->depth - 1, stack_pointer))
+        block_abandon_call(thread);
+}
+
+void thread_forget(void)
+{
+    this_thread = NULL;
+    this_shared_thread = NULL;
+    spare_workspaces = NULL;
+    thread_count = 0;
+}

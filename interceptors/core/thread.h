@@ -1,0 +1,44 @@
+/* A thread that records. */
+#ifndef CORE_THREAD_H
+#define CORE_THREAD_H
+
+#include "core/cells.h"
+#include "core/guest.h"
+#include "iprof/shared.h"
+
+struct call;
+
+/* The private half of a call in progress; the other is a struct iprof_shared_frame. */
+struct frame {
+    const struct call *call;
+    const void *stack_pointer; /* of its caller; NULL if the call is not a C function's */
+    uint32_t stack;
+};
+
+struct thread {
+    struct iprof_workspace *workspace; /* NULL for a thread that has only completed device operations */
+    struct iprof_shared_thread *shared;
+    uint32_t id;
+    struct cells cells;
+    uint64_t active_until_ns; /* the latest end of a call in a closed block, while calls are in progress */
+    struct frame frames[IPROF_MAX_DEPTH];
+};
+
+extern THREAD_LOCAL struct thread *this_thread;
+
+/* The calling thread, set up if it is new. NULL if there is no room. */
+struct thread *thread_attach(void);
+
+/* Gives the thread somewhere to record calls. False if there is no room. */
+bool thread_add_workspace(struct thread *thread);
+
+/* The calling thread's id in events, or 0 if there is no room for it. */
+uint32_t thread_id(void) SHARED(thread_id);
+
+/* Ends the calls in progress that a longjmp or an exception has left, as seen from `stack_pointer`. */
+void thread_abandon_calls(const void *stack_pointer);
+
+/* In the child of a fork(). */
+void thread_forget(void);
+
+#endif

@@ -1,0 +1,29 @@
+"""Writes the tables that list all APIs of a build, numbered from 1."""
+from annotations import Annotations
+from headers import Clang
+from wrappers import BANNER
+
+
+def headers_version(annotations: Annotations, clang: Clang) -> str:
+    macros = annotations.words("version")
+    values = clang.macro_values(macros) if macros else {}
+    return ".".join(str(values[macro]) for macro in macros if macro in values)
+
+
+def catalog(apis: list[tuple[Annotations, Clang]]) -> str:
+    """iprof_apis, for the core and the launcher."""
+    lines = [BANNER, "#include <stddef.h>", "", '#include "iprof/api.h"', "",
+             "const struct iprof_api_info iprof_apis[IPROF_MAX_APIS] = {", "    {0},"]
+    for annotations, clang in apis:
+        libraries = "".join(f'"{prefix}", ' for prefix in annotations.words("libraries"))
+        lines.append(f'    {{"{annotations.name}", "{annotations.heading}", "{headers_version(annotations, clang)}", '
+                     f"(const char *const[]){{{libraries}NULL}}}},")
+    return "\n".join([*lines, "};"]) + "\n"
+
+
+def loaded_apis(names: list[str]) -> str:
+    """The core's weak references to the wrapper libraries."""
+    lines = [BANNER, '#include "core/api.h"', ""]
+    lines += [f"extern struct api api_{name} SHARED(api_{name}) __attribute__((weak));" for name in names]
+    entries = "".join(f", &api_{name}" for name in names)
+    return "\n".join([*lines, "", f"struct api *const loaded_apis[IPROF_MAX_APIS] = {{NULL{entries}}};"]) + "\n"

@@ -1,0 +1,158 @@
+"""Writes an API's wrappers and tables. The logic is in core/; what is written here only calls it."""
+from headers import Variable
+from model import Api, Function, Hook
+
+BANNER = "/* Generated from the installed headers and the API's annotations. */"
+
+
+def indent(lines: list[str]) -> list[str]:
+    return [f"    {line}" if line else "" for line in lines]
+
+
+def declare(variable: Variable) -> str:
+    if "(" in variable.type:
+        return f"__typeof__({variable.type}) {variable.name}"
+    return f"{variable.type}{'' if variable.type.endswith('*') else ' '}{variable.name}"
+
+
+def signature(function: Function) -> str:
+    parameters = ", ".join(map(declare, function.parameters)) or "void"
+    return declare(Variable(f"{function.symbol}({parameters})", function.returns))
+
+
+def invocation(function: Function, pointer: str) -> str:
+    arguments = ", ".join(parameter.name for parameter in function.parameters)
+    return f"((__typeof__(&{function.symbol})){pointer})({arguments})"
+
+
+def without_runtime(function: Function) -> list[str]:
+    """What a wrapper does if it has no real function."""
+    lines = []
+    if function.status_type and function.status_parameter:
+        lines = [f"if ({function.status_parameter})",
+                 f"    *{function.status_parameter} = {function.status_type.unsupported};"]
+    if function.returns == "void":
+        return [*lines, "return;"]
+    if function.status_type and not function.status_parameter:
+        return [f"return {function.absent or function.status_type.unsupported};"]
+    return [*lines, f"return {function.absent or f'({function.returns}){{0}}'};"]
+
+
+def end_of_call(api: Api, function: Function) -> str:
+    if not function.status_type:
+        return "call_end(&call, 0, false);"
+    status = f"*{function.status_parameter}" if function.status_parameter else "result"
+    known = api.statuses[function.status_type.name]
+    benign = [value for value, name in known.items() if name in function.benign]
+    failed = " && ".join([f"{status} != 0", *(f"(int){status} != {value} /* {known[value]} */" for value in benign)])
+    if function.status_type.offset:
+        status = f"{status} ? {status} + {function.status_type.offset} : 0"
+    return f"call_end(&call, {status}, {failed});"
+
+
+def in_hook(lines: list[str]) -> list[str]:
+    return ["if (hook_enter(&call)) {", *indent([*lines, "hook_leave(&call);"]), "}"]
+
+
+def hook_before(hook: Hook) -> list[str]:
+    inputs = ", ".join(f".{member} = {value}" for member, value in hook.inputs.items())
+    lines = [f"struct {hook.name} facts = {{{inputs or 0}}};"]
+    if "before" in hook.stages:
+        lines += in_hook([f"{hook.name}_before(&call, &facts);"])
+    return lines
+
+
+def hook_after(hook: Hook) -> list[str]:
+    if "after" not in hook.stages:
+        return []
+    lines = ["facts.result = result;"] if hook.takes_result else []
+    if hook.outputs:
+        outputs = [f"facts.{member} = {value};" for member, value in hook.outputs.items()]
+        lines += ["if (!call.failed) {", *indent(outputs), "}"]
+    lines.append(f"{hook.name}_after(&call, &facts);")
+    return in_hook([*lines, "result = facts.result;"] if hook.takes_result else lines)
+
+
+def real_call(function: Function) -> list[str]:
+    call = invocation(function, "call.real")
+    hook = function.hook
+    answered = f"call.hooked && {hook.name}_instead(&call, &facts)" if hook and "instead" in hook.stages else None
+    if function.returns == "void":
+        return [f"if (!({answered}))", f"    {call};"] if answered else [f"{call};"]
+    value = f"{answered} ? facts.result : {call}" if answered else call
+    return [f"{declare(Variable('result', function.returns))} = {value};"]
+
+
+def wrapper(api: Api, function: Function) -> list[str]:
+    entry = f"&FUNCTION({function.symbol})"
+    body = []
+    if not function.hook:
+        direct = invocation(function, f"FUNCTION({function.symbol}).real")
+        body += [f"if (call_is_skipped({entry}))", f"    return {direct};"]
+    body += ["struct call call;", f"if (!CALL_BEGIN(&call, {entry})) {{", *indent(without_runtime(function)), "}"]
+    if function.status_type and function.status_parameter:
+        body += [f"{function.status_type.name} own_status = 0;", f"if (!{function.status_parameter})",
+                 f"    {function.status_parameter} = &own_status;"]
+    if function.hook:
+        body += hook_before(function.hook)
+    if function.hook and "before" in function.hook.stages:
+        body.append("call_restart(&call);")
+    else:
+        body += ["if (unlikely(call.detailed))", "    call_restart(&call);"]
+    body += [*real_call(function), end_of_call(api, function)]
+    if function.hook:
+        body += hook_after(function.hook)
+    if function.returns != "void":
+        body.append("return result;")
+    return [f"INTERPOSED {signature(function)}", "{", *indent(body), "}", ""]
+
+
+def header(api: Api) -> str:
+    """generated-NAME.h, which hooks include."""
+    lines = [BANNER, "#pragma once", "", '#include "hooks.h"', "",
+             "/* Headers rename some functions, and the old names are still exported. */"]
+    lines += [f"#undef {function.symbol}" for function in api.functions]
+    lines += ["", *(f"{signature(function)};" for function in api.functions), ""]
+    lines += ["enum {", *(f"    INDEX_{function.symbol}," for function in api.functions), "};", ""]
+    lines += [f"#define THIS_API {api.number}",
+              f"extern struct api api_{api.name} SHARED(api_{api.name});",
+              f'extern struct function {api.name}_functions[] __attribute__((visibility("hidden")));',
+              f"#define FUNCTION(symbol) {api.name}_functions[INDEX_##symbol]",
+              "/* The runtime's own function, or NULL if it has none. */",
+              f"#define REAL(symbol) ((__typeof__(&symbol))function_real(&{api.name}_functions[INDEX_##symbol]))"]
+    return "\n".join(lines) + "\n"
+
+
+def tables(api: Api) -> list[str]:
+    lines = [f"struct function {api.name}_functions[] = {{"]
+    lines += [f"    {{.id = THIS_API << IPROF_FUNCTION_BITS | INDEX_{function.symbol}, "
+              f'.symbol = "{function.symbol}", .name = "{function.name}", .wrapper = {function.symbol}, '
+              f".class_ = IPROF_CLASS_{function.class_.upper()}, .exported = {str(function.exported).lower()}}},"
+              for function in api.functions]
+    statuses = [f'    {{.status = {value + status_type.offset}, .name = "{name}"}},'
+                for status_type in api.annotations.statuses
+                for value, name in sorted(api.statuses[status_type.name].items()) if value]
+    patterns = "".join(f'"{glob}", ' for glob in api.annotations.words("functions") if not glob.startswith("!"))
+    return [*lines, "};", "", "static struct status_name statuses[] = {", *statuses, "    {0},", "};", "",
+            f"struct api api_{api.name} = {{",
+            "    .number = THIS_API,",
+            f"    .functions = {api.name}_functions,",
+            f"    .function_count = {len(api.functions)},",
+            "    .statuses = statuses,",
+            f"    .status_count = {len(statuses)},",
+            f"    .patterns = (const char *const[]){{{patterns}NULL}},",
+            "};"]
+
+
+def source(api: Api) -> str:
+    lines = [BANNER, f'#include "generated-{api.name}.h"', ""]
+    for function in api.functions:
+        lines += wrapper(api, function)
+    return "\n".join(lines + tables(api)) + "\n"
+
+
+def version_script(api: Api) -> str:
+    """It names no version: an unversioned definition stands in for a symbol of any."""
+    exports = [function.symbol for function in api.functions if function.exported]
+    exports += [f"iprof_core_api_{api.name}", *api.annotations.words("export")]
+    return "{\n  global:\n" + "".join(f"    {symbol};\n" for symbol in exports) + "  local: *;\n};\n"

@@ -1,0 +1,5 @@
+api = {
+  'name': 'hip',
+  'header': 'hip/hip_runtime_api.h',
+  'sources': files(),
+}

@@ -1,0 +1,5 @@
+api = {
+  'name': 'hsa',
+  'header': 'hsa/hsa.h',
+  'sources': files(),
+}

@@ -1,0 +1,81 @@
+/* What the OpenCL test programs share. */
+#ifndef TESTS_OPENCL_COMMON_H
+#define TESTS_OPENCL_COMMON_H
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static inline void check_status(long status, const char *what)
+{
+    if (status == 0)
+        return;
+    fprintf(stderr, "%s: %ld\n", what, status);
+    exit(2);
+}
+
+#define CHECK(call) check_status(call, #call)
+
+static inline bool is(const char *word, const char *wanted)
+{
+    return strcmp(word, wanted) == 0;
+}
+
+struct setup {
+    cl_platform_id platform;
+    cl_device_id device;
+    cl_context context;
+};
+
+static inline struct setup set_up(void)
+{
+    struct setup setup;
+    cl_int status;
+    CHECK(clGetPlatformIDs(1, &setup.platform, NULL));
+    CHECK(clGetDeviceIDs(setup.platform, CL_DEVICE_TYPE_ALL, 1, &setup.device, NULL));
+    setup.context = clCreateContext(NULL, 1, &setup.device, NULL, NULL, &status);
+    CHECK(status);
+    return setup;
+}
+
+static inline cl_command_queue make_queue(struct setup setup, cl_command_queue_properties bits)
+{
+    cl_int status;
+    const cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, bits, 0};
+    cl_command_queue queue =
+        clCreateCommandQueueWithProperties(setup.context, setup.device, bits ? list : NULL, &status);
+    CHECK(status);
+    return queue;
+}
+
+static inline cl_mem make_buffer(struct setup setup, size_t bytes)
+{
+    cl_int status;
+    cl_mem buffer = clCreateBuffer(setup.context, CL_MEM_READ_WRITE, bytes, NULL, &status);
+    CHECK(status);
+    return buffer;
+}
+
+static inline cl_program build_program(struct setup setup, const char *source)
+{
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(setup.context, 1, &source, NULL, &status);
+    CHECK(status);
+    CHECK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    return program;
+}
+
+static inline cl_kernel make_kernel(cl_program program, const char *name)
+{
+    cl_int status;
+    cl_kernel kernel = clCreateKernel(program, name, &status);
+    CHECK(status);
+    return kernel;
+}
+
+#endif
