@@ -147,9 +147,12 @@ enum iprof_answer {
 /* A digest of what a call built: equal for equal source, options and devices. */
 #define IPROF_FIELDS_build(F) F(u32, thread) F(u64, call) F(hex, digest)
 #define IPROF_FIELDS_call_stack(F) F(u32, thread) F(u64, call) F(u32, stack)
-/* kind: enum iprof_range_kind. A range with no end lasts as long as its process. */
-#define IPROF_FIELDS_range_begin(F) F(u32, thread) F(u64, id) F(u32, kind) F(u32, name) F(u64, time_ns)
-#define IPROF_FIELDS_range_end(F) F(u64, id) F(u64, time_ns)
+/* kind: enum iprof_range_kind. A range with no end lasts as long as its process. Ids are unique in the process and
+ * ascend on a thread. call: the number that the thread's next call will get, which places a thread's range
+ * among its calls exactly. */
+#define IPROF_FIELDS_range_begin(F) F(u32, thread) F(u64, id) F(u32, kind) F(u32, name) F(u64, time_ns) \
+    F(u64, call)
+#define IPROF_FIELDS_range_end(F) F(u64, id) F(u64, time_ns) F(u64, call)
 
 /* The order gives enum iprof_event, which IPROF_TOTAL_EVENTS records. */
 #define IPROF_EVENTS(E) \

@@ -121,6 +121,14 @@ uint32_t thread_id(void)
     return thread ? thread->id : 0;
 }
 
+uint64_t thread_next_call(void)
+{
+    const struct thread *thread = thread_attach();
+    if (!thread)
+        return 0;
+    return iprof_call_number((uint32_t)thread->shared->commit, thread->workspace ? thread->workspace->used : 0);
+}
+
 void thread_abandon_calls(const void *stack_pointer)
 {
     struct thread *thread = this_thread;

@@ -35,6 +35,9 @@ bool thread_add_workspace(struct thread *thread);
 /* The calling thread's id in events, or 0 if there is no room for it. */
 uint32_t thread_id(void) SHARED(thread_id);
 
+/* No call of the calling thread has this number yet, and every later one has at least this. */
+uint64_t thread_next_call(void) SHARED(thread_next_call);
+
 /* Ends the calls in progress that a longjmp or an exception has left, as seen from `stack_pointer`. */
 void thread_abandon_calls(const void *stack_pointer);
 
