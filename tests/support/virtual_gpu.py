@@ -17,6 +17,7 @@ import pytest
 
 BUILD = Path(os.environ.get("IPROF_BUILD", "build")).resolve()
 LIBRARY = BUILD / "tests/virtual-gpu/libvirtual-gpu.so"
+AQLPROFILE = BUILD / "tests/virtual-gpu/aqlprofile/libhsa-amd-aqlprofile64.so"
 APPS = BUILD / "tests/apps/rocm"
 HOST = -1
 
@@ -129,6 +130,65 @@ class Transfer:
         return "2".join("h" if gpu == HOST else "d" for gpu in (self.source_gpu, self.target_gpu))
 
 
+@dataclass
+class DuringKernel:
+    """Something that happened in the Kernel with the same pid, queue and index."""
+
+    pid: int
+    name: str
+    gpu: int
+    queue: int
+    index: int
+
+
+@dataclass
+class Fault(DuringKernel):
+    address: int  # of the page
+    access: str  # R or W
+    migrated: bool
+    dropped: int  # lines about it, of two for each reader, that found the FIFO full
+    start_ns: int
+    end_ns: int
+
+
+@dataclass
+class Eviction(DuringKernel):
+    dropped: int
+    start_ns: int
+    end_ns: int
+
+
+@dataclass
+class Migration:
+    pid: int
+    gpu: int  # whose readers were told
+    address: int
+    bytes: int
+    source_gpu: int  # or HOST
+    target_gpu: int
+    trigger: str  # prefetch or fault
+    dropped: int
+    start_ns: int
+    end_ns: int
+
+
+@dataclass
+class Sample(DuringKernel):
+    time_ns: int
+    xcc: int
+    address: int  # in the code object's ELF file
+
+
+@dataclass
+class Count(DuringKernel):
+    """One kernel's own part of one hardware counter."""
+
+    counter: str  # such as SQ_WAVES; SQ_200 for an event without a name
+    event: int
+    sums: list  # for each XCC, over its shader engines and instances
+    maxima: list  # likewise
+
+
 class Log:
     """What the virtual GPU executed. Times are CLOCK_MONOTONIC; kernels and transfers are in order of start.
 
@@ -136,6 +196,9 @@ class Log:
     runtime_kernels  finished, and HIP's (__amd_rocclr_*); those that move data are in `transfers` too
     unfinished       begun only
     transfers        copies and fills, the runtimes' own (such as code uploads) included
+    faults, migrations, evictions
+    samples          PC samples that were stored; `lost_samples` counts those that found the buffer full
+    counts           for each kernel that ran while counters were counting
     records          every line as a dict, by type
     """
 
@@ -152,6 +215,15 @@ class Log:
         begun = self._by_start(Kernel, [{**record, "end_ns": None} for record in self.records["begin"]])
         self.unfinished = [one for one in begun if (one.pid, one.queue, one.index) not in ended]
         self.transfers = self._by_start(Transfer, self.records["copy"] + self.records["fill"])
+        self.faults = self._by_start(Fault, self.records["fault"])
+        self.migrations = self._by_start(Migration, self.records["migration"])
+        self.evictions = self._by_start(Eviction, self.records["eviction"])
+        self.counts = [Count(**record) for record in self.records["counter"]]
+        self.lost_samples = sum(trap["lost"] for trap in self.records["samples"])
+        self.samples = [
+            Sample(trap["pid"], trap["name"], trap["gpu"], trap["queue"], trap["index"], trap["time_ns"], *at)
+            for trap in self.records["samples"] for at in trap["stored"]
+        ]
 
     @staticmethod
     def _by_start(kind, records):
@@ -185,10 +257,14 @@ class Facts:
 
 
 class VirtualGpu:
-    """One machine, logging into `directory`. Each setting is a VGPU_* variable, in lower case."""
+    """One machine, logging into `directory`. Each setting is a VGPU_* variable, in lower case.
 
-    def __init__(self, stack, directory, model=None, **settings):
+    With `aqlprofile`, ROCr finds the stand-in for the library that hardware counters need.
+    """
+
+    def __init__(self, stack, directory, model=None, aqlprofile=False, **settings):
         self.stack = stack
+        self.aqlprofile = aqlprofile
         self.model = MODELS[model or stack.model]
         self.log_path = Path(directory) / "virtual-gpu.log"
         self.settings = {"model": model or stack.model, "log": self.log_path, **settings}
@@ -205,7 +281,14 @@ class VirtualGpu:
         if not LIBRARY.exists():
             pytest.skip(f"{LIBRARY} was not built: configure with -Dtests=true")
         variables = {f"VGPU_{name.upper()}": str(value) for name, value in self.settings.items()}
-        return {"LD_PRELOAD": str(LIBRARY), **variables, **(self.stack.environment() if any_program else {})}
+        if any_program:
+            variables.update(self.stack.environment())
+        if self.aqlprofile:
+            if not AQLPROFILE.exists():
+                pytest.skip(f"{AQLPROFILE.name} was not built: it needs the ROCr headers")
+            directories = [str(AQLPROFILE.parent), variables.get("LD_LIBRARY_PATH")]
+            variables["LD_LIBRARY_PATH"] = ":".join(filter(None, directories))
+        return {"LD_PRELOAD": str(LIBRARY), **variables}
 
     def environment(self, any_program=False, **extra):
         return {**os.environ, **self.variables(any_program), **extra}

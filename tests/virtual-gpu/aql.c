@@ -47,6 +47,10 @@ struct packet {
             int64_t value, mask;
             uint32_t condition;
         } barrier_value;
+        struct {
+            uint64_t header, address;
+            uint32_t words;
+        } pm4;
         uint64_t words[7];
     };
     struct signal *completion;
@@ -92,7 +96,9 @@ static bool fetch(struct processor *processor, struct packet *packet)
     }
     *packet = *slot;
     *type = INVALID;
-    *processor->queue->read_index = processor->index + 1;
+    /* ROCr 5.2 takes the read index for the end of a PM4 packet, and then reuses its buffer. */
+    if (packet->type != VENDOR || packet->format != FORMAT_PM4)
+        *processor->queue->read_index = processor->index + 1;
     return !processor->queue->destroyed;
 }
 
@@ -171,8 +177,10 @@ static bool run_barrier(struct processor *processor, struct packet *packet)
 
 static bool run_pm4(struct processor *processor, const struct packet *packet)
 {
-    (void)packet; /* cache flushes, which plain memory does not need */
-    processor->start_ns = processor->end_ns = now_ns();
+    processor->start_ns = now_ns();
+    pm4_run(processor->queue, packet->pm4.address, packet->pm4.words & 0xfffff);
+    *processor->queue->read_index = processor->index + 1;
+    processor->end_ns = now_ns();
     processor->kernel_ns = 0;
     return true;
 }

@@ -14,10 +14,10 @@ enum {
 };
 
 static const struct model models[] = {
-    {"mi300a", "AMD Instinct MI300A", "SPX", 90402, 0x74a0, 6, 4, 10, 228, 1, 128, 2100, true},
-    {"mi300x", "AMD Instinct MI300X", "SPX", 90402, 0x74a1, 8, 4, 10, 304, 1, 192, 2100, false},
-    {"mi300x-cpx", "AMD Instinct MI300X", "CPX", 90402, 0x74a1, 1, 4, 10, 38, 8, 24, 2100, false},
-    {"mi250x", "AMD Instinct MI250X", NULL, 90010, 0x740c, 1, 8, 14, 110, 1, 64, 1700, false},
+    {"mi300a", "AMD Instinct MI300A", "SPX", GFX942, 0x74a0, 6, 4, 10, 228, 1, 128, 2100, true},
+    {"mi300x", "AMD Instinct MI300X", "SPX", GFX942, 0x74a1, 8, 4, 10, 304, 1, 192, 2100, false},
+    {"mi300x-cpx", "AMD Instinct MI300X", "CPX", GFX942, 0x74a1, 1, 4, 10, 38, 8, 24, 2100, false},
+    {"mi250x", "AMD Instinct MI250X", NULL, GFX90A, 0x740c, 1, 8, 14, 110, 1, 64, 1700, false},
 };
 
 static struct config settings;
@@ -84,6 +84,12 @@ static void read_settings(void)
         .clock_offset_ns = number("VGPU_CLOCK_OFFSET_NS", 0, 0, INT64_MAX / 4),
         .clock_skew_ppm = number("VGPU_CLOCK_SKEW_PPM", 0, -100000, 100000),
         .stamp_bias_ns = number("VGPU_STAMP_BIAS_NS", 0, -1000000000, 1000000000),
+        .xnack = number("VGPU_XNACK", 1, 0, 1),
+        .smi = number("VGPU_SMI", 1, 0, 1),
+        .pc_sampling = number("VGPU_PC_SAMPLING", 1, 0, 1),
+        .smi_fifo_bytes = number("VGPU_SMI_FIFO_BYTES", 0, 0, 8192),
+        .fault_pages = number("VGPU_FAULT_PAGES", 256, 0, 1 << 20),
+        .evictions = number("VGPU_EVICTIONS", 0, 0, INT32_MAX),
     };
 }
 

@@ -11,6 +11,10 @@ enum {
     FIRST_RENDER_MINOR = 128,
     HOST = -1
 };
+enum {
+    GFX90A = 90010,
+    GFX942 = 90402
+};
 
 struct model {
     const char *name;
@@ -39,6 +43,10 @@ struct config {
     int64_t clock_offset_ns;
     int64_t clock_skew_ppm;
     int64_t stamp_bias_ns;
+    bool xnack, smi, pc_sampling; /* whether the driver offers them */
+    int smi_fifo_bytes;           /* 0: events are never dropped */
+    unsigned fault_pages;
+    unsigned evictions;
 };
 
 /* Safe on any thread. A bad variable ends the process with a message. */

@@ -36,6 +36,10 @@ struct dispatch {
     uint64_t start_ns, end_ns;
 };
 
+/* A log record that names a dispatch and goes on with the members in `format`. */
+void dispatch_log(const char *type, const struct dispatch *dispatch, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 /* Finds a kernel in the loaded code objects. The caller frees its name. */
 struct kernel kernel_find(uint64_t kernel_object);
 

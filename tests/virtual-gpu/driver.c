@@ -2,10 +2,15 @@
 
 #include "clock.h"
 #include "config.h"
+#include "counters.h"
 #include "events.h"
+#include "interpose.h"
 #include "log.h"
 #include "memory.h"
+#include "paging.h"
 #include "queue.h"
+#include "sampling.h"
+#include "smi.h"
 #include "usage.h"
 
 #include <errno.h>
@@ -16,7 +21,9 @@
 static _Atomic pid_t owner;
 static int device_fd;
 static struct stat device;
-static _Atomic bool xnack;
+
+/* For the stand-in for aqlprofile, which must never meet hardware. */
+EXPORT const bool virtual_gpu_present = true;
 
 int driver_open(void)
 {
@@ -27,6 +34,10 @@ int driver_open(void)
         usage_join();
         events_open();
         queues_open();
+        smi_open();
+        paging_open();
+        sampling_open();
+        counters_open();
         device_fd = memory_open();
         fstat(device_fd, &device);
         owner = getpid();
@@ -46,15 +57,6 @@ static int get_version(void *argument)
     uint32_t *version = argument;
     version[0] = 1;
     version[1] = config()->kfd_minor;
-    return 0;
-}
-
-static int set_xnack_mode(void *argument)
-{
-    int32_t *mode = argument;
-    if (*mode >= 0)
-        xnack = *mode;
-    *mode = xnack;
     return 0;
 }
 
@@ -86,7 +88,7 @@ static int (*const handlers[256])(void *argument) = {
     [0x0c] = ioctl_wait_events,
     [0x11] = accept_request, /* scratch memory */
     [0x12] = get_tile_config,
-    [0x13] = accept_request, /* trap handler */
+    [0x13] = ioctl_set_trap_handler,
     [0x14] = ioctl_get_apertures,
     [0x15] = accept_request, /* acquire the address space */
     [0x16] = ioctl_allocate,
@@ -95,10 +97,12 @@ static int (*const handlers[256])(void *argument) = {
     [0x19] = ioctl_map,      /* unmap */
     [0x1a] = accept_request, /* CU mask */
     [0x1e] = accept_request, /* global wave sync, for cooperative launches */
-    [0x20] = accept_request, /* shared virtual memory */
-    [0x21] = set_xnack_mode,
+    [0x1f] = ioctl_smi_events,
+    [0x20] = ioctl_svm,
+    [0x21] = ioctl_set_xnack_mode,
     [0x23] = ioctl_available_memory,
     [0x25] = accept_request, /* enable the runtime */
+    [0x85] = ioctl_pc_sample,
 };
 
 int driver_ioctl(unsigned number, void *argument)

@@ -65,6 +65,14 @@ void signal_decrement(struct signal *signal)
         event_raise(id);
 }
 
+void signal_set(struct signal *signal, int64_t value)
+{
+    uint32_t id = signal->mailbox ? signal->event_id : 0;
+    signal->value = value;
+    if (id)
+        event_raise(id);
+}
+
 int ioctl_create_event(void *argument)
 {
     struct {

@@ -17,8 +17,9 @@ void events_open(void);
 /* The GPU's interrupt. Safe on any thread. */
 void event_raise(uint32_t id);
 
-/* Subtracts one and wakes the waiters, who may free the signal at once. */
+/* These change the value and wake the waiters, who may free the signal at once. */
 void signal_decrement(struct signal *signal);
+void signal_set(struct signal *signal, int64_t value);
 
 int ioctl_create_event(void *argument);
 int ioctl_destroy_event(void *argument);

@@ -48,9 +48,9 @@ struct kernel kernel_find(uint64_t kernel_object)
         fatal("memory access fault: the packet's kernel object %#lx is not mapped.", kernel_object);
     struct kernel kernel = {.descriptor = (const void *)kernel_object};
     uint64_t base = kernel_object / PAGE_BYTES * PAGE_BYTES;
-    while (base >= buffer.address && memcmp((const void *)base, ELFMAG, SELFMAG) != 0)
+    while (base && base >= buffer.address && memcmp((const void *)base, ELFMAG, SELFMAG) != 0)
         base -= PAGE_BYTES;
-    if (base < buffer.address)
+    if (!base || base < buffer.address)
         return kernel;
 
     struct symbols symbols = dynamic_symbols((const char *)base);

@@ -1,6 +1,7 @@
 #include "memory.h"
 
 #include "config.h"
+#include "paging.h"
 #include "usage.h"
 
 #include <errno.h>
@@ -194,6 +195,8 @@ int ioctl_free(void *argument)
         return EINVAL;
     if (buffer.owner != HOST)
         usage_add(buffer.owner, GAUGE_VRAM_BYTES, -(int64_t)buffer.bytes);
+    else
+        paging_forget(buffer.address, buffer.bytes);
     if (buffer.file_offset)
         fallocate(heap.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)buffer.file_offset,
                   (off_t)buffer.bytes);

@@ -46,6 +46,14 @@ bool queue_wait_until(const struct queue *queue, uint64_t end_ns)
     return true;
 }
 
+void queue_poll(const struct queue *queue, uint64_t address, uint32_t value, uint32_t mask)
+{
+    const _Atomic uint32_t *polled = memory_at(address, sizeof *polled);
+    uint64_t since = now_ns();
+    while ((*polled & mask) != value && queue_nap(queue, since))
+        continue;
+}
+
 uint64_t transfer_ns(uint64_t bytes)
 {
     return 2000 + bytes / 50;

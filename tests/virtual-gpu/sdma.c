@@ -15,11 +15,6 @@ struct engine {
     uint64_t stamp_ns; /* of a time stamp that may open a transfer, or 0 */
 };
 
-static uint64_t pair(const uint32_t *words)
-{
-    return words[0] | (uint64_t)words[1] << 32;
-}
-
 /* Ends the transfer in progress, if any, and returns the time. */
 static uint64_t finish(struct engine *engine)
 {
@@ -49,8 +44,8 @@ static void extend(struct engine *engine, uint64_t target, uint64_t source, uint
 static void copy(struct engine *engine, const uint32_t *word)
 {
     uint64_t bytes = (word[1] & 0x3fffffff) + 1;
-    extend(engine, pair(&word[5]), pair(&word[3]), bytes);
-    memory_copy(pair(&word[5]), pair(&word[3]), bytes);
+    extend(engine, word_pair(&word[5]), word_pair(&word[3]), bytes);
+    memory_copy(word_pair(&word[5]), word_pair(&word[3]), bytes);
 }
 
 /* One side of a rectangle is an address and three words of offsets and pitches, counted in elements. */
@@ -59,7 +54,7 @@ static uint64_t row_address(const uint32_t *side, unsigned element_shift, uint64
     uint64_t pitch = (side[3] >> 13) + 1, slice = (side[4] & 0xfffffff) + 1;
     y += side[2] >> 16 & 0x3fff;
     z += side[3] & 0x7ff;
-    return pair(side) + (((side[2] & 0x3fff) + y * pitch + z * slice) << element_shift);
+    return word_pair(side) + (((side[2] & 0x3fff) + y * pitch + z * slice) << element_shift);
 }
 
 static void copy_rectangle(struct engine *engine, const uint32_t *word)
@@ -78,14 +73,14 @@ static void copy_rectangle(struct engine *engine, const uint32_t *word)
 static void fill(struct engine *engine, const uint32_t *word)
 {
     uint64_t bytes = (word[4] & 0x3fffff) + 4;
-    extend(engine, pair(&word[1]), 0, bytes);
-    memory_fill(pair(&word[1]), bytes, &word[3], 4);
+    extend(engine, word_pair(&word[1]), 0, bytes);
+    memory_fill(word_pair(&word[1]), bytes, &word[3], 4);
 }
 
 static void fence(struct engine *engine, const uint32_t *word)
 {
     finish(engine);
-    *(_Atomic uint32_t *)memory_at(pair(&word[1]), 4) = word[3];
+    *(_Atomic uint32_t *)memory_at(word_pair(&word[1]), 4) = word[3];
 }
 
 static void trap(struct engine *engine, const uint32_t *word)
@@ -99,22 +94,19 @@ static void poll_memory(struct engine *engine, const uint32_t *word)
     if (!(word[0] >> 31))
         return; /* a register: the host cache's flush */
     finish(engine);
-    const _Atomic uint32_t *polled = memory_at(pair(&word[1]), 4);
-    uint64_t since = now_ns();
-    while ((*polled & word[4]) != word[3] && queue_nap(engine->queue, since))
-        continue;
+    queue_poll(engine->queue, word_pair(&word[1]), word[3], word[4]);
 }
 
 static void add(struct engine *engine, const uint32_t *word)
 {
     finish(engine);
-    *(_Atomic uint64_t *)memory_at(pair(&word[1]), 8) += pair(&word[3]);
+    *(_Atomic uint64_t *)memory_at(word_pair(&word[1]), 8) += word_pair(&word[3]);
 }
 
 static void timestamp(struct engine *engine, const uint32_t *word)
 {
     engine->stamp_ns = finish(engine);
-    *(uint64_t *)memory_at(pair(&word[1]), 8) = clock_stamp(engine->queue->gpu, engine->stamp_ns);
+    *(uint64_t *)memory_at(word_pair(&word[1]), 8) = clock_stamp(engine->queue->gpu, engine->stamp_ns);
 }
 
 /* Returns the packet's length in words. */

@@ -105,7 +105,7 @@ static void mode_late_doorbell(unsigned n)
 
 static void mode_gpus(unsigned n)
 {
-    hsa_queue_t *queues[MAX_GPUS];
+    hsa_queue_t *queues[MAX_GPUS] = {NULL};
     for (unsigned i = 0; i < gpu_count; i++) {
         queues[i] = create_queue(&gpus[i], SLOTS);
         submit(queues[i], prepare(&gpus[i], "timed_raw", 200 * US), i + 1, n);
