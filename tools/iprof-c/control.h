@@ -1,0 +1,26 @@
+/* The control file of iprof/shared.h: what the options ask of the traced processes. */
+#ifndef CONTROL_H
+#define CONTROL_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "iprof/shared.h"
+#include "job.h"
+#include "options.h"
+
+/* Creates the file and maps it. `run_dir` and `part_dir` are passed on as settings. */
+struct iprof_control *control_create(const char *shared_dir, const struct options *options,
+                                     const struct job *job, uint32_t apis, const char *run_dir,
+                                     const char *part_dir, GError **error);
+
+/* Maps the file of a run in progress; NULL if it is gone, or is not this user's. */
+struct iprof_control *control_open(const char *shared_dir);
+
+void control_close(struct iprof_control *control);
+
+void control_switch(struct iprof_control *control, bool paused);
+
+bool control_trusts_cycle_counter(void);
+
+#endif

@@ -1,0 +1,258 @@
+#include "keeper.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "control.h"
+#include "gather.h"
+#include "iprof/clock.h"
+#include "live.h"
+#include "message.h"
+#include "proc.h"
+#include "report.h"
+#include "sampler.h"
+#include "signals.h"
+#include "summary.h"
+
+/* A signal to the launcher's process group takes a moment to end a large program. */
+#define DYING_MS 250
+#define NEVER UINT64_MAX
+
+/* The launcher sends a struct announcement and then a struct ending. The keeper answers its own start, and
+ * the ending. Closing the socket dismisses it. */
+struct announcement {
+    pid_t program; /* 0 if it could not be started */
+    uint64_t start_ns;
+};
+
+struct answer {
+    char error[2 * PATH_MAX]; /* "" if all went well */
+    char path[PATH_MAX];      /* LTTNG_HOME, or the rescued summary */
+};
+
+static bool receive(int socket, void *message, size_t bytes)
+{
+    return recv(socket, message, bytes, 0) == (ssize_t)bytes;
+}
+
+static bool send_answer(int socket, const GError *error, const char *path)
+{
+    struct answer answer = {0};
+    g_strlcpy(answer.error, error ? error->message : "", sizeof answer.error);
+    g_strlcpy(answer.path, path ? path : "", sizeof answer.path);
+    return send(socket, &answer, sizeof answer, MSG_NOSIGNAL) == sizeof answer;
+}
+
+static bool finish(const struct part *part, struct session *session, const struct ending *ending,
+                   enum iprof_loss loss, const char *warning, struct scratch **rescued, GError **error)
+{
+    g_autoptr(GByteArray) events = summary_load_head(part->shared->path);
+    if (!events) {
+        session_free(session);
+        return fail(error, "the totals are lost: \"%s\" was removed while the program ran.",
+                    part->shared->path);
+    }
+    if (warning)
+        summary_warn(events, part->control, loss, "%s", warning);
+    return part_finish(part, session, events, ending, rescued, error);
+}
+
+/* The keeper's side */
+
+/* Returns when the launcher has more to say, or is gone. */
+static void keep_time(int socket, const struct part *part, uint64_t start_ns)
+{
+    const struct options *options = part->options;
+    uint64_t delay_ns = options_duration_ns(options, "delay");
+    uint64_t resume_ns = options_given(options, "delay") ? start_ns + delay_ns : NEVER;
+    uint64_t pause_ns = options_given(options, "duration")
+                            ? start_ns + delay_ns + options_duration_ns(options, "duration")
+                            : NEVER;
+    uint64_t beat_ns = part->run.expected_parts == 1 ? NEVER : start_ns;
+    g_autofree char *request = NULL;
+    for (;;) {
+        uint64_t now_ns = iprof_now_ns();
+        if (now_ns >= resume_ns) {
+            control_switch(part->control, false);
+            resume_ns = NEVER;
+        }
+        if (now_ns >= pause_ns) {
+            control_switch(part->control, true);
+            pause_ns = NEVER;
+        }
+        if (now_ns >= beat_ns) {
+            live_obey_other_hosts(part->run.job_dir, part->control, &request);
+            beat_ns = now_ns + gather_beat_interval_ns(&part->run, options_duration_ns(options, "job-wait"));
+        }
+        uint64_t wait_ns = MIN(MIN(resume_ns, pause_ns), MIN(beat_ns, now_ns + 3600 * NS_PER_S)) - now_ns;
+        struct timespec timeout = {(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)};
+        if (ppoll(&(struct pollfd){socket, POLLIN}, 1, &timeout, NULL) > 0)
+            return;
+    }
+}
+
+/* A process of its own, so that it goes on while a large trace is copied to the shared disk. */
+static pid_t start_heart(const struct part *part)
+{
+    pid_t heart = part->run.expected_parts == 1 ? -1 : proc_fork("iprof-heart", true);
+    while (heart == 0) {
+        g_usleep(gather_beat_interval_ns(&part->run, options_duration_ns(part->options, "job-wait")) / 1000);
+        gather_beat(&part->run);
+    }
+    return heart;
+}
+
+static void end_helper(pid_t helper, int signal_number)
+{
+    if (helper <= 0)
+        return;
+    kill(helper, signal_number);
+    proc_wait(helper, 5 * NS_PER_S);
+}
+
+/* Nobody can tell us the exit status now. */
+static void finish_alone(struct part *part, struct session *session, pid_t program)
+{
+    struct ending ending = {.end_ns = iprof_now_ns(), .signal = SIGKILL};
+    while (proc_is_running(program) && iprof_now_ns() < ending.end_ns + DYING_MS * NS_PER_MS)
+        g_usleep(1000);
+    bool goes_on = proc_is_running(program);
+    if (goes_on) {
+        g_snprintf(ending.survivors, sizeof ending.survivors, "the program (pid %d)", program);
+        ending.end_ns = iprof_now_ns();
+    }
+    struct scratch *rescued = NULL;
+    finish(part, session, &ending, goes_on ? IPROF_LOSS_TOTALS : IPROF_LOSS_NONE,
+           goes_on ? "iprof-c was killed before the program ended."
+                   : "iprof-c was killed along with the program.",
+           &rescued, NULL);
+    scratch_free(rescued);
+    part_release(part, goes_on);
+}
+
+/* The last rank to be saved reports, even if it was killed: mpirun may still be listening. */
+static void report_alone(const struct part *part)
+{
+    if (part->run.expected_parts == 1 || options_given(part->options, "no-analysis") ||
+        !gather_elect(&part->run, &part->job, false, 0))
+        return;
+    signals_release();
+    report_recorded(part->options, &part->job, part->run.path, NULL);
+}
+
+static void keep(int socket, struct part *part)
+{
+    pid_t launcher = getppid(), heart = start_heart(part);
+    g_autoptr(GError) error = NULL;
+    struct session *session = part_start_session(part, &error);
+    send_answer(socket, error, session ? session_home(session) : NULL);
+    struct announcement news = {0};
+    bool told = receive(socket, &news, sizeof news);
+    if (!session || !news.program) {
+        end_helper(heart, SIGKILL);
+        session_free(session);
+        if (!told)
+            part_withdraw(part);
+        return;
+    }
+    pid_t sampler =
+        part->control->flags & IPROF_RECORD_SAMPLES ? sampler_start(session, part->control, launcher) : -1;
+    part_write_head(part, session);
+    keep_time(socket, part, news.start_ns);
+    end_helper(sampler, SAMPLER_STOP_SIGNAL);
+
+    struct ending ending;
+    if (!receive(socket, &ending, sizeof ending)) {
+        finish_alone(part, session, news.program);
+        end_helper(heart, SIGKILL);
+        report_alone(part);
+        return;
+    }
+    struct scratch *rescued = NULL;
+    finish(part, session, &ending, IPROF_LOSS_NONE, NULL, &rescued, &error);
+    end_helper(heart, SIGKILL);
+    part_release(part, ending.survivors[0]);
+    bool heard = send_answer(socket, error, rescued ? rescued->path : NULL);
+    if (heard)
+        receive(socket, &ending, sizeof ending);
+    scratch_free(rescued);
+    if (!heard)
+        report_alone(part);
+}
+
+/* The launcher's side */
+
+bool keeper_start(struct keeper *keeper, struct part *part, GError **error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail(error, "cannot create a socket: %s.", g_strerror(errno));
+    *keeper = (struct keeper){proc_fork("iprof-keeper", false), ends[0]};
+    if (keeper->pid == 0) {
+        close(ends[0]);
+        setsid();
+        proc_close_inherited();
+        proc_silence(STDIN_FILENO);
+        keep(ends[1], part);
+        _exit(EXIT_SUCCESS);
+    }
+    int cause = errno;
+    close(ends[1]);
+    struct answer answer;
+    if (keeper->pid < 0)
+        set_error(error, "cannot start a process: %s.", g_strerror(cause));
+    else if (!receive(keeper->socket, &answer, sizeof answer))
+        set_error(error, "a helper process died while it started LTTng. Run again with --debug.");
+    else if (answer.error[0])
+        set_error(error, "%s", answer.error);
+    else
+        return g_strlcpy(keeper->lttng_home, answer.path, sizeof keeper->lttng_home) > 0;
+    keeper_cancel(keeper);
+    return false;
+}
+
+void keeper_announce(const struct keeper *keeper, pid_t program)
+{
+    struct announcement news;
+    memset(&news, 0, sizeof news);
+    news.program = program;
+    news.start_ns = iprof_now_ns();
+    send(keeper->socket, &news, sizeof news, MSG_NOSIGNAL);
+}
+
+void keeper_cancel(struct keeper *keeper)
+{
+    keeper_announce(keeper, 0);
+    keeper_end(keeper);
+}
+
+/* Only when the keeper was killed. */
+static struct scratch *own_rescued;
+
+bool keeper_finish(struct keeper *keeper, struct part *part, const struct ending *ending, char **rescued,
+                   GError **error)
+{
+    struct answer answer;
+    if (send(keeper->socket, ending, sizeof *ending, MSG_NOSIGNAL) == sizeof *ending &&
+        receive(keeper->socket, &answer, sizeof answer)) {
+        *rescued = answer.path[0] ? g_strdup(answer.path) : NULL;
+        return !answer.error[0] || fail(error, "%s", answer.error);
+    }
+    bool saved = finish(part, NULL, ending, IPROF_LOSS_NONE, NULL, &own_rescued, error);
+    *rescued = own_rescued ? g_strdup(own_rescued->path) : NULL;
+    scratch_sweep();
+    return saved;
+}
+
+void keeper_end(struct keeper *keeper)
+{
+    scratch_free(g_steal_pointer(&own_rescued));
+    close(keeper->socket);
+    if (keeper->pid > 0)
+        waitpid(keeper->pid, NULL, 0);
+}

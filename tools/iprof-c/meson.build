@@ -1,0 +1,92 @@
+launcher_sources = files(
+  'backends.c',
+  'child.c',
+  'collect.c',
+  'control.c',
+  'daemon.c',
+  'event_list.c',
+  'files.c',
+  'gather.c',
+  'help.c',
+  'job.c',
+  'keeper.c',
+  'layout.c',
+  'live.c',
+  'main.c',
+  'message.c',
+  'option_table.c',
+  'options.c',
+  'ordinary_user.c',
+  'part.c',
+  'proc.c',
+  'program.c',
+  'record.c',
+  'report.c',
+  'run_dir.c',
+  'sampler.c',
+  'scratch.c',
+  'session.c',
+  'signals.c',
+  'summary.c',
+  'timeline_link.c',
+  'witness.c',
+)
+launcher_dependencies = [
+  dependency('babeltrace2', version: '>= 2.0'),
+  dependency('glib-2.0', version: '>= 2.66'),
+  dependency('lttng-ctl', version: '>= 2.13'),
+  dependency('lttng-ust').partial_dependency(compile_args: true, includes: true),
+  cc.find_library('m'),
+  dl_dep,
+]
+
+if fs.exists('graph.c')
+  launcher_sources += files('graph.c')
+else
+  launcher_dependencies += declare_dependency(link_args: '-Wl,--unresolved-symbols=ignore-all,-z,lazy')
+endif
+
+# The way from the installed program to its libraries, which holds wherever the prefix is moved.
+installed_bindir = get_option('prefix') / get_option('bindir')
+libdir_steps = []
+bindir_names = installed_bindir.split('/')
+common_names = 0
+foreach name : (get_option('prefix') / private_libdir).split('/')
+  if libdir_steps.length() == 0 and bindir_names.get(common_names, '/') == name
+    common_names += 1
+  else
+    libdir_steps += name
+  endif
+endforeach
+foreach _ : range(bindir_names.length() - common_names)
+  libdir_steps = ['..'] + libdir_steps
+endforeach
+
+sessiond = find_program('lttng-sessiond', required: false)
+
+iprof_c = executable('iprof-c', launcher_sources, catalog_source,
+  c_args: ['-DINSTALLED_BINDIR="@0@"'.format(installed_bindir),
+           '-DLIBDIR_FROM_BINDIR="@0@"'.format('/'.join(libdir_steps)),
+           '-DBUILT_WITH_SESSIOND="@0@"'.format(sessiond.found() ? sessiond.full_path() : '')],
+  include_directories: contracts,
+  dependencies: launcher_dependencies,
+  install: true)
+
+# It is loaded into LTTng's own programs, which have no sanitizer runtime.
+shared_module('iprof-daemon-shim', 'daemon_shim.c', 'ordinary_user.c',
+  c_args: ['-U_FILE_OFFSET_BITS', '-fno-sanitize=all'],
+  link_args: '-fno-sanitize=all',
+  override_options: 'b_sanitize=none',
+  dependencies: dl_dep,
+  install: true, install_dir: private_libdir)
+
+add_languages('c', native: true)
+manual = executable('manual', 'manual.c', 'option_table.c',
+  c_args: ['-DIPROF_VERSION="@0@"'.format(meson.project_version()), '-Wno-missing-field-initializers'],
+  native: true)
+foreach form : [['man', 'iprof-c.1', get_option('mandir') / 'man1'],
+                ['zsh', '_iprof-c', get_option('datadir') / 'zsh/site-functions'],
+                ['bash', 'iprof-c.bash', get_option('datadir') / 'bash-completion/completions']]
+  custom_target(form[1], output: form[1], command: [manual, form[0]], capture: true,
+                install: true, install_dir: form[2])
+endforeach

@@ -1,0 +1,55 @@
+#include "message.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "iprof/clock.h"
+
+bool message_debugging;
+
+static void write_line(const char *text)
+{
+    g_autoptr(GString) line = g_string_new("iprof-c: ");
+    while (*text) {
+        gunichar character = g_utf8_get_char_validated(text, -1);
+        if (!g_unichar_validate(character) || g_unichar_iscntrl(character)) {
+            g_string_append_printf(line, "\\x%02x", (unsigned char)*text++);
+            continue;
+        }
+        g_string_append_unichar(line, character);
+        text = g_utf8_next_char(text);
+    }
+    /* In one write, so that the lines of several ranks do not mix. */
+    fputs(g_string_append_c(line, '\n')->str, stderr);
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    write_line(text);
+}
+
+void debug(const char *format, ...)
+{
+    static uint64_t first_ns;
+    if (!message_debugging)
+        return;
+    if (!first_ns)
+        first_ns = iprof_now_ns();
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    say("[%7.1f ms] %s", (double)(iprof_now_ns() - first_ns) / 1e6, text);
+}
+
+void set_error(GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(g_quark_from_static_string("iprof-c"), 0, format, arguments));
+    va_end(arguments);
+}

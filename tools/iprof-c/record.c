@@ -1,0 +1,131 @@
+#include "record.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "backends.h"
+#include "daemon.h"
+#include "gather.h"
+#include "keeper.h"
+#include "message.h"
+#include "program.h"
+#include "report.h"
+#include "signals.h"
+#include "summary.h"
+
+static char *const *command_of(const struct part *part)
+{
+    return (char *const *)part->options->operands->pdata;
+}
+
+static bool save_head(const struct part *part, const char *path, pid_t program, GError **error)
+{
+    const char *name = command_of(part)[0], *obstacle = program_obstacle(path);
+    g_autoptr(GByteArray) head = summary_head(part->control, &part->job, command_of(part), program);
+    if (obstacle)
+        summary_warn(head, part->control, IPROF_LOSS_TOTALS,
+                     "\"%s\" %s, so the tracer cannot be loaded into it and its own calls are not seen.",
+                     name, obstacle);
+    if (job_is_launcher(name))
+        summary_warn(
+            head, part->control, IPROF_LOSS_NONE,
+            "Only the ranks that %s starts on this host are seen. For the whole job, put iprof-c after "
+            "it: %s ... iprof-c PROGRAM.",
+            name, name);
+    return summary_save_head(part->shared->path, head, error);
+}
+
+/* Returns 0, or the exit status if the program could not be started. */
+static int start_program(const struct part *part, const struct keeper *keeper, const char *path,
+                         struct child *child, GError **error)
+{
+    g_auto(GStrv) environment = backends_environment(part->control->apis, part->shared->path, error);
+    if (!environment)
+        return EXIT_OWN_FAILURE;
+    if (part->control->flags & IPROF_RECORD_DETAIL)
+        environment = daemon_client_environment(environment, keeper->lttng_home);
+    if (!child_prepare(child, path, command_of(part), environment, error))
+        return EXIT_OWN_FAILURE;
+    if (!save_head(part, path, child->pid, error)) {
+        child_cancel(child);
+        return EXIT_OWN_FAILURE;
+    }
+    int cause = child_release(child);
+    if (cause)
+        return program_complain(path, cause);
+    keeper_announce(keeper, child->pid);
+    debug("the program is pid %d", child->pid);
+    return 0;
+}
+
+static bool conclude(const struct part *part, const struct ending *ending, const char *rescued)
+{
+    const struct options *options = part->options;
+    if (options_given(options, "no-analysis")) {
+        if (part->job.rank <= 0 || part->run.expected_parts == 1)
+            say("recorded in \"%s\". Report on it with iprof-c -r.", part->run.path);
+        return true;
+    }
+    /* mpirun ends the other ranks only when the failed one has exited. */
+    bool may_wait = !ending->exit_code && !ending->signal && !ending->interrupted;
+    if (!gather_elect(&part->run, &part->job, may_wait, options_duration_ns(options, "job-wait")))
+        return true;
+    signals_release();
+    return report_recorded(options, &part->job, part->run.path, rescued);
+}
+
+static int supervise(struct part *part, struct keeper *keeper, struct child *child)
+{
+    struct ending ending = child_wait(child, options_duration_ns(part->options, "grace"));
+    g_autoptr(GError) error = NULL;
+    g_autofree char *rescued = NULL;
+    bool well = keeper_finish(keeper, part, &ending, &rescued, &error);
+    if (!well)
+        say("%s", error->message);
+    part_release(part, ending.survivors[0]);
+    if (!rescued)
+        keeper_end(keeper);
+    if (well || rescued)
+        well &= conclude(part, &ending, rescued);
+    if (rescued)
+        keeper_end(keeper);
+    debug("done");
+    if (ending.signal) {
+        signals_obey(ending.signal);
+        return 128 + ending.signal; /* as process 1 of a container, we cannot signal ourselves */
+    }
+    return ending.exit_code || well ? ending.exit_code : EXIT_OWN_FAILURE;
+}
+
+int record(const struct options *options)
+{
+    g_autoptr(GError) error = NULL;
+    uint32_t apis;
+    if (!backends_parse(options_text(options, "backends"), &apis, &error)) {
+        say("%s", error->message);
+        return EXIT_OWN_FAILURE;
+    }
+    g_autofree char *path = program_find(options->operands->pdata[0]);
+    if (!path)
+        return program_complain(options->operands->pdata[0], errno);
+
+    signals_hold();
+    scratch_sweep();
+    struct part part;
+    struct keeper keeper;
+    struct child child;
+    int status = EXIT_OWN_FAILURE;
+    bool kept = part_create(&part, options, apis, &error) &&
+                report_check_outputs(options, &part.job, &error) && keeper_start(&keeper, &part, &error);
+    if (kept && (status = start_program(&part, &keeper, path, &child, &error)) == 0) {
+        status = supervise(&part, &keeper, &child);
+    } else {
+        if (error)
+            say("%s", error->message);
+        if (kept)
+            keeper_cancel(&keeper);
+        part_withdraw(&part);
+    }
+    run_dir_clear(&part.run);
+    return status;
+}

@@ -1,0 +1,15 @@
+/* --sample: reads the program's processes from /proc and the GPUs from sysfs, from outside the program. */
+#ifndef SAMPLER_H
+#define SAMPLER_H
+
+#include <signal.h>
+
+#include "iprof/shared.h"
+#include "session.h"
+
+#define SAMPLER_STOP_SIGNAL SIGRTMIN
+
+/* Forks a writer that samples the descendants of `launcher`, but for iprof-c's own. Signals must be held. */
+pid_t sampler_start(const struct session *session, struct iprof_control *control, pid_t launcher);
+
+#endif

@@ -1,0 +1,282 @@
+#include "session.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <lttng/lttng.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemon.h"
+#include "files.h"
+#include "iprof/clock.h"
+#include "layout.h"
+#include "message.h"
+#include "proc.h"
+
+#define SESSION_NAME "iprof-c"
+#define CHANNEL_NAME "events"
+#define TRACES_DIR "ust/pid"
+
+#define PROCESS_BUFFER_BYTES (4u << 20)
+#define MIN_SUBBUFFER_BYTES (64u << 10) /* three blocks */
+#define PACKET_OVERHEAD_BYTES 512
+#define SWITCH_TIMER_US 100000 /* what a killed daemon can lose */
+#define DRAIN_TIMEOUT_S 10
+#define LINGER_MS 200
+
+struct session {
+    struct daemon *daemon;
+    char *dir;      /* with no link in it, as /proc shows open files */
+    pid_t consumer; /* 0 if /proc does not tell */
+};
+
+unsigned session_cpus(void)
+{
+    g_autofree char *possible = files_read("/sys/devices/system/cpu/possible");
+    if (!possible || !*possible)
+        return (unsigned)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
+    const char *last = possible + strlen(possible);
+    while (last > possible && g_ascii_isdigit(last[-1]))
+        last--;
+    return (unsigned)strtoul(last, NULL, 10) + 1;
+}
+
+struct session_buffers session_detail_buffers(unsigned cpus)
+{
+    struct session_buffers buffers = {PROCESS_BUFFER_BYTES / 4, 4, 2000};
+    while ((uint64_t)cpus * buffers.subbuffers * buffers.subbuffer_bytes > PROCESS_BUFFER_BYTES) {
+        if (buffers.subbuffer_bytes == MIN_SUBBUFFER_BYTES) {
+            buffers.subbuffers = 2;
+            break;
+        }
+        buffers.subbuffer_bytes /= 2;
+    }
+    return buffers;
+}
+
+struct session_buffers session_summary_buffers(uint64_t largest_event_bytes)
+{
+    struct session_buffers buffers = session_detail_buffers(session_cpus());
+    while (session_max_event_bytes(buffers) < largest_event_bytes && buffers.subbuffer_bytes < 1u << 30)
+        buffers.subbuffer_bytes *= 2;
+    buffers.blocking_ms = 3600 * 1000; /* the writer is killed long before */
+    return buffers;
+}
+
+uint32_t session_max_event_bytes(struct session_buffers buffers)
+{
+    return buffers.subbuffer_bytes - PACKET_OVERHEAD_BYTES;
+}
+
+/* These return 0 or an LTTng error, which is negative. */
+
+static int enable_channel(struct lttng_handle *handle, const char *name, struct session_buffers buffers)
+{
+    struct lttng_channel *channel = lttng_channel_create(&handle->domain);
+    if (!channel)
+        return -LTTNG_ERR_NOMEM;
+    g_strlcpy(channel->name, name, sizeof channel->name);
+    channel->attr.subbuf_size = buffers.subbuffer_bytes;
+    channel->attr.num_subbuf = buffers.subbuffers;
+    channel->attr.switch_timer_interval = SWITCH_TIMER_US;
+    lttng_channel_set_monitor_timer_interval(channel, 0);
+    lttng_channel_set_blocking_timeout(channel, (int64_t)buffers.blocking_ms * 1000);
+    int result = lttng_enable_channel(handle, channel);
+    lttng_channel_destroy(channel);
+    return MIN(result, 0);
+}
+
+static int enable_events(struct lttng_handle *handle, const char *pattern)
+{
+    struct lttng_event *event = lttng_event_create();
+    if (!event)
+        return -LTTNG_ERR_NOMEM;
+    event->type = LTTNG_EVENT_TRACEPOINT;
+    event->loglevel = -1;
+    g_strlcpy(event->name, pattern, sizeof event->name);
+    int result = lttng_enable_event(handle, event, CHANNEL_NAME);
+    lttng_event_destroy(event);
+    return MIN(result, 0);
+}
+
+static int configure(const char *output, struct session_buffers buffers, bool arguments)
+{
+    struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_PID};
+    struct lttng_handle *handle = lttng_create_handle(SESSION_NAME, &domain);
+    int result = handle ? lttng_create_session(SESSION_NAME, output) : -LTTNG_ERR_NOMEM;
+    if (result == 0)
+        result = enable_channel(handle, "metadata", (struct session_buffers){MIN_SUBBUFFER_BYTES, 2, 0});
+    if (result == 0)
+        result = enable_channel(handle, CHANNEL_NAME, buffers);
+    if (result == 0)
+        result = enable_events(handle, "iprof:*");
+    if (result == 0 && arguments)
+        result = enable_events(handle, "iprof_*");
+    if (result == 0)
+        result = lttng_start_tracing(SESSION_NAME);
+    lttng_destroy_handle(handle);
+    return result;
+}
+
+static bool start(struct session *session, struct session_buffers buffers, bool arguments, GError **error)
+{
+    /* LTTng takes the output as a URL of limited length, so it is given a plain name for it. */
+    g_autofree char *output = g_build_filename(session_home(session), "output", NULL);
+    if (symlink(session->dir, output) != 0)
+        return fail(error, "cannot create the link \"%s\": %s.", output, g_strerror(errno));
+    daemon_begin_commands(session->daemon);
+    int result = configure(output, buffers, arguments);
+    daemon_end_commands();
+    if (result < 0)
+        return fail(error, "LTTng cannot record into \"%s\": %s. Run again with --debug to see its messages.",
+                    session->dir, lttng_strerror(result));
+    g_autoptr(GArray) children = proc_children(session->daemon->pid);
+    for (guint i = 0; i < children->len; i++) {
+        struct proc_status status;
+        if (proc_status(g_array_index(children, pid_t, i), &status) &&
+            strcmp(status.name, "lttng-consumerd") == 0)
+            session->consumer = g_array_index(children, pid_t, i);
+    }
+    debug("recording into %s, with %u x %u KiB per CPU", session->dir, buffers.subbuffers,
+          buffers.subbuffer_bytes >> 10);
+    return true;
+}
+
+struct session *session_start(const char *dir, struct session_buffers buffers, bool arguments, GError **error)
+{
+    struct session *session = g_new0(struct session, 1);
+    session->dir = realpath(dir, NULL);
+    if (!session->dir)
+        set_error(error, "cannot record into \"%s\": %s.", dir, g_strerror(errno));
+    else if ((session->daemon = daemon_start(error)) && start(session, buffers, arguments, error))
+        return session;
+    session_free(session);
+    return NULL;
+}
+
+const char *session_home(const struct session *session)
+{
+    return session->daemon->home->path;
+}
+
+pid_t session_fork_writer(const struct session *session, const char *name, session_writer *write, void *data)
+{
+    pid_t writer = proc_fork(name, true);
+    if (writer != 0)
+        return writer;
+    proc_raise_descriptor_limit();
+    environ = daemon_client_environment(NULL, session_home(session));
+    g_autofree char *path = g_build_filename(layout_get()->library_dir, IPROF_PROVIDER_LIBRARY, NULL);
+    void *library = dlopen(path, RTLD_LAZY);
+    const struct iprof_provider *provider = library ? dlsym(library, IPROF_PROVIDER_SYMBOL) : NULL;
+    if (!provider || !provider->enabled()) {
+        debug("%s cannot write: %s", name, provider ? "no session records it" : dlerror());
+        _exit(EXIT_FAILURE);
+    }
+    write(provider, data);
+    _exit(EXIT_SUCCESS);
+}
+
+char *session_find_trace(const char *dir, const char *name, pid_t writer)
+{
+    g_autofree char *traces = g_build_filename(dir, TRACES_DIR, NULL);
+    g_autofree char *prefix = g_strdup_printf("%s-%d-", name, writer);
+    g_autoptr(GPtrArray) found = files_list(traces, prefix);
+    return found->len ? g_strdup(found->pdata[0]) : NULL;
+}
+
+static bool daemons_are_alive(const struct session *session)
+{
+    return daemon_is_alive(session->daemon) && (!session->consumer || proc_is_running(session->consumer));
+}
+
+/* The consumer closes a process's files when it has written all that the process left. LTTng's own answer,
+ * "no data pending", can come too early for a process that has only just ended. */
+static bool files_are_open(const struct session *session)
+{
+    g_autofree char *dir = g_strdup_printf("/proc/%d/fd", session->consumer);
+    g_autofree char *traces = g_build_filename(session->dir, TRACES_DIR "/", NULL);
+    g_autoptr(GPtrArray) descriptors = files_list(dir, "");
+    for (guint i = 0; i < descriptors->len; i++) {
+        g_autofree char *target = g_file_read_link(descriptors->pdata[i], NULL);
+        if (target && g_str_has_prefix(target, traces))
+            return true;
+    }
+    return descriptors->len == 0; /* we may not look */
+}
+
+static bool wait_for_files(const struct session *session, uint64_t timeout_ns)
+{
+    uint64_t deadline_ns = iprof_now_ns() + timeout_ns;
+    while (files_are_open(session)) {
+        if (!daemons_are_alive(session) || iprof_now_ns() > deadline_ns)
+            return false;
+        g_usleep(1000);
+    }
+    return true;
+}
+
+/* Flushes the buffers of processes that are still running. */
+static bool stop(const struct session *session)
+{
+    daemon_begin_commands(session->daemon);
+    int result = lttng_stop_tracing_no_wait(SESSION_NAME);
+    while (result >= 0 && (result = lttng_data_pending(SESSION_NAME)) > 0)
+        g_usleep(1000);
+    daemon_end_commands();
+    return result == 0;
+}
+
+static bool drain(const struct session *session, bool writers_remain)
+{
+    bool can_look = session->consumer && !writers_remain;
+    if (wait_for_files(session, can_look ? DRAIN_TIMEOUT_S * NS_PER_S : LINGER_MS * NS_PER_MS))
+        return daemons_are_alive(session);
+    return daemons_are_alive(session) && stop(session);
+}
+
+/* LTTng gives its files to the whole group and to nobody else, whatever the umask. */
+static void apply_umask(const char *dir, mode_t mask)
+{
+    g_autoptr(GPtrArray) entries = files_list(dir, "");
+    for (guint i = 0; i < entries->len; i++) {
+        bool is_dir = g_file_test(entries->pdata[i], G_FILE_TEST_IS_DIR);
+        chmod(entries->pdata[i], (is_dir ? 0777 : 0666) & ~mask);
+        if (is_dir)
+            apply_umask(entries->pdata[i], mask);
+    }
+}
+
+/* A process that loaded LTTng and emitted nothing leaves a trace that readers would call damaged. */
+static void remove_empty_traces(const char *dir)
+{
+    g_autofree char *parent = g_build_filename(dir, TRACES_DIR, NULL);
+    g_autoptr(GPtrArray) traces = files_list(parent, "");
+    for (guint i = 0; i < traces->len; i++)
+        if (files_bytes(traces->pdata[i], CHANNEL_NAME) == 0)
+            files_remove(traces->pdata[i]);
+}
+
+bool session_finish(struct session *session, bool writers_remain)
+{
+    bool whole = drain(session, writers_remain);
+    daemon_free(g_steal_pointer(&session->daemon));
+    remove_empty_traces(session->dir);
+    mode_t mask = umask(0);
+    umask(mask);
+    apply_umask(session->dir, mask);
+    debug("%s is %s", session->dir, whole ? "written" : "not whole");
+    session_free(session);
+    return whole;
+}
+
+void session_free(struct session *session)
+{
+    if (!session)
+        return;
+    daemon_free(session->daemon);
+    free(session->dir);
+    g_free(session);
+}
