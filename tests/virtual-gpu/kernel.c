@@ -29,7 +29,7 @@ static struct symbols dynamic_symbols(const char *image)
                 symbols.count = ((const uint32_t *)(image + entry->d_un.d_ptr))[1];
         }
     }
-    return symbols.table && symbols.names ? symbols : (struct symbols){0};
+    return symbols.table ? symbols : (struct symbols){0};
 }
 
 static const Elf64_Sym *symbol_at(const struct symbols *symbols, uint64_t offset, unsigned type)
@@ -55,7 +55,7 @@ struct kernel kernel_find(uint64_t kernel_object)
 
     struct symbols symbols = dynamic_symbols((const char *)base);
     const Elf64_Sym *descriptor = symbol_at(&symbols, kernel_object - base, STT_OBJECT);
-    if (!descriptor)
+    if (!descriptor || !symbols.names)
         return kernel;
     const char *name = symbols.names + descriptor->st_name;
     kernel.name = strndup(name, strlen(name) - strlen(".kd"));
