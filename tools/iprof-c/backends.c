@@ -62,7 +62,7 @@ static char **add_to_list(char **environment, const char *variable, const char *
     return g_environ_setenv(environment, variable, list, true);
 }
 
-static char *wrapper_path(const char *dir, const char *api)
+char *backends_wrapper_path(const char *dir, const char *api)
 {
     return g_strdup_printf("%s/libiprof-%s.so", dir, api);
 }
@@ -72,7 +72,7 @@ static char *preload_list(uint32_t preloaded, const char *dir, GError **error)
     g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(g_free);
     for (unsigned api = 1; api < IPROF_MAX_APIS; api++)
         if (preloaded & 1u << api)
-            g_ptr_array_add(libraries, wrapper_path(dir, iprof_apis[api].name));
+            g_ptr_array_add(libraries, backends_wrapper_path(dir, iprof_apis[api].name));
     g_ptr_array_add(libraries, g_build_filename(dir, LAYOUT_CORE_LIBRARY, NULL));
     for (guint i = 0; i < libraries->len; i++) {
         if (access(libraries->pdata[i], R_OK) != 0) {
@@ -103,7 +103,7 @@ char **backends_environment(uint32_t apis, const char *shared_dir, GError **erro
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
         if (!(preloaded & bit_of(variables[i].api)))
             continue;
-        g_autofree char *library = wrapper_path(dir, variables[i].api);
+        g_autofree char *library = backends_wrapper_path(dir, variables[i].api);
         if (variables[i].value)
             environment = g_environ_setenv(environment, variables[i].variable, variables[i].value, false);
         else

@@ -10,6 +10,8 @@
 /* Reads the value of -b; NULL is all that are built. */
 bool backends_parse(const char *list, uint32_t *apis, GError **error);
 
+char *backends_wrapper_path(const char *dir, const char *api);
+
 /* Our own environment with the wrappers added. Links to them may be made in `shared_dir`. */
 char **backends_environment(uint32_t apis, const char *shared_dir, GError **error);
 

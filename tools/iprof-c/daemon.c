@@ -97,7 +97,16 @@ static bool create_wait_pages(GError **error)
     static const char common[] =
         "/lttng-ust-wait-" G_STRINGIFY(LTTNG_UST_ABI_MAJOR_VERSION_OLDEST_COMPATIBLE);
     g_autofree char *own = g_strdup_printf("%s-%u", common, getuid());
-    return create_wait_page(common, 0666, error) && create_wait_page(own, 0640, error);
+    if (!create_wait_page(common, 0666, error) || !create_wait_page(own, 0640, error))
+        return false;
+    g_autofree char *path = g_strconcat("/dev/shm", own, NULL);
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_uid != getuid())
+        return fail(error,
+                    "LTTng will not record while \"%s\" belongs to another user. Have it removed, or give "
+                    "the container a /dev/shm of its own.",
+                    path);
+    return true;
 }
 
 char *daemon_find(GError **error)

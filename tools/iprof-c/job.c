@@ -86,12 +86,14 @@ static char *hydra_id(void)
     return NULL;
 }
 
-/* Any other launcher that speaks PMI. Without a name for the job, ranks are known by their parent. */
+/* Any other launcher that speaks PMI. If it does not name the job, ranks on one host are known by their
+ * parent; across hosts, only the job's size is left. */
 static char *pmi_id(void)
 {
-    if (getenv("PMI_JOBID") || getenv("PMI_KVSNAME"))
-        return digest(g_strjoin(" ", text_in("PMI_JOBID"), text_in("PMI_KVSNAME"), NULL));
-    return digest(g_strdup_printf("%s %d", g_get_host_name(), getppid()));
+    bool one_host = number_in("MPI_LOCALNRANKS") > 0 && number_in("MPI_LOCALNRANKS") == number_in("PMI_SIZE");
+    bool named = getenv("PMI_JOBID") || getenv("PMI_KVSNAME");
+    return digest(g_strdup_printf("%s %s %s %d", text_in("PMI_JOBID"), text_in("PMI_KVSNAME"),
+                                  text_in("PMI_SIZE"), one_host && !named ? getppid() : 0));
 }
 
 /* One launcher may run inside another, and inherit its variables: the inner ones come first. */

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "doctor.h"
 #include "help.h"
 #include "iprof/events.h"
 #include "live.h"
@@ -20,10 +21,8 @@ static const struct action {
     unsigned min_operands, max_operands;
     int (*run)(const struct options *options, GError **error);
 } actions[] = {
-    {"replay", 0, 1, report_replay},
-    {"diff", 2, 2, report_diff},
-    {"pause", 1, 1, live_switch},
-    {"resume", 1, 1, live_switch},
+    {"replay", 0, 1, report_replay}, {"diff", 2, 2, report_diff}, {"pause", 1, 1, live_switch},
+    {"resume", 1, 1, live_switch},   {"doctor", 0, 0, doctor},
 };
 
 /* Keeps our own files off descriptors 0 to 2 if those are closed. The program still finds them closed. */

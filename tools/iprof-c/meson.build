@@ -4,6 +4,7 @@ launcher_sources = files(
   'collect.c',
   'control.c',
   'daemon.c',
+  'doctor.c',
   'event_list.c',
   'files.c',
   'gather.c',
@@ -23,6 +24,7 @@ launcher_sources = files(
   'record.c',
   'report.c',
   'run_dir.c',
+  'runtimes.c',
   'sampler.c',
   'scratch.c',
   'session.c',
@@ -34,6 +36,7 @@ launcher_sources = files(
 launcher_dependencies = [
   dependency('babeltrace2', version: '>= 2.0'),
   dependency('glib-2.0', version: '>= 2.66'),
+  dependency('libelf'),
   dependency('lttng-ctl', version: '>= 2.13'),
   dependency('lttng-ust').partial_dependency(compile_args: true, includes: true),
   cc.find_library('m'),
@@ -43,7 +46,7 @@ launcher_dependencies = [
 if fs.exists('graph.c')
   launcher_sources += files('graph.c')
 else
-  launcher_dependencies += declare_dependency(link_args: '-Wl,--unresolved-symbols=ignore-all,-z,lazy')
+  launcher_dependencies += declare_dependency(link_args: '-Wl,--defsym=graph_report=0,--defsym=graph_diff=0')
 endif
 
 # The way from the installed program to its libraries, which holds wherever the prefix is moved.

@@ -7,9 +7,9 @@
 
 bool message_debugging;
 
-static void write_line(const char *text)
+char *message_escape(const char *text)
 {
-    g_autoptr(GString) line = g_string_new("iprof-c: ");
+    GString *line = g_string_new(NULL);
     while (*text) {
         gunichar character = g_utf8_get_char_validated(text, -1);
         if (!g_unichar_validate(character) || g_unichar_iscntrl(character)) {
@@ -19,8 +19,7 @@ static void write_line(const char *text)
         g_string_append_unichar(line, character);
         text = g_utf8_next_char(text);
     }
-    /* In one write, so that the lines of several ranks do not mix. */
-    fputs(g_string_append_c(line, '\n')->str, stderr);
+    return g_string_free(line, false);
 }
 
 void say(const char *format, ...)
@@ -29,7 +28,9 @@ void say(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    write_line(text);
+    g_autofree char *safe = message_escape(text);
+    g_autofree char *line = g_strconcat("iprof-c: ", safe, "\n", NULL);
+    fputs(line, stderr); /* in one write, so that the lines of several ranks do not mix */
 }
 
 void debug(const char *format, ...)

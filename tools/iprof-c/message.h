@@ -19,6 +19,9 @@ void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Likewise, but only with --debug. */
 void debug(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* A copy of `text` that cannot drive a terminal. */
+char *message_escape(const char *text);
+
 /* Sets *error. */
 void set_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
