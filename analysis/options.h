@@ -26,6 +26,6 @@ double options_real(const struct options *options, const char *key, double absen
 bool options_hide(const struct options *options, const char *const *spellings);
 
 /* The domain of every GError here. The message is all that matters: it is shown to the user. */
-#define ANALYSIS_ERROR g_quark_from_static_string("iprof-analysis")
+#define ANALYSIS_ERROR g_quark_from_string("iprof-analysis")
 
 #endif

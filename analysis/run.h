@@ -78,7 +78,6 @@ struct thread {
     uint32_t index; /* in run->threads */
     uint32_t tid;
     const char *name; /* the program's label, else the kernel's name for it */
-    uint64_t defined_at;
     bool ended;
     uint32_t blocks, blocks_read;
     uint64_t lost_calls;
@@ -156,6 +155,7 @@ struct run {
     bool complete, detail_complete;
     bool has_detail;        /* some part recorded more than totals, and it was read */
     uint64_t detail_end_ns; /* on the run's clock: where a budget first ran out, else 0 */
+    bool linked; /* no event has come since run_link() */
     GHashTable *part_ids, *process_ids, *warned;
 };
 

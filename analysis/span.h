@@ -94,6 +94,7 @@ struct span_device_op {
 
 struct span_range {
     struct name *name;
+    uint32_t name_id; /* in its process */
     enum iprof_range_kind kind;
     uint64_t end_call; /* IPROF_RANGE_THREAD: it holds the calls that follow, while their numbers are lower */
 };

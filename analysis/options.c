@@ -1,0 +1,137 @@
+#include "options.h"
+
+#include <fnmatch.h>
+
+enum parameter_type {
+    FLAG,
+    COUNT,
+    REAL,
+    TEXT,
+    TEXTS
+};
+
+static const char *const type_names[] = {"true or false", "a whole number", "a number", "a string",
+                                         "a string or an array of strings"};
+
+static const struct {
+    const char *key;
+    enum parameter_type type;
+} parameters[] = {
+    {"analysis-output", TEXT}, {"stderr", FLAG},      {"json", FLAG},           {"trace", FLAG},
+    {"extended", FLAG},        {"basenames", FLAG},   {"kernel-verbose", FLAG}, {"max-name-size", COUNT},
+    {"all-rows", FLAG},        {"metadata", FLAG},    {"per-xcc", FLAG},        {"include", TEXTS},
+    {"exclude", TEXTS},        {"range", TEXTS},      {"timeline", TEXT},       {"timeline-name", TEXT},
+    {"totals-only", FLAG}, {"max-slices", COUNT},     {"sqlite", TEXT},      {"csv", TEXT},            {"fail-over", REAL},
+};
+
+static const bt_value *find(const struct options *options, const char *key)
+{
+    return bt_value_map_borrow_entry_value_const(options->params, key);
+}
+
+static bool is_count(const bt_value *value)
+{
+    return bt_value_is_signed_integer(value) || bt_value_is_unsigned_integer(value);
+}
+
+static bool has_type(const bt_value *value, enum parameter_type type)
+{
+    if (type == FLAG)
+        return bt_value_is_bool(value);
+    if (type == COUNT || type == REAL)
+        return is_count(value) || (type == REAL && bt_value_is_real(value));
+    if (type == TEXT || !bt_value_is_array(value))
+        return bt_value_is_string(value);
+    for (uint64_t i = 0; i < bt_value_array_get_length(value); i++)
+        if (!bt_value_is_string(bt_value_array_borrow_element_by_index_const(value, i)))
+            return false;
+    return true;
+}
+
+static char **copy_texts(const struct options *options, const char *key)
+{
+    const bt_value *value = find(options, key);
+    bool is_array = value && bt_value_is_array(value);
+    uint64_t count = is_array ? bt_value_array_get_length(value) : value != NULL;
+    char **texts = g_new0(char *, count + 1);
+    for (uint64_t i = 0; i < count; i++)
+        texts[i] = g_strdup(
+            bt_value_string_get(is_array ? bt_value_array_borrow_element_by_index_const(value, i) : value));
+    return texts;
+}
+
+bool options_init(struct options *options, const bt_value *params, GError **error)
+{
+    bt_value_get_ref(params);
+    *options = (struct options){.params = params};
+    for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++) {
+        const bt_value *value = find(options, parameters[i].key);
+        if (value && !has_type(value, parameters[i].type)) {
+            g_set_error(error, ANALYSIS_ERROR, 0, "the parameter \"%s\" must be %s.", parameters[i].key,
+                        type_names[parameters[i].type]);
+            return false;
+        }
+    }
+    options->json = options_flag(options, "json");
+    options->extended = options_flag(options, "extended");
+    options->kernel_verbose = options_flag(options, "kernel-verbose");
+    options->basenames = options_flag(options, "basenames");
+    options->all_rows = options_flag(options, "all-rows");
+    options->include = copy_texts(options, "include");
+    options->exclude = copy_texts(options, "exclude");
+    options->ranges = copy_texts(options, "range");
+    return true;
+}
+
+void options_clear(struct options *options)
+{
+    g_strfreev(options->include);
+    g_strfreev(options->exclude);
+    g_strfreev(options->ranges);
+    bt_value_put_ref(options->params);
+}
+
+bool options_flag(const struct options *options, const char *key)
+{
+    const bt_value *value = find(options, key);
+    return value && bt_value_is_bool(value) && bt_value_bool_get(value);
+}
+
+const char *options_text(const struct options *options, const char *key)
+{
+    const bt_value *value = find(options, key);
+    return value && bt_value_is_string(value) ? bt_value_string_get(value) : NULL;
+}
+
+int64_t options_count(const struct options *options, const char *key, int64_t absent)
+{
+    const bt_value *value = find(options, key);
+    if (!value || !is_count(value))
+        return absent;
+    if (bt_value_is_signed_integer(value))
+        return bt_value_integer_signed_get(value);
+    return (int64_t)MIN(bt_value_integer_unsigned_get(value), INT64_MAX);
+}
+
+double options_real(const struct options *options, const char *key, double absent)
+{
+    const bt_value *value = find(options, key);
+    if (value && is_count(value))
+        return (double)options_count(options, key, 0);
+    return value && bt_value_is_real(value) ? bt_value_real_get(value) : absent;
+}
+
+static bool any_matches(char *const *globs, const char *const *spellings)
+{
+    for (; *globs; globs++)
+        for (const char *const *spelling = spellings; *spelling; spelling++)
+            if (fnmatch(*globs, *spelling, 0) == 0)
+                return true;
+    return false;
+}
+
+bool options_hide(const struct options *options, const char *const *spellings)
+{
+    return (*options->include && !any_matches(options->include, spellings)) ||
+           any_matches(options->exclude, spellings);
+}

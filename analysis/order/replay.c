@@ -1,0 +1,179 @@
+#include "heap.h"
+#include "stage.h"
+
+#define READ_BYTES (256 * 1024)
+#define PROGRESS_SPANS 65536
+
+/* How far the ranges that --range names reach, of those that have begun. */
+struct selection {
+    uint64_t end_call, end_ns;
+};
+
+struct replay {
+    struct order *order;
+    span_taker *take;
+    void *data;
+    uint64_t now_ns; /* the start of the latest span */
+    /* A source is a thread's index, or `timed_source` for `by_time`, which so comes last in a tie. */
+    struct heap_entry *heap;
+    size_t count;
+    size_t timed_source;
+    struct cursor **cursors;
+    struct item_reader timed;
+    guint next_strand;
+    GHashTable *selected_names; /* NULL without --range */
+    struct selection *of_threads, *of_processes;
+};
+
+static bool is_selected(struct replay *replay, const struct span *span)
+{
+    if (span->type != SPAN_CALL && span->type != SPAN_RANGE && span->type != SPAN_NOTE)
+        return true; /* operations go by their context; a counter needs all its changes */
+    struct selection none = {0};
+    struct selection *of_thread = span->thread ? &replay->of_threads[span->thread->index] : &none;
+    struct selection *of_process = &replay->of_processes[span->process->index];
+    bool in_process_range = span->start_ns < of_process->end_ns;
+    if (span->type == SPAN_CALL)
+        return in_process_range || span->call.number < of_thread->end_call ||
+               (span->call.facts && span->call.facts->launched_count);
+    if (span->type == SPAN_NOTE || !g_hash_table_contains(replay->selected_names, span->range.name))
+        return in_process_range || span->start_ns < of_thread->end_ns;
+
+    struct selection *selection = span->range.kind == IPROF_RANGE_THREAD ? of_thread : of_process;
+    selection->end_ns = MAX(selection->end_ns, span->end_ns);
+    selection->end_call = MAX(selection->end_call, span->range.end_call);
+    return true;
+}
+
+static inline void give(struct replay *replay, struct span *span, uint64_t earliest_ns)
+{
+    replay->now_ns = MAX(replay->now_ns, earliest_ns);
+    span->end_ns += replay->now_ns - span->start_ns;
+    span->start_ns = replay->now_ns;
+    if (span->type == SPAN_CALL && span->call.function->hidden)
+        return;
+    if (!replay->selected_names || is_selected(replay, span))
+        replay->take(replay->data, span);
+}
+
+static void open_next_strand(struct replay *replay)
+{
+    const struct strand *strand = &g_array_index(replay->order->strands, struct strand, replay->next_strand++);
+    struct cursor *cursor = cursor_new(replay->order, strand);
+    if (!cursor_advance(cursor)) {
+        cursor_free(cursor);
+        return;
+    }
+    replay->cursors[strand->thread->index] = cursor;
+    heap_push(replay->heap, &replay->count, (struct heap_entry){cursor->span.start_ns, 0, strand->thread->index});
+}
+
+static inline void step_cursor(struct replay *replay)
+{
+    struct cursor **cursor = &replay->cursors[replay->heap[0].source];
+    give(replay, &(*cursor)->span, replay->heap[0].major);
+    if (cursor_advance(*cursor)) {
+        replay->heap[0].major = MAX((*cursor)->span.start_ns, replay->now_ns);
+        heap_settle(replay->heap, replay->count);
+    } else {
+        g_clear_pointer(cursor, cursor_free);
+        heap_pop(replay->heap, &replay->count);
+    }
+}
+
+/* The cursor that has yet to give this operation's launch, if any. Only a clock that stepped back leaves one. */
+static const struct cursor *pending_launch(const struct replay *replay, const struct span *span)
+{
+    if (span->type != SPAN_DEVICE_OP || !span->op.launch)
+        return NULL;
+    const struct cursor *cursor = replay->cursors[span->thread->index];
+    if (!cursor)
+        return NULL;
+    bool on_launch = cursor->span.type == SPAN_CALL && cursor->span.call.number == span->op.launch_number;
+    return on_launch || cursor->next_op <= span->op.id ? cursor : NULL;
+}
+
+static void step_timed(struct replay *replay)
+{
+    const struct item *item = item_peek(&replay->timed);
+    const struct span *stored = (const struct span *)item->payload;
+    const struct cursor *launcher = pending_launch(replay, stored);
+    if (launcher) {
+        replay->heap[0].major = MAX(launcher->span.start_ns, replay->heap[0].major) + 1;
+        heap_settle(replay->heap, replay->count);
+        return;
+    }
+    struct span span = *stored;
+    if (span.type == SPAN_NOTE)
+        span.note.attachment.data = stored + 1;
+    give(replay, &span, replay->heap[0].major);
+    item_skip(&replay->timed, item);
+    if ((item = item_peek(&replay->timed))) {
+        replay->heap[0].major = MAX(item->major, replay->now_ns);
+        heap_settle(replay->heap, replay->count);
+    } else {
+        heap_pop(replay->heap, &replay->count);
+    }
+}
+
+static bool merge(struct replay *replay)
+{
+    struct order *order = replay->order;
+    const struct strand *strands = (const struct strand *)order->strands->data;
+    uint64_t total = 1;
+    for (unsigned type = 0; type < SPAN_TYPE_COUNT; type++)
+        total += order->counts[type];
+
+    for (uint64_t steps = 0;; steps++) {
+        while (replay->next_strand < order->strands->len &&
+               (!replay->count || strands[replay->next_strand].start_ns <= replay->heap[0].major))
+            open_next_strand(replay);
+        if (!replay->count)
+            return !order->failure;
+        if (steps % PROGRESS_SPANS == 0 &&
+            !order->progress(order->progress_data, MIN((double)steps / (double)total, 1)))
+            return false;
+        if (replay->heap[0].source == replay->timed_source)
+            step_timed(replay);
+        else
+            step_cursor(replay);
+    }
+}
+
+bool order_replay(struct order *order, unsigned types, span_taker *take, void *data, GError **error)
+{
+    struct run *run = order->run;
+    const struct spill *timed = &order->by_time.sorted;
+    size_t threads = run->threads->len;
+    struct replay replay = {.order = order,
+                            .take = take,
+                            .data = data,
+                            .heap = g_new(struct heap_entry, threads + 1),
+                            .timed_source = threads,
+                            .cursors = g_new0(struct cursor *, threads + 1),
+                            .timed = item_reader_open(timed, 0, timed->bytes, READ_BYTES)};
+    if (*run->options->ranges) {
+        replay.selected_names = g_hash_table_new(NULL, NULL);
+        for (char **range = run->options->ranges; *range; range++)
+            g_hash_table_add(replay.selected_names, names_intern(run->names, *range));
+        replay.of_threads = g_new0(struct selection, threads + 1);
+        replay.of_processes = g_new0(struct selection, run->processes->len + 1);
+    } else if (!(types & (SPAN_BIT(SPAN_CALL) | SPAN_BIT(SPAN_RANGE)))) {
+        replay.next_strand = order->strands->len;
+    }
+    const struct item *first = item_peek(&replay.timed);
+    if (first)
+        heap_push(replay.heap, &replay.count, (struct heap_entry){first->major, 0, replay.timed_source});
+
+    bool ok = merge(&replay);
+
+    for (size_t i = 0; i < threads; i++)
+        g_clear_pointer(&replay.cursors[i], cursor_free);
+    item_reader_close(&replay.timed);
+    g_clear_pointer(&replay.selected_names, g_hash_table_unref);
+    g_free(replay.of_threads);
+    g_free(replay.of_processes);
+    g_free(replay.cursors);
+    g_free(replay.heap);
+    return ok || order_fail(order, error);
+}

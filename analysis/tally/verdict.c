@@ -1,0 +1,293 @@
+/* The end of the report: what did not finish, the warnings, how busy the devices were, and whether it is all. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "compare.h"
+#include "tally/tally.h"
+#include "write/text.h"
+
+#define MAX_DEVICES_IN_LINE 8
+
+static const char hint[] = "the program made no traced call. If it uses a GPU, `iprof-c --doctor` shows what can "
+                           "be traced here.";
+static const char filtered_hint[] = "no call is left to report. Check --include, --exclude and --range.";
+
+struct busy {
+    uint64_t busy_ns, until_ns;
+    bool used;
+};
+
+struct verdict {
+    struct run *run;
+    struct busy *devices;
+    guint device_count;
+};
+
+static void *open_verdict(struct analysis *analysis, GError **error)
+{
+    (void)error;
+    if (!analysis->report || analysis->baseline)
+        return NULL;
+    struct verdict *verdict = g_new0(struct verdict, 1);
+    verdict->run = analysis->run;
+    return verdict;
+}
+
+static bool begin(void *self, unsigned *types, GError **error)
+{
+    (void)error;
+    struct verdict *verdict = self;
+    /* A share of the run cannot be told from a part of its operations. */
+    verdict->device_count = verdict->run->detail_complete ? verdict->run->devices->len : 0;
+    verdict->devices = g_new0(struct busy, verdict->device_count);
+    *types = verdict->device_count ? SPAN_BIT(SPAN_DEVICE_OP) : 0;
+    return true;
+}
+
+static void take_op(void *self, const struct span *span)
+{
+    struct verdict *verdict = self;
+    struct busy *busy = &verdict->devices[span->op.queue->device->index];
+    busy->used = true;
+    if (span->end_ns > busy->until_ns) {
+        busy->busy_ns += span->end_ns - MAX(span->start_ns, busy->until_ns);
+        busy->until_ns = span->end_ns;
+    }
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct unfinished_call *a = left, *b = right;
+    RETURN_IF_DIFFERENT(a->thread->process->part->begin.rank, b->thread->process->part->begin.rank);
+    RETURN_IF_DIFFERENT(a->info.process, b->info.process);
+    RETURN_IF_DIFFERENT(a->info.thread, b->info.thread);
+    RETURN_IF_DIFFERENT(a->info.depth, b->info.depth);
+    return 0;
+}
+
+static uint64_t lasted_ns(const struct unfinished_call *call)
+{
+    uint64_t end_ns = call->thread->process->end_ns;
+    return end_ns - MIN(call->info.start_ns, end_ns);
+}
+
+/* A runtime's helper thread always waits inside some call when the program ends, which tells a user nothing. */
+static GPtrArray *unfinished_calls(struct run *run, bool of_runtimes_too)
+{
+    g_array_sort(run->unfinished, compare_calls);
+    GPtrArray *calls = g_ptr_array_new();
+    const struct thread *in_program = NULL;
+    for (guint i = 0; i < run->unfinished->len; i++) {
+        struct unfinished_call *call = &g_array_index(run->unfinished, struct unfinished_call, i);
+        if (call->info.caller == IPROF_CALLER_PROGRAM)
+            in_program = call->thread;
+        if (!call->function->hidden && (of_runtimes_too || call->thread == in_program))
+            g_ptr_array_add(calls, call);
+    }
+    return calls;
+}
+
+static const char *where(struct run *run, const struct process *process)
+{
+    const struct iprof_part *part = &process->part->begin;
+    if (part->rank < 0)
+        return names_printf(run->names, "process %u", process->pid)->text;
+    return names_printf(run->names, "process %u (rank %d on %s)", process->pid, part->rank, part->host)->text;
+}
+
+static void print_rest(struct report *report, guint shown, guint count)
+{
+    if (shown < count)
+        report_line(report, STYLE_PLAIN, "  (%u more: --all-rows)", count - shown);
+}
+
+static void print_unfinished(struct run *run, const GPtrArray *calls, const GPtrArray *operations,
+                             struct report *report)
+{
+    if (!calls->len && !operations->len)
+        return;
+    report_gap(report);
+    report_line(report, STYLE_HEADING, "Unfinished");
+    guint shown = report_rows(report, calls->len, false);
+    for (guint i = 0; i < shown; i++) {
+        const struct unfinished_call *call = calls->pdata[i];
+        g_autofree char *name = report_name(report, call->function->name->text);
+        report_line(report, STYLE_PLAIN, "  %*s%s: thread %u of %s had been inside for %s",
+                    (int)MIN(call->info.depth, 8) * 2, "", name, call->thread->tid,
+                    where(run, call->thread->process), text_duration(lasted_ns(call)).text);
+    }
+    print_rest(report, shown, calls->len);
+    shown = report_rows(report, operations->len, false);
+    for (guint i = 0; i < shown; i++) {
+        const struct row *row = operations->pdata[i];
+        g_autofree char *name = report_name(report, row->key.name->text);
+        report_line(report, STYLE_PLAIN, "  %s: %s %s%s submitted by %s, not seen to finish", name,
+                    text_count(row->count).text,
+                    row->key.operation.kind == IPROF_KIND_KERNEL ? "kernel" : "operation", text_plural(row->count),
+                    where(run, row->key.process));
+    }
+    print_rest(report, shown, operations->len);
+    report_gap(report);
+}
+
+static int compare_warnings(const void *left, const void *right)
+{
+    const struct warning *a = left, *b = right;
+    RETURN_IF_DIFFERENT(b->loss, a->loss);
+    return strcmp(a->text, b->text);
+}
+
+static void print_warnings(struct run *run, struct report *report)
+{
+    g_array_sort(run->warnings, compare_warnings);
+    guint shown = report_rows(report, run->warnings->len, false);
+    for (guint i = 0; i < shown; i++)
+        report_line(report, STYLE_WARNING, "Warning: %s", g_array_index(run->warnings, struct warning, i).text);
+    print_rest(report, shown, run->warnings->len);
+}
+
+static void print_wall(const struct verdict *verdict, struct report *report)
+{
+    const struct run *run = verdict->run;
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "Wall %s", text_duration(run->wall_ns).text);
+    guint used = 0;
+    for (guint i = 0; i < verdict->device_count; i++) {
+        if (!verdict->devices[i].used || (++used > MAX_DEVICES_IN_LINE && !report->all_rows))
+            continue;
+        uint64_t busy_ns = MIN(verdict->devices[i].busy_ns, run->wall_ns);
+        unsigned tenths = run->wall_ns ? (unsigned)((busy_ns * 1000 + run->wall_ns / 2) / run->wall_ns) : 0;
+        g_string_append_printf(line, " | %s busy %u.%u%%", ((const struct device *)run->devices->pdata[i])->label,
+                               tenths / 10, tenths % 10);
+    }
+    if (used > MAX_DEVICES_IN_LINE && !report->all_rows)
+        g_string_append_printf(line, " | (%u more: --all-rows)", used - MAX_DEVICES_IN_LINE);
+    report_line(report, STYLE_PLAIN, "%s", line->str);
+}
+
+static void print_completeness(const struct run *run, const struct rows *rows, struct report *report)
+{
+    g_autoptr(GString) line = g_string_new(run->complete ? "Complete" : "Incomplete");
+    g_string_append_printf(line, ": %" PRIu64 " call%s", rows->calls, text_plural(rows->calls));
+    if (rows->submitted)
+        g_string_append_printf(line, ", %" PRIu64 " of %" PRIu64 " dispatches timed", rows->timed, rows->submitted);
+    if (!run->complete)
+        g_string_append(line, "; the warnings above say what is missing");
+    else if (run->detail_complete)
+        g_string_append(line, ", nothing dropped");
+    else if (!run->has_detail)
+        g_string_append(line, ", totals only");
+    else if (run->detail_end_ns)
+        g_string_append_printf(line, "; per-call detail until %s", text_duration(run->detail_end_ns).text);
+    else
+        g_string_append(line, "; the totals are exact, but some per-call detail is missing");
+    report_line(report, run->complete ? STYLE_GOOD : STYLE_WARNING, "%s", line->str);
+}
+
+/* NULL unless the report is empty for no reason that a warning gives. */
+static const char *hint_for(const struct run *run, const struct rows *rows)
+{
+    const struct options *options = run->options;
+    if (!run->complete || rows->calls || rows->submitted || rows->tables[ROWS_MARKERS]->len || run->unfinished->len)
+        return NULL;
+    return *options->include || *options->exclude || *options->ranges ? filtered_hint : hint;
+}
+
+static void print_verdict(void *self, struct report *report)
+{
+    struct verdict *verdict = self;
+    struct run *run = verdict->run;
+    struct rows *rows = rows_new(run, 0);
+    g_autoptr(GPtrArray) calls = unfinished_calls(run, report->all_rows);
+    print_unfinished(run, calls, rows->tables[ROWS_UNFINISHED], report);
+    report_gap(report);
+    print_warnings(run, report);
+    if (hint_for(run, rows)) {
+        report_line(report, STYLE_PLAIN, "iprof-c: %s", hint_for(run, rows));
+    } else {
+        print_wall(verdict, report);
+        print_completeness(run, rows, report);
+    }
+    rows_free(rows);
+}
+
+static void write_unfinished(struct run *run, const struct rows *rows, struct json *json)
+{
+    json_begin_list(json, "unfinished");
+    g_autoptr(GPtrArray) calls = unfinished_calls(run, run->options->all_rows);
+    for (guint i = 0; i < calls->len; i++) {
+        const struct unfinished_call *call = calls->pdata[i];
+        const struct process *process = call->thread->process;
+        json_begin_object(json, NULL);
+        json_text(json, "kind", "call");
+        json_text(json, "name", call->function->name->text);
+        json_text(json, "caller", run_caller_name(process->part, call->info.caller));
+        json_unsigned(json, "time_ns", lasted_ns(call));
+        tally_write_place(&(struct row_key){.part = process->part, .process = process, .thread = call->thread}, json);
+        json_end_object(json);
+    }
+    for (guint i = 0; i < rows->tables[ROWS_UNFINISHED]->len; i++) {
+        const struct row *row = rows->tables[ROWS_UNFINISHED]->pdata[i];
+        json_begin_object(json, NULL);
+        json_text(json, "kind", kind_name(row->key.operation.kind));
+        json_text(json, "name", row->key.name->text);
+        json_unsigned(json, "count", row->count);
+        tally_write_place(&row->key, json);
+        json_unsigned(json, "tid", 0);
+        json_end_object(json);
+    }
+    json_end_list(json);
+}
+
+static void write_verdict(void *self, struct json *json)
+{
+    struct verdict *verdict = self;
+    struct run *run = verdict->run;
+    struct rows *rows = rows_new(run, 0);
+    write_unfinished(run, rows, json);
+
+    json_begin_list(json, "busy");
+    for (guint i = 0; i < verdict->device_count; i++) {
+        const struct device *device = run->devices->pdata[i];
+        if (!verdict->devices[i].used)
+            continue;
+        json_begin_object(json, NULL);
+        json_text(json, "host", device->process->part->begin.host);
+        json_unsigned(json, "device", device->number);
+        json_text(json, "name", device->info.name);
+        json_unsigned(json, "busy_ns", verdict->devices[i].busy_ns);
+        json_end_object(json);
+    }
+    json_end_list(json);
+
+    json_begin_object(json, "dispatches");
+    json_unsigned(json, "seen", rows->submitted);
+    json_unsigned(json, "timed", rows->timed);
+    json_end_object(json);
+    json_bool(json, "complete", run->complete);
+    json_bool(json, "detail_complete", run->detail_complete);
+    if (run->detail_end_ns)
+        json_unsigned(json, "detail_end_ns", run->detail_end_ns);
+    g_array_sort(run->warnings, compare_warnings);
+    json_begin_list(json, "warnings");
+    for (guint i = 0; i < run->warnings->len; i++)
+        json_text(json, NULL, g_array_index(run->warnings, struct warning, i).text);
+    json_end_list(json);
+    if (hint_for(run, rows))
+        json_text(json, "hint", hint_for(run, rows));
+    rows_free(rows);
+}
+
+static void close_verdict(void *self)
+{
+    struct verdict *verdict = self;
+    g_free(verdict->devices);
+    g_free(verdict);
+}
+
+const struct output verdict_output = {.open = open_verdict,
+                                      .begin = begin,
+                                      .span = take_op,
+                                      .text = print_verdict,
+                                      .json = write_verdict,
+                                      .close = close_verdict};
