@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "compare.h"
 #include "iprof/schema.h"
 #include "write/text.h"
 
@@ -45,7 +46,8 @@ static const char *process_title(struct run *run, const struct process *process)
 {
     if (process->part->begin.rank < 0)
         return names_printf(run->names, "%u (%s)", process->pid, process->name)->text;
-    return names_printf(run->names, "%u (%s, rank %d)", process->pid, process->name, process->part->begin.rank)
+    return names_printf(run->names, "%u (%s, rank %d)", process->pid, process->name,
+                        process->part->begin.rank)
         ->text;
 }
 
@@ -56,10 +58,11 @@ static void audit_part(struct run *run, const struct part *part, uint32_t ended_
         run_warn(run, IPROF_LOSS_TOTALS,
                  "The start of a summary is missing, so its host, command and backends are not known.");
     if (!part->ended)
-        run_warn(run, IPROF_LOSS_TOTALS,
-                 "%s has no final summary: iprof-c was killed or is still recording, or the trace is cut short. "
-                 "Only the calls that reached the disk are counted.",
-                 title);
+        run_warn(
+            run, IPROF_LOSS_TOTALS,
+            "%s has no final summary: iprof-c was killed or is still recording, or the trace is cut short. "
+            "Only the calls that reached the disk are counted.",
+            title);
     else if (part->end.running)
         run_warn(run, IPROF_LOSS_TOTALS, "%s is still in progress: these are the totals so far.", title);
     else if (ended_processes < part->end.processes)
@@ -74,6 +77,50 @@ static void audit_part(struct run *run, const struct part *part, uint32_t ended_
     }
 }
 
+/* Appends "4-7" or "4". */
+static void append_ranks(GString *text, uint64_t first, uint64_t last)
+{
+    g_string_append_printf(text, "%s%" PRIu64, text->len ? ", " : "", first);
+    if (last > first)
+        g_string_append_printf(text, "-%" PRIu64, last);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    RETURN_IF_DIFFERENT(*(const uint32_t *)left, *(const uint32_t *)right);
+    return 0;
+}
+
+static void audit_ranks(struct run *run)
+{
+    g_autoptr(GArray) ranks = g_array_new(false, false, sizeof(uint32_t));
+    uint32_t size = 0;
+    for (guint i = 0; i < run->parts->len; i++) {
+        const struct iprof_part *part = &((const struct part *)run->parts->pdata[i])->begin;
+        if (part->rank >= 0) {
+            g_array_append_val(ranks, part->rank);
+            size = MAX(size, part->ranks);
+        }
+    }
+    g_array_append_val(ranks, size);
+    g_array_sort(ranks, compare_ranks);
+
+    g_autoptr(GString) list = g_string_new(NULL);
+    uint64_t next = 0, missing = 0;
+    for (guint i = 0; i < ranks->len && next < size; i++) {
+        uint64_t rank = g_array_index(ranks, uint32_t, i);
+        if (rank > next) {
+            missing += rank - next;
+            append_ranks(list, next, rank - 1);
+        }
+        next = rank + 1;
+    }
+    if (missing)
+        run_warn(run, IPROF_LOSS_TOTALS,
+                 "Rank%s %s of %u %s not reported. If the results arrive later, -r on the run includes them.",
+                 text_plural(missing), list->str, size, missing == 1 ? "has" : "have");
+}
+
 static void audit_unwrapped(struct run *run, const struct process *process)
 {
     for (guint i = 0; i < process->properties->len; i++) {
@@ -81,7 +128,8 @@ static void audit_unwrapped(struct run *run, const struct process *process)
         uint64_t count = g_ascii_strtoull(property->value, NULL, 10);
         if (g_str_has_prefix(property->key, "unwrapped.") && count)
             run_warn(run, IPROF_LOSS_NONE,
-                     "The %s runtime exports %" PRIu64 " function%s that this build does not wrap: such calls "
+                     "The %s runtime exports %" PRIu64
+                     " function%s that this build does not wrap: such calls "
                      "work, but are not counted. Build iprof-c with that runtime's headers to see them.",
                      property->key + sizeof "unwrapped", count, text_plural(count));
     }
@@ -93,7 +141,8 @@ static void audit_process(struct run *run, struct process *process)
     bool has_spans = process->events_read[IPROF_EVENT_block] || process->events_read[IPROF_EVENT_device_op];
     process->refold = *run->options->ranges || (!has_totals(process) && has_spans);
     if (!has_totals(process) && part->ended)
-        run_warn(run, IPROF_LOSS_TOTALS, "Some totals of process %s are missing%s.", process_title(run, process),
+        run_warn(run, IPROF_LOSS_TOTALS, "Some totals of process %s are missing%s.",
+                 process_title(run, process),
                  has_spans ? ", so only its calls that reached the disk are counted" : "");
     if (process->running && !part->end.running)
         run_warn(run, IPROF_LOSS_TOTALS,
@@ -155,7 +204,8 @@ static void audit_totals(struct run *run, bool detail_read)
             run_warn(run, IPROF_LOSS_DETAIL, "%s %s event%s did not reach the trace.",
                      text_count(missing[kind]).text, iprof_schema_of(kind).name, text_plural(missing[kind]));
     if (untimed)
-        run_warn(run, IPROF_LOSS_TOTALS, "%s device operation%s failed or gave no times, and %s not in the tally.",
+        run_warn(run, IPROF_LOSS_TOTALS,
+                 "%s device operation%s failed or gave no times, and %s not in the tally.",
                  text_count(untimed).text, text_plural(untimed), untimed == 1 ? "is" : "are");
 }
 
@@ -169,6 +219,7 @@ void audit_run(struct run *run, bool detail_read)
     }
     for (guint i = 0; i < run->processes->len; i++)
         audit_process(run, run->processes->pdata[i]);
+    audit_ranks(run);
     audit_threads(run, detail_read);
     audit_totals(run, detail_read);
 

@@ -52,8 +52,8 @@ static void decode_part_end(struct run *run, const struct iprof_part_end *event)
 static void decode_api(struct run *run, const struct iprof_api *event)
 {
     if (event->api < IPROF_MAX_APIS)
-        run_part(run, event->process)->apis[event->api] =
-            (struct api){intern(run, event->name), intern(run, event->heading), intern(run, event->built_for)};
+        run_part(run, event->process)->apis[event->api] = (struct api){
+            intern(run, event->name), intern(run, event->heading), intern(run, event->built_for)};
 }
 
 static void decode_property(struct run *run, const struct iprof_property *event, uint64_t written_ns)
@@ -81,7 +81,8 @@ static void decode_thread_end(struct run *run, struct process *process, const st
     if (!thread) {
         if (event->lost_calls)
             run_warn(run, IPROF_LOSS_TOTALS,
-                     "%" G_GUINT64_FORMAT " calls were not recorded: shared memory had no room for their threads.",
+                     "%" G_GUINT64_FORMAT
+                     " calls were not recorded: shared memory had no room for their threads.",
                      event->lost_calls);
         return;
     }

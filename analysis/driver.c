@@ -44,8 +44,8 @@ struct driver {
     uint64_t events, calls;
 };
 
-#define EACH_WITH(member)                                                                                         \
-    for (struct instance *each = driver->instances; each < driver->instances + driver->count; each++)             \
+#define EACH_WITH(member)                                                                             \
+    for (struct instance *each = driver->instances; each < driver->instances + driver->count; each++) \
         if (each->output->member)
 
 static void keep_failure(struct driver *driver, GError *error)
@@ -182,7 +182,8 @@ bool driver_event(struct driver *driver, enum iprof_event kind, const union ipro
 bool driver_learn(struct driver *driver, const bt_event_class *event_class, void *learnt[DRIVER_MAX_OUTPUTS])
 {
     bool wanted = false;
-    EACH_WITH(learn) wanted |= (learnt[each - driver->instances] = each->output->learn(each->self, event_class)) != NULL;
+    EACH_WITH(learn)
+    wanted |= (learnt[each - driver->instances] = each->output->learn(each->self, event_class)) != NULL;
     return wanted;
 }
 
@@ -306,15 +307,17 @@ static bool check_readable(struct driver *driver, GError **error)
     if (driver->fatal)
         g_propagate_error(error, g_steal_pointer(&driver->fatal));
     else if (is_interrupted(driver))
-        g_set_error(error, ANALYSIS_ERROR, 0, "the analysis was interrupted. The run is intact: read it with -r.");
+        g_set_error(error, ANALYSIS_ERROR, 0,
+                    "the analysis was interrupted. The run is intact: read it with -r.");
     else if (!run->parts->len && run->warnings->len)
         g_set_error(error, ANALYSIS_ERROR, 0, "%s holds nothing readable. %s", driver->title,
                     g_array_index(run->warnings, struct warning, 0).text);
     else if (!run->parts->len)
-        g_set_error(error, ANALYSIS_ERROR, 0,
-                    "%s is not a run of iprof-c: it holds none of its events. Name a run directory, such as one "
-                    "under ./iprof-c-runs.",
-                    driver->title);
+        g_set_error(
+            error, ANALYSIS_ERROR, 0,
+            "%s is not a run of iprof-c: it holds none of its events. Name a run directory, such as one "
+            "under ./iprof-c-runs.",
+            driver->title);
     else
         return true;
     return false;

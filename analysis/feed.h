@@ -1,8 +1,9 @@
 /* The contract between the plugin and a program that runs it: a way to feed one analysis from many graphs.
  *
- * Babeltrace2 gives up on a whole graph when one source cannot be opened, and keeps every source's metadata and
- * files until the graph ends. So iprof-c reads each sub-trace with a graph of its own, and passes the same feed
- * to each `sink.iprof.report` as its initialize method data. Without a feed, a sink finishes by itself. */
+ * Babeltrace2 gives up on a whole graph when one source cannot be opened, and keeps every source's metadata
+ * and files until the graph ends. So iprof-c reads each sub-trace with a graph of its own, and passes the
+ * same feed to each `sink.iprof.report` as its initialize method data. Without a feed, a sink finishes by
+ * itself. */
 #ifndef FEED_H
 #define FEED_H
 

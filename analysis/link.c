@@ -1,8 +1,8 @@
 /* run_link(): from the ids of definitions to objects, and from the hosts' clocks to the run's. */
 #include <string.h>
 
-#include "objects.h"
 #include "compare.h"
+#include "objects.h"
 
 static const char *label_of(const struct process *process, enum iprof_label_target target, uint32_t id)
 {
@@ -105,7 +105,8 @@ static void link_operation(struct run *run, struct operation *operation)
     else
         operation->symbol = names_intern(run->names, kind_name(operation->info.kind));
     struct name *symbol = operation->symbol;
-    operation->name = options->basenames ? names_base(run->names, symbol) : names_demangled(run->names, symbol);
+    operation->name =
+        options->basenames ? names_base(run->names, symbol) : names_demangled(run->names, symbol);
     if (*options->include || *options->exclude)
         operation->hidden =
             options_hide(options, (const char *[]){symbol->text, names_demangled(run->names, symbol)->text,
@@ -116,8 +117,9 @@ static void link_context(struct run *run, struct context *context)
 {
     context->name = run_name(run, context->process, context->info.name);
     /* A parent is older than its child. Holding a trace to that keeps a damaged one from making a cycle. */
-    context->parent =
-        context->info.parent < context->info.id ? run_context(run, context->process, context->info.parent) : NULL;
+    context->parent = context->info.parent < context->info.id
+                          ? run_context(run, context->process, context->info.parent)
+                          : NULL;
     context->selected = (context->parent && context->parent->selected) ||
                         g_strv_contains((const char *const *)run->options->ranges, context->name->text);
 }
@@ -259,7 +261,8 @@ static void link_processes(struct run *run)
     run->pids = 0;
     for (guint i = 0; i < sorted->len; i++) {
         struct process *process = sorted->pdata[i], *before = i ? sorted->pdata[i - 1] : NULL;
-        bool after_exec = before && before->part == process->part && process->pid && before->pid == process->pid;
+        bool after_exec =
+            before && before->part == process->part && process->pid && before->pid == process->pid;
         process->first_image = after_exec ? before->first_image : process;
         run->pids += !after_exec;
         if (!process->ended)

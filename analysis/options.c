@@ -21,7 +21,8 @@ static const struct {
     {"extended", FLAG},        {"basenames", FLAG},   {"kernel-verbose", FLAG}, {"max-name-size", COUNT},
     {"all-rows", FLAG},        {"metadata", FLAG},    {"per-xcc", FLAG},        {"include", TEXTS},
     {"exclude", TEXTS},        {"range", TEXTS},      {"timeline", TEXT},       {"timeline-name", TEXT},
-    {"totals-only", FLAG}, {"max-slices", COUNT},     {"sqlite", TEXT},      {"csv", TEXT},            {"fail-over", REAL},
+    {"totals-only", FLAG},     {"max-slices", COUNT}, {"sqlite", TEXT},         {"csv", TEXT},
+    {"fail-over", REAL},
 };
 
 static const bt_value *find(const struct options *options, const char *key)

@@ -7,19 +7,19 @@ BT_PLUGIN(iprof);
 BT_PLUGIN_DESCRIPTION("Reports on the GPU API traces that iprof-c records");
 BT_PLUGIN_LICENSE("MIT");
 
-#define SINK_CLASS(name, only, description)                                                                     \
-    static bt_component_class_initialize_method_status initialize_##name(                                       \
-        bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,                      \
-        const bt_value *params, void *data)                                                                     \
-    {                                                                                                           \
-        (void)configuration;                                                                                    \
-        return sink_initialize(self, only, params, data);                                                       \
-    }                                                                                                           \
-    BT_PLUGIN_SINK_COMPONENT_CLASS(name, sink_consume);                                                         \
-    BT_PLUGIN_SINK_COMPONENT_CLASS_DESCRIPTION(name, description);                                              \
-    BT_PLUGIN_SINK_COMPONENT_CLASS_HELP(name, "The parameters are iprof-c's long reporting options.");          \
-    BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(name, initialize_##name);                                  \
-    BT_PLUGIN_SINK_COMPONENT_CLASS_INPUT_PORT_CONNECTED_METHOD(name, sink_port_connected);                      \
+#define SINK_CLASS(name, only, description)                                                            \
+    static bt_component_class_initialize_method_status initialize_##name(                              \
+        bt_self_component_sink *self, bt_self_component_sink_configuration *configuration,             \
+        const bt_value *params, void *data)                                                            \
+    {                                                                                                  \
+        (void)configuration;                                                                           \
+        return sink_initialize(self, only, params, data);                                              \
+    }                                                                                                  \
+    BT_PLUGIN_SINK_COMPONENT_CLASS(name, sink_consume);                                                \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_DESCRIPTION(name, description);                                     \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_HELP(name, "The parameters are iprof-c's long reporting options."); \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(name, initialize_##name);                         \
+    BT_PLUGIN_SINK_COMPONENT_CLASS_INPUT_PORT_CONNECTED_METHOD(name, sink_port_connected);             \
     BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(name, sink_finalize);
 
 SINK_CLASS(tally, NULL, "Print the tally")

@@ -84,9 +84,9 @@ static bool find_members(struct reader *reader, struct plan *plan, const bt_fiel
             if (!g_str_equal(field->name, bt_field_class_structure_member_get_name(member)))
                 continue;
             if (!has_type(bt_field_class_structure_member_borrow_field_class_const(member), field->type)) {
-                g_autofree char *text =
-                    g_strdup_printf("The trace's %s events were skipped: their field \"%s\" has the wrong type.",
-                                    plan->schema.name, field->name);
+                g_autofree char *text = g_strdup_printf(
+                    "The trace's %s events were skipped: their field \"%s\" has the wrong type.",
+                    plan->schema.name, field->name);
                 driver_warn(reader->driver, IPROF_LOSS_TOTALS, text);
                 return false;
             }
@@ -110,8 +110,8 @@ static struct plan *make_plan(struct reader *reader, const bt_event_class *event
             continue;
         if (find_members(reader, plan, bt_event_class_borrow_payload_field_class_const(event_class)))
             plan->action = KNOWN;
-        plan->has_clock =
-            bt_stream_class_borrow_default_clock_class_const(bt_event_class_borrow_stream_class_const(event_class));
+        plan->has_clock = bt_stream_class_borrow_default_clock_class_const(
+            bt_event_class_borrow_stream_class_const(event_class));
         break;
     }
     return plan;
@@ -136,7 +136,8 @@ static iprof_words read_words(struct reader *reader, const bt_field *field)
     uint32_t count = (uint32_t)bt_field_array_get_length(field);
     uint64_t *words = (uint64_t *)g_array_set_size(reader->words, count)->data;
     for (uint32_t i = 0; i < count; i++)
-        words[i] = bt_field_integer_unsigned_get_value(bt_field_array_borrow_element_field_by_index_const(field, i));
+        words[i] =
+            bt_field_integer_unsigned_get_value(bt_field_array_borrow_element_field_by_index_const(field, i));
     return (iprof_words){words, count};
 }
 
@@ -185,14 +186,16 @@ static bool take_event(struct reader *reader, const bt_message *message)
         const struct iprof_field *field = &plan->schema.fields[i];
         void *into = (char *)&decoded + field->offset;
         if (plan->members[i] >= 0)
-            read_field(reader, bt_field_structure_borrow_member_field_by_index_const(payload, plan->members[i]),
+            read_field(reader,
+                       bt_field_structure_borrow_member_field_by_index_const(payload, plan->members[i]),
                        field->type, into);
         else if (field->type == IPROF_TYPE_text)
             *(iprof_text *)into = "";
     }
     uint64_t written_ns =
-        plan->has_clock ? bt_clock_snapshot_get_value(bt_message_event_borrow_default_clock_snapshot_const(message))
-                        : 0;
+        plan->has_clock
+            ? bt_clock_snapshot_get_value(bt_message_event_borrow_default_clock_snapshot_const(message))
+            : 0;
     return driver_event(reader->driver, plan->kind, &decoded, written_ns);
 }
 
@@ -203,6 +206,7 @@ bool reader_take(struct reader *reader, const bt_message *message)
         return take_event(reader, message);
     /* Missing totals are found by their count; this also covers the events that nothing counts. */
     if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS || type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
-        driver_warn(reader->driver, IPROF_LOSS_DETAIL, "LTTng dropped events: it could not write them in time.");
+        driver_warn(reader->driver, IPROF_LOSS_DETAIL,
+                    "LTTng dropped events: it could not write them in time.");
     return true;
 }

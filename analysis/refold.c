@@ -97,15 +97,16 @@ static void fold_facts(struct thread_fold *state, const struct span *span)
     const struct span_call *call = &span->call;
     const struct call_facts *facts = call->facts;
     if (facts->has_transfer) {
-        uint64_t *traffic = find_of_thread(state, (struct iprof_total_key){IPROF_TOTAL_TRAFFIC, call->function->id,
-                                                                           call->caller, facts->direction});
+        uint64_t *traffic =
+            find_of_thread(state, (struct iprof_total_key){IPROF_TOTAL_TRAFFIC, call->function->id,
+                                                           call->caller, facts->direction});
         traffic[IPROF_COUNT]++;
         traffic[IPROF_BYTES] += facts->transfer_bytes;
         iprof_total_extremes(traffic, facts->transfer_bytes);
     }
     if (facts->stack) {
-        uint64_t *site =
-            find_of_thread(state, (struct iprof_total_key){IPROF_TOTAL_SITE, facts->stack, call->function->id});
+        uint64_t *site = find_of_thread(
+            state, (struct iprof_total_key){IPROF_TOTAL_SITE, facts->stack, call->function->id});
         site[IPROF_COUNT]++;
         site[IPROF_TIME] += span_duration_ns(span);
         for (uint32_t i = 0; i < facts->launched_count; i++)
@@ -129,7 +130,8 @@ static void fold_call(struct refold *refold, const struct span *span)
     };
     state->open[call->depth].row = iprof_fold_call(&state->fold, record, span_duration_ns(span));
     state->open[call->depth].end_ns = span->end_ns;
-    if (call->depth && state->open[call->depth - 1].row && state->open[call->depth - 1].end_ns >= span->start_ns)
+    if (call->depth && state->open[call->depth - 1].row &&
+        state->open[call->depth - 1].end_ns >= span->start_ns)
         state->open[call->depth - 1].row[IPROF_NESTED] += span_duration_ns(span);
     if (call->facts)
         fold_facts(state, span);
@@ -139,16 +141,17 @@ static void fold_device_op(struct refold *refold, const struct span *span)
 {
     const struct span_device_op *op = &span->op;
     uint32_t operation = op->operation->info.id;
-    find(refold, span->process, NULL, (struct iprof_total_key){IPROF_TOTAL_SUBMITTED, operation})[IPROF_COUNT]++;
+    find(refold, span->process, NULL,
+         (struct iprof_total_key){IPROF_TOTAL_SUBMITTED, operation})[IPROF_COUNT]++;
     uint64_t *device = find(refold, span->process, NULL,
                             (struct iprof_total_key){IPROF_TOTAL_DEVICE, operation, op->queue->info.id,
                                                      span->thread ? span->thread->id : 0});
     iprof_total_add_time(device, span_duration_ns(span));
     device[IPROF_BYTES] += op->bytes;
     if (op->context)
-        iprof_total_add_time(
-            find(refold, span->process, NULL, (struct iprof_total_key){IPROF_TOTAL_CONTEXT, op->context->info.id}),
-            span_duration_ns(span));
+        iprof_total_add_time(find(refold, span->process, NULL,
+                                  (struct iprof_total_key){IPROF_TOTAL_CONTEXT, op->context->info.id}),
+                             span_duration_ns(span));
 }
 
 void refold_span(struct refold *refold, const struct span *span)
@@ -172,7 +175,8 @@ void refold_end(struct refold *refold)
     for (char **range = run->options->ranges; *range && run->has_detail; range++)
         if (!g_hash_table_contains(refold->range_names, names_intern(run->names, *range)))
             run_warn(run, IPROF_LOSS_NONE,
-                     "No marker range is named \"%s\". Without --range, the Markers table lists the names.", *range);
+                     "No marker range is named \"%s\". Without --range, the Markers table lists the names.",
+                     *range);
     g_hash_table_unref(refold->entries);
     g_hash_table_unref(refold->range_names);
     g_ptr_array_unref(refold->threads);

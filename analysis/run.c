@@ -158,10 +158,10 @@ static void init_object(struct run *run, struct process *process, struct object 
         g_ptr_array_add(run->threads, &object->thread);
         break;
     case OBJECT_FUNCTION:
-        object->function = (struct function){
-            .process = process,
-            .id = object->id,
-            .api = &process->part->apis[iprof_function_api(object->id) % IPROF_MAX_APIS]};
+        object->function =
+            (struct function){.process = process,
+                              .id = object->id,
+                              .api = &process->part->apis[iprof_function_api(object->id) % IPROF_MAX_APIS]};
         break;
     case OBJECT_DEVICE:
         object->device = (struct device){.process = process,

@@ -155,7 +155,7 @@ struct run {
     bool complete, detail_complete;
     bool has_detail;        /* some part recorded more than totals, and it was read */
     uint64_t detail_end_ns; /* on the run's clock: where a budget first ran out, else 0 */
-    bool linked; /* no event has come since run_link() */
+    bool linked;            /* no event has come since run_link() */
     GHashTable *part_ids, *process_ids, *warned;
 };
 

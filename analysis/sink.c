@@ -29,7 +29,8 @@ static bool add_port(bt_self_component_sink *self)
 {
     uint64_t count = port_count(self);
     g_autofree char *name = count ? g_strdup_printf("in%" PRIu64, count) : g_strdup("in");
-    return bt_self_component_sink_add_input_port(self, name, NULL, NULL) == BT_SELF_COMPONENT_ADD_PORT_STATUS_OK;
+    return bt_self_component_sink_add_input_port(self, name, NULL, NULL) ==
+           BT_SELF_COMPONENT_ADD_PORT_STATUS_OK;
 }
 
 static void raise_error(bt_self_component_sink *self, const GError *error)
@@ -83,7 +84,8 @@ static void note_damage(struct sink *sink)
     if (error && bt_error_get_cause_count(error))
         cause = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
     if (sink->feed == &sink->own_feed) {
-        g_autofree char *text = g_strdup_printf("The trace is damaged, and was read only in part (%s).", cause);
+        g_autofree char *text =
+            g_strdup_printf("The trace is damaged, and was read only in part (%s).", cause);
         driver_warn(sink->feed->driver, IPROF_LOSS_TOTALS, text);
     } else if (!sink->feed->damage) {
         sink->feed->damage = g_strdup(cause);
@@ -97,7 +99,8 @@ static bool open_next_port(bt_self_component_sink *self, struct sink *sink)
     while (!sink->iterator && sink->next_port < port_count(self)) {
         bt_self_component_port_input *port =
             bt_self_component_sink_borrow_input_port_by_index(self, sink->next_port++);
-        if (bt_port_is_connected(bt_port_input_as_port_const(bt_self_component_port_input_as_port_input(port))) &&
+        if (bt_port_is_connected(
+                bt_port_input_as_port_const(bt_self_component_port_input_as_port_input(port))) &&
             bt_message_iterator_create_from_sink_component(self, port, &sink->iterator) !=
                 BT_MESSAGE_ITERATOR_CREATE_FROM_SINK_COMPONENT_STATUS_OK)
             note_damage(sink);

@@ -60,8 +60,8 @@ static void collect_block(struct order *order, const struct thread *thread, cons
         struct late_end late;
         memcpy(&late.record, block->slots.items + 2 * slot, sizeof late.record);
         if (!(late.record.flags & IPROF_RECORD_LATE)) {
-            latest_ticks =
-                MAX(latest_ticks, late.record.flags & IPROF_RECORD_DONE ? late.record.end : late.record.start);
+            latest_ticks = MAX(latest_ticks,
+                               late.record.flags & IPROF_RECORD_DONE ? late.record.end : late.record.start);
             continue;
         }
         if (slots - slot < IPROF_LATE_SLOTS)
@@ -141,7 +141,8 @@ void order_event(struct order *order, enum iprof_event kind, const union iprof_a
     }
 }
 
-void order_attach(struct order *order, const struct thread *thread, uint64_t call, struct attachment attachment)
+void order_attach(struct order *order, const struct thread *thread, uint64_t call,
+                  struct attachment attachment)
 {
     add_to_call(order, thread, call, ITEM_ATTACHMENT + attachment.tag, attachment.data,
                 MIN(attachment.bytes, MAX_ATTACHMENT_BYTES));
@@ -170,6 +171,7 @@ bool order_fail(const struct order *order, GError **error)
                     "cannot sort the trace's detail in \"%s\": %s. Set TMPDIR to a directory with more room.",
                     spill_directory(), g_strerror(order->failure));
     else
-        g_set_error(error, ANALYSIS_ERROR, 0, "the analysis was interrupted. The run is intact: read it with -r.");
+        g_set_error(error, ANALYSIS_ERROR, 0,
+                    "the analysis was interrupted. The run is intact: read it with -r.");
     return false;
 }

@@ -57,24 +57,27 @@ static inline void set_end(struct span *span, uint64_t start_ns, uint64_t end_ns
     span->ending = ending;
 }
 
-static inline void set_result(struct span *span, struct iprof_record record, uint64_t start_ns, uint64_t end_ns)
+static inline void set_result(struct span *span, struct iprof_record record, uint64_t start_ns,
+                              uint64_t end_ns)
 {
     set_end(span, start_ns, end_ns, record.flags & IPROF_RECORD_ABANDONED ? ENDING_ABANDONED : ENDING_SEEN);
     span->call.status = record.status;
     span->call.failed = record.flags & IPROF_RECORD_FAILED;
 }
 
-static inline void begin_call(struct cursor *cursor, struct iprof_record record, uint64_t number, uint64_t start_ns)
+static inline void begin_call(struct cursor *cursor, struct iprof_record record, uint64_t number,
+                              uint64_t start_ns)
 {
     struct span *span = &cursor->span;
     span->type = SPAN_CALL;
     span->process = cursor->process;
     span->thread = cursor->strand->thread;
     span->start_ns = run_time(cursor->process->part, start_ns);
-    span->call = (struct span_call){.function = order_function(cursor->order, cursor->process, record.function),
-                                    .number = number,
-                                    .depth = record.depth % IPROF_MAX_DEPTH,
-                                    .caller = record.caller};
+    span->call =
+        (struct span_call){.function = order_function(cursor->order, cursor->process, record.function),
+                           .number = number,
+                           .depth = record.depth % IPROF_MAX_DEPTH,
+                           .caller = record.caller};
 }
 
 static void add_launched(struct cursor *cursor, const struct iprof_device_op *op)
@@ -83,7 +86,8 @@ static void add_launched(struct cursor *cursor, const struct iprof_device_op *op
     if (!order_shows_op(cursor->order, cursor->process, op))
         return;
     struct launched_op launched = {id, run_operation(cursor->order->run, cursor->process, op->operation),
-                                   op->end_ns > op->start_ns ? MIN(op->end_ns - op->start_ns, RUN_MAX_NS) : 0};
+                                   op->end_ns > op->start_ns ? MIN(op->end_ns - op->start_ns, RUN_MAX_NS)
+                                                             : 0};
     g_array_append_val(cursor->launched, launched);
 }
 
@@ -94,13 +98,14 @@ static void add_fact(struct cursor *cursor, const struct item *item)
     switch (item->tag) {
     case ITEM_TRANSFER:
         facts->has_transfer = true;
-        facts->direction =
-            event->transfer.direction < IPROF_DIRECTION_COUNT ? event->transfer.direction : IPROF_DIRECTION_NONE;
+        facts->direction = event->transfer.direction < IPROF_DIRECTION_COUNT ? event->transfer.direction
+                                                                             : IPROF_DIRECTION_NONE;
         facts->transfer_flags = event->transfer.flags;
         facts->transfer_bytes += event->transfer.bytes;
         break;
     case ITEM_ALLOCATED:
-        facts->allocated_bytes = (int64_t)((uint64_t)facts->allocated_bytes + (uint64_t)event->allocation.bytes);
+        facts->allocated_bytes =
+            (int64_t)((uint64_t)facts->allocated_bytes + (uint64_t)event->allocation.bytes);
         facts->address = event->allocation.address;
         facts->memory =
             event->allocation.memory < IPROF_MEMORY_COUNT ? event->allocation.memory : IPROF_MEMORY_DEVICE;
@@ -118,7 +123,8 @@ static void add_fact(struct cursor *cursor, const struct item *item)
     default: {
         struct attachment attachment = {item->tag - ITEM_ATTACHMENT, item->bytes};
         g_array_append_val(cursor->attachments, attachment);
-        g_byte_array_append(cursor->attached, (const guint8 *)item->payload, item_size(item->bytes) - sizeof *item);
+        g_byte_array_append(cursor->attached, (const guint8 *)item->payload,
+                            item_size(item->bytes) - sizeof *item);
     }
     }
 }
@@ -182,9 +188,10 @@ static bool take_item(struct cursor *cursor, const struct item *item)
     } else if (item->tag == ITEM_UNFINISHED) {
         /* Its block is missing, but where a thread hangs is worth showing. */
         const struct iprof_unfinished *call = (const void *)item->payload;
-        begin_call(cursor,
-                   (struct iprof_record){.function = call->function, .depth = call->depth, .caller = call->caller},
-                   cursor->item_call, call->start_ns);
+        begin_call(
+            cursor,
+            (struct iprof_record){.function = call->function, .depth = call->depth, .caller = call->caller},
+            cursor->item_call, call->start_ns);
         set_end(&cursor->span, call->start_ns, cursor->process->end_ns, ENDING_UNFINISHED);
     }
     cursor->next_op += item->tag == ITEM_DEVICE_OP;

@@ -35,7 +35,8 @@ bool order_shows_op(struct order *order, struct process *process, const struct i
     return !*options->ranges || (op->context && run_context(order->run, process, op->context)->selected);
 }
 
-static struct span op_span(struct run *run, struct process *process, const struct iprof_device_op *op, uint64_t id)
+static struct span op_span(struct run *run, struct process *process, const struct iprof_device_op *op,
+                           uint64_t id)
 {
     struct span span = {.type = SPAN_DEVICE_OP,
                         .process = process,
@@ -52,7 +53,8 @@ static struct span op_span(struct run *run, struct process *process, const struc
 }
 
 /* `end` is NULL for a mark, and for a range that was never closed. */
-static void add_range(struct order *order, const struct iprof_range_begin *begin, const struct iprof_range_end *end)
+static void add_range(struct order *order, const struct iprof_range_begin *begin,
+                      const struct iprof_range_end *end)
 {
     struct process *process = run_process(order->run, begin->process);
     struct span span = {.type = SPAN_RANGE,
@@ -89,8 +91,8 @@ static void add_allocation(struct order *order, const struct iprof_allocation *e
         .process = process,
         .thread = run_thread(order->run, process, event->thread),
         .allocation = {event->device ? run_device(order->run, process, event->device)->shared : NULL,
-                       event->memory < IPROF_MEMORY_COUNT ? event->memory : IPROF_MEMORY_DEVICE, event->address,
-                       event->bytes, event->call}};
+                       event->memory < IPROF_MEMORY_COUNT ? event->memory : IPROF_MEMORY_DEVICE,
+                       event->address, event->bytes, event->call}};
     set_times(&span, process->part, event->time_ns, 0);
     add_timed(order, &span, NULL, 0);
 }
@@ -203,7 +205,8 @@ struct block_place order_take_block(struct item_reader *reader)
     return fullest;
 }
 
-bool order_read_block(const struct order *order, const struct block_place *place, struct iprof_record *records)
+bool order_read_block(const struct order *order, const struct block_place *place,
+                      struct iprof_record *records)
 {
     if (!spill_read(&order->blocks, place->offset, records, place->slots * sizeof *records))
         return false;

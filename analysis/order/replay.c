@@ -58,14 +58,16 @@ static inline void give(struct replay *replay, struct span *span, uint64_t earli
 
 static void open_next_strand(struct replay *replay)
 {
-    const struct strand *strand = &g_array_index(replay->order->strands, struct strand, replay->next_strand++);
+    const struct strand *strand =
+        &g_array_index(replay->order->strands, struct strand, replay->next_strand++);
     struct cursor *cursor = cursor_new(replay->order, strand);
     if (!cursor_advance(cursor)) {
         cursor_free(cursor);
         return;
     }
     replay->cursors[strand->thread->index] = cursor;
-    heap_push(replay->heap, &replay->count, (struct heap_entry){cursor->span.start_ns, 0, strand->thread->index});
+    heap_push(replay->heap, &replay->count,
+              (struct heap_entry){cursor->span.start_ns, 0, strand->thread->index});
 }
 
 static inline void step_cursor(struct replay *replay)
@@ -81,7 +83,8 @@ static inline void step_cursor(struct replay *replay)
     }
 }
 
-/* The cursor that has yet to give this operation's launch, if any. Only a clock that stepped back leaves one. */
+/* The cursor that has yet to give this operation's launch, if any. Only a clock that stepped back leaves one.
+ */
 static const struct cursor *pending_launch(const struct replay *replay, const struct span *span)
 {
     if (span->type != SPAN_DEVICE_OP || !span->op.launch)

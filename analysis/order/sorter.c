@@ -105,7 +105,8 @@ bool sorter_finish(struct sorter *sorter, bool (*go_on)(void *data), void *data)
     return !*sorter->runs.failure;
 }
 
-struct item_reader item_reader_open(const struct spill *spill, uint64_t offset, uint64_t end, size_t buffer_bytes)
+struct item_reader item_reader_open(const struct spill *spill, uint64_t offset, uint64_t end,
+                                    size_t buffer_bytes)
 {
     return (struct item_reader){.spill = spill,
                                 .offset = offset,

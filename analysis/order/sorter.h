@@ -41,7 +41,8 @@ void *sorter_add(struct sorter *sorter, uint64_t major, uint64_t minor, uint32_t
 /* Fills `sorted`. Asks `go_on` now and then, and gives up if it returns false. */
 bool sorter_finish(struct sorter *sorter, bool (*go_on)(void *data), void *data);
 
-struct item_reader item_reader_open(const struct spill *spill, uint64_t offset, uint64_t end, size_t buffer_bytes);
+struct item_reader item_reader_open(const struct spill *spill, uint64_t offset, uint64_t end,
+                                    size_t buffer_bytes);
 void item_reader_close(struct item_reader *reader);
 
 /* NULL at the end and after a failure. The item is valid until the next call after item_skip(). */

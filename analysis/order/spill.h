@@ -1,4 +1,5 @@
-/* Bytes that are appended once and read back by offset. The newest stay in memory, the rest in an unlinked file. */
+/* Bytes that are appended once and read back by offset. The newest stay in memory, the rest in an unlinked
+ * file. */
 #ifndef ORDER_SPILL_H
 #define ORDER_SPILL_H
 

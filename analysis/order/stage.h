@@ -1,9 +1,9 @@
 /* The inside of the ordering stage.
  *
- * collect.c   puts blocks in a spill, and what belongs to a call in `by_call`, keyed by thread and call number
- * join.c      pairs the ends of ranges, finds each operation's launch, and moves what is timed to `by_time`
- * cursor.c    reads one thread's part of `by_call`, which is already in order of start
- * replay.c    merges the cursors and `by_time`
+ * collect.c   puts blocks in a spill, and what belongs to a call in `by_call`, keyed by thread and call
+ * number join.c      pairs the ends of ranges, finds each operation's launch, and moves what is timed to
+ * `by_time` cursor.c    reads one thread's part of `by_call`, which is already in order of start replay.c
+ * merges the cursors and `by_time`
  *
  * Items hold pointers into the run, so the files mean nothing to another process. */
 #ifndef ORDER_STAGE_H
@@ -97,7 +97,8 @@ bool order_shows_op(struct order *order, struct process *process, const struct i
 struct block_place order_take_block(struct item_reader *reader);
 
 /* Reads a block, and marks every slot that holds no call of its own as IPROF_RECORD_LATE. */
-bool order_read_block(const struct order *order, const struct block_place *place, struct iprof_record *records);
+bool order_read_block(const struct order *order, const struct block_place *place,
+                      struct iprof_record *records);
 
 /* Explains why the stage stopped, and returns false. */
 bool order_fail(const struct order *order, GError **error);

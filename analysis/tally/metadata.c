@@ -108,7 +108,8 @@ static void print_words(struct report *report, const char *label, const GPtrArra
     for (guint i = 0; i < words->len; i++) {
         const char *word = words->pdata[i];
         g_autofree char *quoted = g_shell_quote(word);
-        g_string_append_printf(line, " %s", !*word || strpbrk(word, " \t\n\"'\\$&|;<>()*?[]#~`") ? quoted : word);
+        g_string_append_printf(line, " %s",
+                               !*word || strpbrk(word, " \t\n\"'\\$&|;<>()*?[]#~`") ? quoted : word);
     }
     report_line(report, STYLE_PLAIN, "%s", line->str);
 }
@@ -247,4 +248,5 @@ static void write_metadata(void *self, struct json *json)
         write_details(run, parts, json);
 }
 
-const struct output metadata_output = {.open = open_metadata, .tables = print_metadata, .json = write_metadata};
+const struct output metadata_output = {
+    .open = open_metadata, .tables = print_metadata, .json = write_metadata};

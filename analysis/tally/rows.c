@@ -51,7 +51,8 @@ static bool same_operation(const struct iprof_operation *a, const struct iprof_o
 static gboolean same_row(const void *left, const void *right)
 {
     const struct row_key *a = left, *b = right;
-    return memcmp(a, b, offsetof(struct row_key, operation)) == 0 && same_operation(&a->operation, &b->operation);
+    return memcmp(a, b, offsetof(struct row_key, operation)) == 0 &&
+           same_operation(&a->operation, &b->operation);
 }
 
 static guint hash_scope(const void *key)
@@ -181,8 +182,8 @@ static void add_of_function(struct summing *sum, const struct total *total)
     }
 }
 
-static struct row *row_of_operation(struct summing *sum, enum row_table table, const struct operation *operation,
-                                    struct row_key key)
+static struct row *row_of_operation(struct summing *sum, enum row_table table,
+                                    const struct operation *operation, struct row_key key)
 {
     key.name = operation->name;
     key.symbol = sum->run->options->basenames ? NULL : operation->symbol;
@@ -211,10 +212,10 @@ static void add_of_operation(struct summing *sum, const struct total *total)
     } else {
         sum->rows->timed += values[IPROF_COUNT];
         pending -= values[IPROF_COUNT];
-        struct row *row =
-            row_of_operation(sum, ROWS_DEVICE, operation,
-                             (struct row_key){.thread = run_thread(sum->run, sum->process, total->key.c),
-                                              .device = run_queue(sum->run, sum->process, total->key.b)->device});
+        struct row *row = row_of_operation(
+            sum, ROWS_DEVICE, operation,
+            (struct row_key){.thread = run_thread(sum->run, sum->process, total->key.c),
+                             .device = run_queue(sum->run, sum->process, total->key.b)->device});
         row->count += values[IPROF_COUNT];
         row->time_ns += values[IPROF_TIME];
         row->bytes += values[IPROF_BYTES];
@@ -228,7 +229,8 @@ static void add_unfinished(void *operation, void *pending, void *data)
     struct summing *sum = data;
     if ((gssize)pending <= 0)
         return;
-    row_of_operation(sum, ROWS_UNFINISHED, operation, (struct row_key){0})->count += GPOINTER_TO_SIZE(pending);
+    row_of_operation(sum, ROWS_UNFINISHED, operation, (struct row_key){0})->count +=
+        GPOINTER_TO_SIZE(pending);
     sum->rows->unfinished += GPOINTER_TO_SIZE(pending);
 }
 
@@ -354,9 +356,11 @@ void rows_free(struct rows *rows)
     g_free(rows);
 }
 
-struct row_scope rows_scope(const struct rows *rows, enum row_table table, const char *backend, const char *caller)
+struct row_scope rows_scope(const struct rows *rows, enum row_table table, const char *backend,
+                            const char *caller)
 {
-    const struct scope *scope = g_hash_table_lookup(rows->scopes, &(struct scope_key){table, backend, caller});
+    const struct scope *scope =
+        g_hash_table_lookup(rows->scopes, &(struct scope_key){table, backend, caller});
     return scope ? scope->counts : (struct row_scope){0};
 }
 

@@ -43,8 +43,8 @@ static struct table *new_table(const struct section *section)
     return table_new(all->str);
 }
 
-static void add_amounts(struct table *table, const struct section *section, const struct row *row, uint64_t whole,
-                        bool is_sum)
+static void add_amounts(struct table *table, const struct section *section, const struct row *row,
+                        uint64_t whole, bool is_sum)
 {
     uint64_t amount = amount_of(section, row);
     table_cell(table, amount_text(section, amount).text);
@@ -134,8 +134,8 @@ static void print_heading(const struct section *section, const struct rows *rows
         g_string_append_printf(title, " called by %s", row->key.caller);
 
     struct row_scope scope = rows_scope(rows, section->table, row->key.backend, row->key.caller);
-    g_string_append_printf(title, " | %u Hostnames | %u Processes | %u Threads |", scope.hosts, scope.processes,
-                           scope.threads);
+    g_string_append_printf(title, " | %u Hostnames | %u Processes | %u Threads |", scope.hosts,
+                           scope.processes, scope.threads);
     if (section->table == ROWS_DEVICE)
         g_string_append_printf(title, " %u Devices |", scope.devices);
     report_gap(report);

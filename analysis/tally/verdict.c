@@ -1,4 +1,5 @@
-/* The end of the report: what did not finish, the warnings, how busy the devices were, and whether it is all. */
+/* The end of the report: what did not finish, the warnings, how busy the devices were, and whether it is all.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -8,8 +9,9 @@
 
 #define MAX_DEVICES_IN_LINE 8
 
-static const char hint[] = "the program made no traced call. If it uses a GPU, `iprof-c --doctor` shows what can "
-                           "be traced here.";
+static const char hint[] =
+    "the program made no traced call. If it uses a GPU, `iprof-c --doctor` shows what can "
+    "be traced here.";
 static const char filtered_hint[] = "no call is left to report. Check --include, --exclude and --range.";
 
 struct busy {
@@ -71,7 +73,8 @@ static uint64_t lasted_ns(const struct unfinished_call *call)
     return end_ns - MIN(call->info.start_ns, end_ns);
 }
 
-/* A runtime's helper thread always waits inside some call when the program ends, which tells a user nothing. */
+/* A runtime's helper thread always waits inside some call when the program ends, which tells a user nothing.
+ */
 static GPtrArray *unfinished_calls(struct run *run, bool of_runtimes_too)
 {
     g_array_sort(run->unfinished, compare_calls);
@@ -123,8 +126,8 @@ static void print_unfinished(struct run *run, const GPtrArray *calls, const GPtr
         g_autofree char *name = report_name(report, row->key.name->text);
         report_line(report, STYLE_PLAIN, "  %s: %s %s%s submitted by %s, not seen to finish", name,
                     text_count(row->count).text,
-                    row->key.operation.kind == IPROF_KIND_KERNEL ? "kernel" : "operation", text_plural(row->count),
-                    where(run, row->key.process));
+                    row->key.operation.kind == IPROF_KIND_KERNEL ? "kernel" : "operation",
+                    text_plural(row->count), where(run, row->key.process));
     }
     print_rest(report, shown, operations->len);
     report_gap(report);
@@ -142,7 +145,8 @@ static void print_warnings(struct run *run, struct report *report)
     g_array_sort(run->warnings, compare_warnings);
     guint shown = report_rows(report, run->warnings->len, false);
     for (guint i = 0; i < shown; i++)
-        report_line(report, STYLE_WARNING, "Warning: %s", g_array_index(run->warnings, struct warning, i).text);
+        report_line(report, STYLE_WARNING, "Warning: %s",
+                    g_array_index(run->warnings, struct warning, i).text);
     print_rest(report, shown, run->warnings->len);
 }
 
@@ -157,8 +161,9 @@ static void print_wall(const struct verdict *verdict, struct report *report)
             continue;
         uint64_t busy_ns = MIN(verdict->devices[i].busy_ns, run->wall_ns);
         unsigned tenths = run->wall_ns ? (unsigned)((busy_ns * 1000 + run->wall_ns / 2) / run->wall_ns) : 0;
-        g_string_append_printf(line, " | %s busy %u.%u%%", ((const struct device *)run->devices->pdata[i])->label,
-                               tenths / 10, tenths % 10);
+        g_string_append_printf(line, " | %s busy %u.%u%%",
+                               ((const struct device *)run->devices->pdata[i])->label, tenths / 10,
+                               tenths % 10);
     }
     if (used > MAX_DEVICES_IN_LINE && !report->all_rows)
         g_string_append_printf(line, " | (%u more: --all-rows)", used - MAX_DEVICES_IN_LINE);
@@ -170,7 +175,8 @@ static void print_completeness(const struct run *run, const struct rows *rows, s
     g_autoptr(GString) line = g_string_new(run->complete ? "Complete" : "Incomplete");
     g_string_append_printf(line, ": %" PRIu64 " call%s", rows->calls, text_plural(rows->calls));
     if (rows->submitted)
-        g_string_append_printf(line, ", %" PRIu64 " of %" PRIu64 " dispatches timed", rows->timed, rows->submitted);
+        g_string_append_printf(line, ", %" PRIu64 " of %" PRIu64 " dispatches timed", rows->timed,
+                               rows->submitted);
     if (!run->complete)
         g_string_append(line, "; the warnings above say what is missing");
     else if (run->detail_complete)
@@ -188,7 +194,8 @@ static void print_completeness(const struct run *run, const struct rows *rows, s
 static const char *hint_for(const struct run *run, const struct rows *rows)
 {
     const struct options *options = run->options;
-    if (!run->complete || rows->calls || rows->submitted || rows->tables[ROWS_MARKERS]->len || run->unfinished->len)
+    if (!run->complete || rows->calls || rows->submitted || rows->tables[ROWS_MARKERS]->len ||
+        run->unfinished->len)
         return NULL;
     return *options->include || *options->exclude || *options->ranges ? filtered_hint : hint;
 }
@@ -223,7 +230,8 @@ static void write_unfinished(struct run *run, const struct rows *rows, struct js
         json_text(json, "name", call->function->name->text);
         json_text(json, "caller", run_caller_name(process->part, call->info.caller));
         json_unsigned(json, "time_ns", lasted_ns(call));
-        tally_write_place(&(struct row_key){.part = process->part, .process = process, .thread = call->thread}, json);
+        tally_write_place(
+            &(struct row_key){.part = process->part, .process = process, .thread = call->thread}, json);
         json_end_object(json);
     }
     for (guint i = 0; i < rows->tables[ROWS_UNFINISHED]->len; i++) {

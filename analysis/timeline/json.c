@@ -51,8 +51,8 @@ static void *open_json(struct file *file, const struct run *run)
                               g_ptr_array_new_with_free_func(free_text), NULL, g_string_new(NULL)};
     /* The origin is a string because readers take numbers as doubles. */
     g_string_append_printf(file->buffer,
-                           "{\"metadata\":{\"creator\":\"iprof-c " IPROF_VERSION "\",\"origin_unix_ns\":\"%" G_GUINT64_FORMAT
-                           "\"},\n\"traceEvents\":[",
+                           "{\"metadata\":{\"creator\":\"iprof-c " IPROF_VERSION
+                           "\",\"origin_unix_ns\":\"%" G_GUINT64_FORMAT "\"},\n\"traceEvents\":[",
                            run->origin_ns);
     return writer;
 }
@@ -68,14 +68,16 @@ static GString *begin_event(struct writer *writer)
     return out;
 }
 
-static void write_label(struct writer *writer, const char *what, const char *ids, const char *name, uint32_t order)
+static void write_label(struct writer *writer, const char *what, const char *ids, const char *name,
+                        uint32_t order)
 {
     GString *out = begin_event(writer);
     g_string_append_printf(out, "{\"name\":\"%s_name\",\"ph\":\"M\",%s,\"args\":{\"name\":", what, ids);
     json_append_string(out, name);
     APPEND(out, "}}");
-    g_string_append_printf(begin_event(writer), "{\"name\":\"%s_sort_index\",\"ph\":\"M\",%s,\"args\":{\"sort_index\":%u}}",
-                           what, ids, order);
+    g_string_append_printf(begin_event(writer),
+                           "{\"name\":\"%s_sort_index\",\"ph\":\"M\",%s,\"args\":{\"sort_index\":%u}}", what,
+                           ids, order);
     file_drain(writer->file);
 }
 
@@ -175,7 +177,8 @@ static void write_value(void *self, const struct timeline_counter *counter, uint
     APPEND(out, ",\"ts\":");
     append_microseconds(out, time_ns);
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    g_string_append_printf(out, ",\"args\":{\"%s\":%s}}", counter->unit, g_ascii_dtostr(digits, sizeof digits, value));
+    g_string_append_printf(out, ",\"args\":{\"%s\":%s}}", counter->unit,
+                           g_ascii_dtostr(digits, sizeof digits, value));
     file_drain(writer->file);
 }
 

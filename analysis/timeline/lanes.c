@@ -1,7 +1,7 @@
 #include "timeline/lanes.h"
 
-/* A call's times come from the cycle counter and a range's from the system clock. An overlap up to this is their
- * disagreement; a longer one is real. */
+/* A call's times come from the cycle counter and a range's from the system clock. An overlap up to this is
+ * their disagreement; a longer one is real. */
 #define CLOCK_SLACK_NS 2000
 #define MAX_NESTING 256 /* Perfetto stops at 512 */
 
@@ -108,8 +108,8 @@ static void push(struct lane *lane, struct parent parent)
     lane->parents[lane->nesting++] = parent;
 }
 
-/* Spare slices are given out evenly over the spans, with a head start for a program's varied beginning, and with
- * a quarter held back for pauses. */
+/* Spare slices are given out evenly over the spans, with a head start for a program's varied beginning, and
+ * with a quarter held back for pauses. */
 static inline bool ends_merging(struct lanes *lanes, const struct merged *merged, const struct span *span,
                                 uint64_t start_ns)
 {
@@ -128,7 +128,8 @@ static inline bool ends_merging(struct lanes *lanes, const struct merged *merged
     return true;
 }
 
-static inline void add_short(struct lanes *lanes, struct lane *lane, const struct span *span, struct placing placing)
+static inline void add_short(struct lanes *lanes, struct lane *lane, const struct span *span,
+                             struct placing placing)
 {
     struct merged *merged = &lane->merged;
     if (merged->count && placing.start_ns < merged->end_ns) {
@@ -183,7 +184,8 @@ void lanes_add(struct lanes *lanes, const struct span *span)
     struct track *track = tracks_of(lanes->tracks, span);
     struct placing placing = {NULL, span->start_ns, span->end_ns};
     /* Perfetto loses an arrow that does not go forward in time. */
-    if (span->type == SPAN_DEVICE_OP && span->op.launch && placing.start_ns <= lanes->launch_ns[span->thread->index]) {
+    if (span->type == SPAN_DEVICE_OP && span->op.launch &&
+        placing.start_ns <= lanes->launch_ns[span->thread->index]) {
         placing.start_ns = lanes->launch_ns[span->thread->index] + 1;
         placing.end_ns = placing.start_ns + span_duration_ns(span);
     }

@@ -1,5 +1,5 @@
-/* Puts spans on the lanes of their tracks, so that slices nest or are disjoint, and merges short ones when there
- * are too many. */
+/* Puts spans on the lanes of their tracks, so that slices nest or are disjoint, and merges short ones when
+ * there are too many. */
 #ifndef TIMELINE_LANES_H
 #define TIMELINE_LANES_H
 

@@ -85,7 +85,8 @@ static void describe_call(struct slices *slices, const struct span *span, struct
     slice->launch = slice->is_launch ? facts->launched[0].id : 0;
 }
 
-static void describe_kernel(struct slices *slices, const struct operation *operation, const struct device *device)
+static void describe_kernel(struct slices *slices, const struct operation *operation,
+                            const struct device *device)
 {
     const struct iprof_operation *info = &operation->info;
     struct shape *shape = g_hash_table_lookup(slices->shapes, operation);
@@ -93,11 +94,12 @@ static void describe_kernel(struct slices *slices, const struct operation *opera
         struct names *names = slices->run->names;
         shape = g_new(struct shape, 1);
         shape->grid =
-            names_printf(names, "%" PRIu64 "x%" PRIu64 "x%" PRIu64, info->grid_x, info->grid_y, info->grid_z)->text;
-        shape->workgroup =
-            info->workgroup_x
-                ? names_printf(names, "%ux%ux%u", info->workgroup_x, info->workgroup_y, info->workgroup_z)->text
-                : "auto";
+            names_printf(names, "%" PRIu64 "x%" PRIu64 "x%" PRIu64, info->grid_x, info->grid_y, info->grid_z)
+                ->text;
+        shape->workgroup = info->workgroup_x ? names_printf(names, "%ux%ux%u", info->workgroup_x,
+                                                            info->workgroup_y, info->workgroup_z)
+                                                   ->text
+                                             : "auto";
         g_hash_table_insert(slices->shapes, (void *)operation, shape);
     }
     add_text(slices, "grid", shape->grid);
@@ -181,7 +183,8 @@ void slices_write(struct slices *slices, const struct span *span, struct placing
     end_slice(slices, &slice);
 }
 
-void slices_write_merged(struct slices *slices, const struct merged *merged, const struct timeline_track *lane)
+void slices_write_merged(struct slices *slices, const struct merged *merged,
+                         const struct timeline_track *lane)
 {
     struct placing placing = {lane, merged->start_ns, merged->end_ns};
     add_number(slices, "nested", merged->nested);
@@ -190,8 +193,9 @@ void slices_write_merged(struct slices *slices, const struct merged *merged, con
         return;
     }
     struct timeline_slice slice = begin_slice(&merged->first, placing);
-    g_autofree char *label = g_strdup_printf("%s%s x %s", slice_name(&merged->first)->text,
-                                             merged->mixed ? " and others" : "", text_count(merged->count).text);
+    g_autofree char *label =
+        g_strdup_printf("%s%s x %s", slice_name(&merged->first)->text, merged->mixed ? " and others" : "",
+                        text_count(merged->count).text);
     slice.name = NULL;
     slice.label = label;
     add_number(slices, "merged", merged->count);

@@ -48,6 +48,7 @@ static inline const struct name *slice_name(const struct span *span)
 }
 
 void slices_write(struct slices *slices, const struct span *span, struct placing placing);
-void slices_write_merged(struct slices *slices, const struct merged *merged, const struct timeline_track *lane);
+void slices_write_merged(struct slices *slices, const struct merged *merged,
+                         const struct timeline_track *lane);
 
 #endif

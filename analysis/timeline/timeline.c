@@ -7,7 +7,8 @@
 
 #define DEFAULT_MAX_SLICES 1000000
 #define MIN_LONG_NS 1000 /* below it, which calls are longest is noise */
-#define SLICE_TYPES (SPAN_BIT(SPAN_CALL) | SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) | SPAN_BIT(SPAN_NOTE))
+#define SLICE_TYPES \
+    (SPAN_BIT(SPAN_CALL) | SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) | SPAN_BIT(SPAN_NOTE))
 
 /* The first is also for paths with no known suffix. */
 static const struct timeline_format *const formats[] = {
@@ -176,9 +177,11 @@ static void print_text(void *self, struct report *report)
     const struct lanes *lanes = &timeline->lanes;
     if (!lanes->slice_count && !timeline->tracks.all_counters->len)
         return;
-    report_line(report, STYLE_PLAIN, "Timeline: %s (open it in https://ui.perfetto.dev)", shown_name(timeline));
+    report_line(report, STYLE_PLAIN, "Timeline: %s (open it in https://ui.perfetto.dev)",
+                shown_name(timeline));
     if (lanes->merged_spans)
-        report_line(report, STYLE_PLAIN, "  To keep it within --max-slices %s, %s short slices were merged with their neighbours.",
+        report_line(report, STYLE_PLAIN,
+                    "  To keep it within --max-slices %s, %s short slices were merged with their neighbours.",
                     text_count(timeline->max_slices).text, text_count(lanes->merged_spans).text);
     if (lanes->omitted_spans)
         report_line(report, STYLE_WARNING, "  %s short slices were left out: raise --max-slices to see them.",

@@ -4,8 +4,8 @@
 
 #include "compare.h"
 
-/* Above every pid and tid that Linux gives. Perfetto's older versions sort threads by id, so a track's lanes get
- * neighbouring ones. */
+/* Above every pid and tid that Linux gives. Perfetto's older versions sort threads by id, so a track's lanes
+ * get neighbouring ones. */
 #define FIRST_MADE_UP_ID 5000000
 #define IDS_PER_TRACK 100
 #define DEVICE_ORDER (1u << 30)
@@ -20,7 +20,8 @@ struct place {
 static guint hash_place(const void *key)
 {
     const struct place *place = key;
-    return (guint)(((uintptr_t)place->owner >> 4) * 8191 + ((uintptr_t)place->name >> 4) * 31 + place->number);
+    return (guint)(((uintptr_t)place->owner >> 4) * 8191 + ((uintptr_t)place->name >> 4) * 31 +
+                   place->number);
 }
 
 static gboolean same_place(const void *left, const void *right)
@@ -54,7 +55,8 @@ static bool claim(struct tracks *tracks, uint32_t id, const void *claimant)
     return true;
 }
 
-static const struct timeline_group *add_group(struct tracks *tracks, struct place place, struct timeline_group group)
+static const struct timeline_group *add_group(struct tracks *tracks, struct place place,
+                                              struct timeline_group group)
 {
     struct timeline_group *kept = g_memdup2(&group, sizeof group);
     if (!claim(tracks, kept->id, kept))
@@ -64,8 +66,8 @@ static const struct timeline_group *add_group(struct tracks *tracks, struct plac
     return kept;
 }
 
-static const struct timeline_group *process_group(struct tracks *tracks, const struct part *part, uint32_t pid,
-                                                  const struct process *process)
+static const struct timeline_group *process_group(struct tracks *tracks, const struct part *part,
+                                                  uint32_t pid, const struct process *process)
 {
     struct place place = {part, NULL, pid};
     const struct timeline_group *group = g_hash_table_lookup(tracks->groups, &place);
@@ -80,7 +82,8 @@ static const struct timeline_group *process_group(struct tracks *tracks, const s
     if (g_hash_table_contains(tracks->taken_ids, GUINT_TO_POINTER(pid)))
         g_string_append_printf(name, " (pid %u)", pid);
     return add_group(tracks, place,
-                     (struct timeline_group){pid, (uint32_t)CLAMP(part->begin.rank, 0, (int32_t)DEVICE_ORDER - 1),
+                     (struct timeline_group){pid,
+                                             (uint32_t)CLAMP(part->begin.rank, 0, (int32_t)DEVICE_ORDER - 1),
                                              false, names_intern(tracks->run->names, name->str)->text});
 }
 
@@ -149,7 +152,8 @@ static int compare_queues(const void *left, const void *right)
     return 0;
 }
 
-/* A stream is one track, whichever hardware queues and copy engines serve it. Its group is filled in later. */
+/* A stream is one track, whichever hardware queues and copy engines serve it. Its group is filled in later.
+ */
 static void add_queue_tracks(struct tracks *tracks)
 {
     struct run *run = tracks->run;
@@ -184,7 +188,8 @@ struct track *tracks_find(struct tracks *tracks, const struct span *span)
     return thread_track(tracks, span->thread);
 }
 
-void tracks_declare_lane(struct tracks *tracks, struct track *track, uint32_t number, struct timeline_track *lane)
+void tracks_declare_lane(struct tracks *tracks, struct track *track, uint32_t number,
+                         struct timeline_track *lane)
 {
     if (!track->group)
         track->group = group_of(tracks, NULL, track->device);
@@ -211,7 +216,8 @@ static const struct timeline_group *sample_group(struct tracks *tracks, const st
     if (group)
         return group;
     const char *name =
-        names_printf(tracks->run->names, "GPU %s on %s", sample->device_identity, sample->part->begin.host)->text;
+        names_printf(tracks->run->names, "GPU %s on %s", sample->device_identity, sample->part->begin.host)
+            ->text;
     return add_group(tracks, place, (struct timeline_group){0, G_MAXINT32, true, name});
 }
 
@@ -243,7 +249,8 @@ struct counter *tracks_counter(struct tracks *tracks, const struct span *span)
 
 struct track *tracks_of_run(struct tracks *tracks)
 {
-    return named_track(tracks, add_group(tracks, (struct place){0}, (struct timeline_group){.name = "iprof-c"}), "Run");
+    return named_track(
+        tracks, add_group(tracks, (struct place){0}, (struct timeline_group){.name = "iprof-c"}), "Run");
 }
 
 static void free_track(void *data)

@@ -1,5 +1,5 @@
-/* The groups, tracks and counters of a timeline: their names, ids and order. Each is declared to the format when
- * it is first asked for, so nothing empty is drawn. */
+/* The groups, tracks and counters of a timeline: their names, ids and order. Each is declared to the format
+ * when it is first asked for, so nothing empty is drawn. */
 #ifndef TIMELINE_TRACKS_H
 #define TIMELINE_TRACKS_H
 
@@ -10,10 +10,10 @@
 struct track {
     const struct timeline_group *group;
     const char *name;
-    uint32_t first_id; /* of the made-up ids of its lanes */
-    uint32_t tid;      /* the id of its first lane, or 0 */
-    bool nests;        /* a slice inside another is its child */
-    GPtrArray *lanes;  /* see lanes.c */
+    uint32_t first_id;           /* of the made-up ids of its lanes */
+    uint32_t tid;                /* the id of its first lane, or 0 */
+    bool nests;                  /* a slice inside another is its child */
+    GPtrArray *lanes;            /* see lanes.c */
     const struct device *device; /* of a queue, whose group is NULL until it is used */
 };
 
@@ -53,7 +53,8 @@ static inline struct track *tracks_of(struct tracks *tracks, const struct span *
 struct track *tracks_of_run(struct tracks *tracks);
 
 /* Fills `lane` and declares it. */
-void tracks_declare_lane(struct tracks *tracks, struct track *track, uint32_t number, struct timeline_track *lane);
+void tracks_declare_lane(struct tracks *tracks, struct track *track, uint32_t number,
+                         struct timeline_track *lane);
 
 /* Of a sample or an allocation. */
 struct counter *tracks_counter(struct tracks *tracks, const struct span *span);

@@ -21,8 +21,9 @@ struct file *file_of_stream(int fd)
 static void explain(const char *path, const char *what, int cause, GError **error)
 {
     if (path)
-        g_set_error(error, ANALYSIS_ERROR, 0, "cannot write %s \"%s\": %s. Choose another path, with -r on the run.",
-                    what, path, g_strerror(cause));
+        g_set_error(error, ANALYSIS_ERROR, 0,
+                    "cannot write %s \"%s\": %s. Choose another path, with -r on the run.", what, path,
+                    g_strerror(cause));
     else
         g_set_error(error, ANALYSIS_ERROR, 0, "cannot write %s: %s.", what, g_strerror(cause));
 }

@@ -18,9 +18,10 @@ struct table {
 struct report *report_new(struct file *file, const struct options *options)
 {
     struct report *report = g_new(struct report, 1);
-    *report = (struct report){.file = file,
-                              .name_columns = (int)CLAMP(options_count(options, "max-name-size", 0), -1, G_MAXINT),
-                              .all_rows = options->all_rows};
+    *report =
+        (struct report){.file = file,
+                        .name_columns = (int)CLAMP(options_count(options, "max-name-size", 0), -1, G_MAXINT),
+                        .all_rows = options->all_rows};
     if (isatty(file->fd)) {
         const char *no_colour = g_getenv("NO_COLOR");
         report->colour = !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Two decimals of the largest unit that leaves a whole part; the first unit has none. Integer arithmetic keeps
- * the locale out of it. */
+/* Two decimals of the largest unit that leaves a whole part; the first unit has none. Integer arithmetic
+ * keeps the locale out of it. */
 static struct short_text scaled(uint64_t value, const char *const *units)
 {
     struct short_text out;

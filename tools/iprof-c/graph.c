@@ -55,8 +55,8 @@ static bool load_classes(struct classes *classes, const char *plugin_dir, GError
     g_autofree char *path = g_build_filename(plugin_dir, "babeltrace-plugin-iprof.so", NULL);
     if (bt_plugin_find_all_from_file(path, true, &classes->ours) != BT_PLUGIN_FIND_ALL_FROM_FILE_STATUS_OK) {
         g_autofree char *cause = take_cause();
-        g_set_error(error, GRAPH_ERROR, 0, "cannot load the analysis plugin \"%s\" (%s). Install iprof-c again.", path,
-                    cause);
+        g_set_error(error, GRAPH_ERROR, 0,
+                    "cannot load the analysis plugin \"%s\" (%s). Install iprof-c again.", path, cause);
         return false;
     }
     classes->sink = bt_plugin_borrow_sink_component_class_by_name_const(
@@ -66,8 +66,9 @@ static bool load_classes(struct classes *classes, const char *plugin_dir, GError
     if (classes->source && classes->sink)
         return true;
     bt_current_thread_clear_error();
-    g_set_error(error, GRAPH_ERROR, 0,
-                "cannot find Babeltrace2's \"ctf\" plugin. Install babeltrace2, or set BABELTRACE_PLUGIN_PATH.");
+    g_set_error(
+        error, GRAPH_ERROR, 0,
+        "cannot find Babeltrace2's \"ctf\" plugin. Install babeltrace2, or set BABELTRACE_PLUGIN_PATH.");
     return false;
 }
 
@@ -80,12 +81,14 @@ static void put_classes(struct classes *classes)
 static const bt_component_sink *add_sink(struct reading *reading, bt_graph *graph)
 {
     const bt_component_sink *sink = NULL;
-    bt_graph_add_sink_component_with_initialize_method_data(graph, reading->classes->sink, "report", reading->params,
-                                                            &reading->feed, BT_LOGGING_LEVEL_NONE, &sink);
+    bt_graph_add_sink_component_with_initialize_method_data(graph, reading->classes->sink, "report",
+                                                            reading->params, &reading->feed,
+                                                            BT_LOGGING_LEVEL_NONE, &sink);
     return sink;
 }
 
-static const bt_component_source *add_source(const struct reading *reading, bt_graph *graph, const char *trace)
+static const bt_component_source *add_source(const struct reading *reading, bt_graph *graph,
+                                             const char *trace)
 {
     bt_value *params = bt_value_map_create(), *inputs;
     const bt_component_source *source = NULL;
@@ -141,8 +144,10 @@ static int compare_paths(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-/* A trace goes to `found`, which changes below a directory named for the summaries or the detail. */
-static void find_traces(const char *path, unsigned depth, GPtrArray *found, GPtrArray *summaries, GPtrArray *details)
+/* `found` is NULL until the walk is below a directory named for the summaries or the detail. Names that begin
+ * with a dot are the launcher's work in progress. */
+static void find_traces(const char *path, unsigned depth, GPtrArray *found, GPtrArray *summaries,
+                        GPtrArray *details)
 {
     g_autofree char *metadata = g_build_filename(path, "metadata", NULL);
     if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
@@ -156,7 +161,7 @@ static void find_traces(const char *path, unsigned depth, GPtrArray *found, GPtr
                            : g_str_equal(name, GRAPH_DETAIL_DIR) ? details
                                                                  : NULL;
         /* A part is just below its run, which keeps a wrong path from starting a walk of the whole disk. */
-        if (found || below || depth == 0)
+        if (*name != '.' && (found || below || depth == 0))
             find_traces(child, depth + 1, found ? found : below, summaries, details);
     }
 }
@@ -222,12 +227,14 @@ bool graph_diff(const char *plugin_dir, const char *run_a, const char *run_b, co
 {
     bt_value *totals_only;
     if (bt_value_copy(params, &totals_only) != BT_VALUE_COPY_STATUS_OK ||
-        bt_value_map_insert_bool_entry(totals_only, "totals-only", true) != BT_VALUE_MAP_INSERT_ENTRY_STATUS_OK)
+        bt_value_map_insert_bool_entry(totals_only, "totals-only", true) !=
+            BT_VALUE_MAP_INSERT_ENTRY_STATUS_OK)
         g_error("out of memory");
     struct sigaction before = catch_interrupts();
     struct classes classes = {0};
     struct reading a = {&classes, totals_only, .feed.is_baseline = true}, b = {&classes, totals_only};
-    bool ok = load_classes(&classes, plugin_dir, error) && read_run(&a, (const char *[]){run_a, NULL}, NULL, error);
+    bool ok =
+        load_classes(&classes, plugin_dir, error) && read_run(&a, (const char *[]){run_a, NULL}, NULL, error);
     b.feed.baseline = a.feed.driver;
     ok = ok && read_run(&b, (const char *[]){run_b, NULL}, regressed, error);
     end_reading(&b);

@@ -7,6 +7,7 @@
 
 #include <babeltrace2/babeltrace.h>
 #include <glib.h>
+#include <stdbool.h>
 
 #define GRAPH_SUMMARY_DIR "summary"
 #define GRAPH_DETAIL_DIR "detail"
@@ -16,8 +17,9 @@
  * "analysis-output" is a path or "-"; with "stderr" true and no such path, the report goes to standard error.
  * "timeline" is a path, and "timeline-name" how the report refers to it. */
 
-/* Writes the report and the exports of the run. `dirs` (NULL-ended) are searched for parts: the run directory,
- * and any snapshots of parts in progress. SIGINT ends it early, with an error, and leaves no half-written file. */
+/* Writes the report and the exports of the run. `dirs` (NULL-ended) are searched for parts: the run
+ * directory, and any snapshots of parts in progress. SIGINT ends it early, with an error, and leaves no
+ * half-written file. */
 bool graph_report(const char *plugin_dir, const char *const *dirs, const bt_value *params, GError **error);
 
 /* Compares two runs. Sets *regressed if "fail-over" was exceeded. */

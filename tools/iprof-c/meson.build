@@ -25,6 +25,7 @@ launcher_sources = files(
   'report.c',
   'run_dir.c',
   'runtimes.c',
+  'salvage.c',
   'sampler.c',
   'scratch.c',
   'session.c',

@@ -41,13 +41,15 @@ static bool copy_stream(int from, int to, uint64_t size)
 {
     struct stream_packet packet;
     uint64_t offset = 0;
-    while (pread(from, &packet, sizeof packet, (off_t)offset) == sizeof packet && packet.magic == STREAM_MAGIC &&
-           packet.packet_size % 8 == 0 && packet.packet_size / 8 <= MAX_PACKET_BYTES &&
-           packet.content_size >= sizeof packet * 8 && packet.content_size <= packet.packet_size) {
+    while (pread(from, &packet, sizeof packet, (off_t)offset) == sizeof packet &&
+           packet.magic == STREAM_MAGIC && packet.packet_size % 8 == 0 &&
+           packet.packet_size / 8 <= MAX_PACKET_BYTES && packet.content_size >= sizeof packet * 8 &&
+           packet.content_size <= packet.packet_size) {
         if (packet.packet_size / 8 > size - offset) {
             packet.packet_size = (size - offset) * 8;
             packet.content_size = MIN(packet.content_size, packet.packet_size);
-            return copy_bytes(from, to, size) && pwrite(to, &packet, sizeof packet, (off_t)offset) == sizeof packet;
+            return copy_bytes(from, to, size) &&
+                   pwrite(to, &packet, sizeof packet, (off_t)offset) == sizeof packet;
         }
         offset += packet.packet_size / 8;
     }
@@ -58,22 +60,25 @@ static bool copy_metadata(int from, int to, uint64_t size)
 {
     struct metadata_packet packet;
     uint64_t offset = 0;
-    while (pread(from, &packet, sizeof packet, (off_t)offset) == sizeof packet && packet.magic == METADATA_MAGIC &&
-           packet.packet_size / 8 >= sizeof packet && packet.packet_size / 8 <= size - offset)
+    while (pread(from, &packet, sizeof packet, (off_t)offset) == sizeof packet &&
+           packet.magic == METADATA_MAGIC && packet.packet_size / 8 >= sizeof packet &&
+           packet.packet_size / 8 <= size - offset)
         offset += packet.packet_size / 8;
     return copy_bytes(from, to, offset ? offset : size);
 }
 
 static bool copy_file(const char *trace, const char *copy, const char *name)
 {
-    g_autofree char *source = g_build_filename(trace, name, NULL), *target = g_build_filename(copy, name, NULL);
+    g_autofree char *source = g_build_filename(trace, name, NULL),
+                    *target = g_build_filename(copy, name, NULL);
     struct stat status;
     if (stat(source, &status) != 0 || !S_ISREG(status.st_mode))
         return true; /* the index is left out: it may promise packets that are not there */
     int from = open(source, O_RDONLY | O_CLOEXEC);
     int to = open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    bool ok = from >= 0 && to >= 0 &&
-              (g_str_equal(name, "metadata") ? copy_metadata : copy_stream)(from, to, (uint64_t)status.st_size);
+    bool ok =
+        from >= 0 && to >= 0 &&
+        (g_str_equal(name, "metadata") ? copy_metadata : copy_stream)(from, to, (uint64_t)status.st_size);
     if (from >= 0)
         close(from);
     if (to >= 0)

@@ -1,4 +1,5 @@
-/* Babeltrace2 refuses a whole trace if one of its files ends inside a packet. This makes a copy that it opens. */
+/* Babeltrace2 refuses a whole trace if one of its files ends inside a packet. This makes a copy that it
+ * opens. */
 #ifndef SALVAGE_H
 #define SALVAGE_H
 
