@@ -78,4 +78,22 @@ static inline cl_kernel make_kernel(cl_program program, const char *name)
     return kernel;
 }
 
+struct mode {
+    const char *name;
+    void (*run)(long number, const char *word);
+};
+
+/* For a program that is run as PROGRAM MODE [NUMBER [WORD]]. The list ends with an empty entry. */
+static inline int run_mode(const struct mode *modes, int argc, char **argv)
+{
+    for (; argc > 1 && modes->name; modes++) {
+        if (is(argv[1], modes->name)) {
+            modes->run(argc > 2 ? atol(argv[2]) : 0, argc > 3 ? argv[3] : "");
+            return 0;
+        }
+    }
+    fprintf(stderr, "%s: no such mode\n", argv[0]);
+    return 2;
+}
+
 #endif

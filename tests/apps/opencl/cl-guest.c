@@ -1,0 +1,296 @@
+/* Does the things that a tracer inside the process could get in the way of. Unless a mode says otherwise,
+ * NUMBER is how many times it calls clGetPlatformIDs. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common.h"
+
+static long count;
+
+static void make_calls(long calls)
+{
+    cl_uint platforms;
+    for (long i = 0; i < calls; i++)
+        CHECK(clGetPlatformIDs(0, NULL, &platforms));
+}
+
+static void *thread_calls(void *unused)
+{
+    make_calls(count);
+    return unused;
+}
+
+/* Across the first call, a new function's first call and several full blocks. */
+static void keeps_state(long calls, const char *word)
+{
+    (void)word;
+    cl_platform_id platform;
+    char name[256];
+    CHECK(clGetPlatformIDs(1, &platform, NULL));
+    CHECK(dlopen("libno-such-library.so", RTLD_NOW) != NULL);
+    long changed = 0;
+    for (long i = 0; i < calls; i++) {
+        errno = EDOM;
+        CHECK(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL));
+        changed += errno != EDOM;
+    }
+    printf("errno changed %ld times\ndlerror: %s\n", changed, dlerror());
+    printf("then: %s\n", dlerror() ? "another" : "none");
+    printf("next descriptors: %d", open("/dev/null", O_RDONLY));
+    printf(" %d\n", open("/dev/null", O_RDONLY));
+
+    sigset_t mask;
+    pthread_sigmask(SIG_SETMASK, NULL, &mask);
+    for (int signal = 1; signal < 32; signal++) {
+        struct sigaction action;
+        sigaction(signal, NULL, &action);
+        printf("%c%c ", action.sa_handler == SIG_DFL ? 'd' : 'h', sigismember(&mask, signal) ? 'b' : 'u');
+    }
+}
+
+/* Runs `callback` inside a call of clSetEventCallback. */
+static void inside_a_call(void(CL_CALLBACK *callback)(cl_event, cl_int, void *))
+{
+    static cl_event event;
+    if (!event) {
+        event = clCreateUserEvent(set_up().context, NULL);
+        CHECK(clSetUserEventStatus(event, CL_COMPLETE));
+    }
+    CHECK(clSetEventCallback(event, CL_COMPLETE, callback, NULL));
+}
+
+#define CALLBACK(name) static void CL_CALLBACK name(cl_event event, cl_int status, void *data)
+
+CALLBACK(call_again)
+{
+    (void)status, (void)data;
+    make_calls(count);
+    clRetainEvent(event); /* in tail position: the return address is the driver's */
+}
+
+static void callbacks(long calls, const char *word)
+{
+    (void)word;
+    count = calls;
+    for (int i = 0; i < 10; i++)
+        inside_a_call(call_again);
+}
+
+CALLBACK(recurse)
+{
+    (void)event, (void)status, (void)data;
+    if (--count > 0)
+        inside_a_call(recurse);
+}
+
+/* NUMBER is how deep the calls nest. */
+static void nest(long depth, const char *word)
+{
+    (void)word;
+    count = depth;
+    inside_a_call(recurse);
+}
+
+static jmp_buf way_out;
+
+CALLBACK(jump_out)
+{
+    (void)event, (void)status, (void)data;
+    longjmp(way_out, 1);
+}
+
+static void jumps(long calls, const char *word)
+{
+    (void)word;
+    for (volatile int i = 0; i < 100; i++) {
+        if (!setjmp(way_out))
+            inside_a_call(jump_out);
+        make_calls(calls);
+    }
+}
+
+CALLBACK(await_cancellation)
+{
+    (void)event, (void)status, (void)data;
+    for (;;)
+        pause();
+}
+
+static void *be_cancelled(void *unused)
+{
+    pthread_cancel(pthread_self());
+    /* No call is a cancellation point, although recording them makes system calls that are. */
+    make_calls(count);
+    inside_a_call(await_cancellation);
+    return unused;
+}
+
+static void cancel(long calls, const char *word)
+{
+    (void)word;
+    pthread_t thread;
+    void *result;
+    count = 0;
+    inside_a_call(call_again);
+    count = calls;
+    CHECK(pthread_create(&thread, NULL, be_cancelled, NULL));
+    CHECK(pthread_join(thread, &result));
+    CHECK(result != PTHREAD_CANCELED);
+}
+
+static void small_stack(long calls, const char *word)
+{
+    (void)word;
+    pthread_t thread;
+    pthread_attr_t attributes;
+    /* The driver's own start needs more, so it happens here, through a function that is not counted. */
+    clUnloadPlatformCompiler(NULL);
+    clGetExtensionFunctionAddress("");
+    count = calls;
+    pthread_attr_init(&attributes);
+    CHECK(pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN));
+    CHECK(pthread_create(&thread, &attributes, thread_calls, NULL));
+    CHECK(pthread_join(thread, NULL));
+}
+
+/* NUMBER threads, one after another, make three calls each. */
+static void short_threads(long threads, const char *word)
+{
+    (void)word;
+    count = 3;
+    for (long i = 0; i < threads; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, thread_calls, NULL));
+        CHECK(pthread_join(thread, NULL));
+    }
+}
+
+/* Closes every descriptor, fills the low numbers with a file of its own, and checks that it stays empty. */
+static void close_all(long calls, const char *how)
+{
+    make_calls(1);
+    if (is(how, "close_range"))
+        CHECK(close_range(3, UINT_MAX, 0));
+    if (is(how, "closefrom"))
+        closefrom(3);
+    for (int fd = 3; is(how, "close") && fd < 8192; fd++)
+        close(fd);
+    int file = open("own-file", O_RDWR | O_CREAT | O_TRUNC, 0600);
+    for (int fd = 3; fd < 200; fd++)
+        CHECK(dup2(file, fd) != fd);
+    make_calls(calls - 1);
+    struct stat status;
+    CHECK(fstat(file, &status));
+    CHECK(status.st_size);
+}
+
+/* The parent makes NUMBER calls before and after; child i makes i x NUMBER and ends by WORD. Prints their
+ * pids. */
+static void forks(long calls, const char *ending)
+{
+    make_calls(calls);
+    for (int i = 1; i <= 3; i++) {
+        pid_t child = fork();
+        if (child) {
+            printf("%d\n", child);
+            fflush(stdout);
+            continue;
+        }
+        make_calls(i * calls);
+        if (is(ending, "exec"))
+            execl("/proc/self/exe", "cl-guest", "calls", "7", NULL);
+        if (is(ending, "kill"))
+            raise(SIGKILL);
+        exit(0);
+    }
+    while (wait(NULL) > 0)
+        ;
+    make_calls(calls);
+}
+
+static void just_calls(long calls, const char *word)
+{
+    (void)word;
+    make_calls(calls);
+}
+
+static void calls_at_exit(void)
+{
+    make_calls(count);
+}
+
+static void at_exit(long calls, const char *word)
+{
+    (void)word;
+    count = calls;
+    atexit(calls_at_exit);
+}
+
+static void *count_calls(void *counter)
+{
+    for (;; atomic_fetch_add((_Atomic long *)counter, 1))
+        make_calls(1);
+    return NULL;
+}
+
+/* Three threads count their calls in the file WORD until the process is killed, NUMBER microseconds later. */
+static void killed(long microseconds, const char *path)
+{
+    enum {
+        THREADS = 3,
+        STRIDE = 64
+    };
+    int file = open(path, O_RDWR | O_CREAT | O_TRUNC, 0600);
+    CHECK(ftruncate(file, THREADS * STRIDE));
+    char *counters = mmap(NULL, THREADS * STRIDE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    clGetExtensionFunctionAddress("");
+    for (int i = 0; i < THREADS; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, count_calls, counters + i * STRIDE));
+    }
+    usleep(microseconds);
+    kill(getpid(), SIGKILL);
+}
+
+/* Prints the moment before and after each call, with pauses of up to NUMBER milliseconds between them. */
+static void clocked(long longest_ms, const char *word)
+{
+    (void)word;
+    make_calls(1);
+    for (long pause_ms = longest_ms; pause_ms >= 0; pause_ms = pause_ms ? pause_ms / 2 : -1) {
+        struct timespec times[20][2];
+        for (int i = 0; i < 20; i++) {
+            clock_gettime(CLOCK_MONOTONIC, &times[i][0]);
+            make_calls(1);
+            clock_gettime(CLOCK_MONOTONIC, &times[i][1]);
+        }
+        for (int i = 0; i < 20; i++)
+            printf("%ld%09ld %ld%09ld\n", times[i][0].tv_sec, times[i][0].tv_nsec, times[i][1].tv_sec,
+                   times[i][1].tv_nsec);
+        usleep(pause_ms * 1000);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct mode modes[] = {
+        {"calls", just_calls},        {"state", keeps_state},
+        {"callbacks", callbacks},     {"nest", nest},
+        {"longjmp", jumps},           {"cancel", cancel},
+        {"small-stack", small_stack}, {"short-threads", short_threads},
+        {"close-all", close_all},     {"fork", forks},
+        {"atexit", at_exit},          {"killed", killed},
+        {"clocked", clocked},         {0},
+    };
+    return run_mode(modes, argc, argv);
+}

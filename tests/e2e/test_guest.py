@@ -1,0 +1,158 @@
+"""The recorder inside the process: it changes nothing, and loses nothing however the process is treated."""
+import os
+import random
+import struct
+import sys
+
+import pytest
+
+from support.product import app, run
+from support.timeline import check_timeline
+
+GUEST = app("opencl/cl-guest")
+
+
+def assert_whole(recording, calls):
+    assert recording.calls("clGetPlatformIDs") == calls
+    assert recording.report["complete"] and recording.report["detail_complete"], recording.report["warnings"]
+
+
+def test_errno_dlerror_descriptors_and_signals_are_as_untraced(iprof):
+    untraced = run([GUEST, "state", 5000]).stdout
+    assert "errno changed 0 times" in untraced and "libno-such-library.so" in untraced
+    assert iprof.record(GUEST, "state", 5000).process.stdout == untraced
+
+
+def test_program_without_traced_calls_gets_no_lttng_and_no_thread(iprof):
+    recording = iprof.record("sh", "-c", "ls /proc/$$/task | wc -l; grep -c lttng /proc/$$/maps; cc --version")
+    assert recording.process.stdout.split()[:2] == ["1", "0"]
+    assert recording.report["api"] == []
+
+
+def test_unshare_works_as_untraced(iprof):
+    command = ["unshare", "-U", "true"]
+    iprof.record(*command, status=run(command).returncode)
+
+
+@pytest.mark.parametrize("calls", [3, 3000])
+def test_calls_from_callbacks_are_the_programs_and_nested(iprof, calls):
+    recording = iprof.record(GUEST, "callbacks", calls)
+    assert_whole(recording, 10 * calls + 1)
+    outer = recording.row("api", name="clSetEventCallback")
+    timeline = check_timeline(recording.timeline)
+    inner = timeline.named("clGetPlatformIDs")[1:] + timeline.named("clRetainEvent")
+    assert recording.calls("clRetainEvent") == outer["calls"] == 10
+    assert outer["time_ns"] - outer["self_ns"] == sum(call.duration_ns for call in inner)
+
+
+def test_nesting_beyond_the_limit_is_reported_as_lost(iprof):
+    assert iprof.record(GUEST, "nest", 64).report["complete"]
+    recording = iprof.record(GUEST, "nest", 70)
+    assert recording.calls("clSetEventCallback") == 64 and not recording.report["complete"]
+
+
+@pytest.mark.parametrize("command, calls", [([GUEST, "longjmp", 30], 3001), ([app("opencl/cl-throw")], 101)])
+def test_leaving_a_call_by_longjmp_or_exception_loses_nothing(iprof, command, calls):
+    recording = iprof.record(*command)
+    assert recording.process.stdout == run(command).stdout
+    assert_whole(recording, calls)
+    assert recording.calls("clSetEventCallback") == 100 and recording.report["unfinished"] == []
+    check_timeline(recording.timeline)
+
+
+def test_thread_is_cancelled_where_it_would_be_untraced(iprof):
+    recording = iprof.record(GUEST, "cancel", 5000)
+    assert_whole(recording, 5001)
+    assert recording.calls("clSetEventCallback") == 2 and recording.report["unfinished"] == []
+
+
+def test_smallest_thread_stack_is_enough(iprof):
+    assert_whole(iprof.record(GUEST, "small-stack", 5000), 5000)
+
+
+@pytest.mark.parametrize("how", ["close", "close_range", "closefrom"])
+def test_closing_all_descriptors_loses_nothing_and_spoils_no_file(iprof, how):
+    assert_whole(iprof.record(GUEST, "close-all", 400_000, how), 400_000)
+    assert (iprof.cwd / "own-file").stat().st_size == 0
+
+
+def test_program_built_with_address_sanitizer_runs(iprof):
+    assert_whole(iprof.record(app("opencl/cl-calls-asan"), 3000, 2, env={"ASAN_OPTIONS": "detect_leaks=0"}), 6000)
+
+
+def test_10000_short_threads_are_all_counted(iprof):
+    assert_whole(iprof.record(GUEST, "short-threads", 10_000), 30_000)
+
+
+@pytest.mark.parametrize("ending, extra", [("exit", 0), ("kill", 0), ("exec", 7)])
+def test_forked_children_are_counted_apart_from_their_parent(iprof, ending, extra):
+    recording = iprof.record(GUEST, "fork", 1500, ending)
+    per_process = {}
+    for row in iprof.replay(recording.directory, "-e").rows("api", name="clGetPlatformIDs"):
+        per_process[row["pid"]] = per_process.get(row["pid"], 0) + row["calls"]
+    children = [int(pid) for pid in recording.process.stdout.split()]
+    assert [per_process.pop(pid) for pid in children] == [1500 + extra, 3000 + extra, 4500 + extra]
+    assert list(per_process.values()) == [3000] and recording.report["processes"] == 4
+    assert_whole(recording, 12_000 + 3 * extra)
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_multiprocessing_workers_killed_one_by_one_keep_their_counts(iprof, method):
+    script = iprof.cwd / "workers.py"
+    script.write_text("""
+import ctypes, multiprocessing, sys, time
+
+def call(count):
+    library, platforms = ctypes.CDLL("libOpenCL.so.1"), ctypes.c_uint()
+    for _ in range(count):
+        library.clGetPlatformIDs(0, None, ctypes.byref(platforms))
+
+def work(count, done):
+    call(count)
+    done.send(True)
+    time.sleep(1000)
+
+if __name__ == "__main__":
+    call(10)
+    context = multiprocessing.get_context(sys.argv[1])
+    for count in 1000, 2000, 3000:
+        receiver, sender = context.Pipe()
+        worker = context.Process(target=work, args=(count, sender))
+        worker.start()
+        receiver.recv()
+        worker.kill()
+        worker.join()
+""")
+    recording = iprof.record("-e", sys.executable, script, method)
+    assert sorted(row["calls"] for row in recording.rows("api", name="clGetPlatformIDs")) == [10, 1000, 2000, 3000]
+    assert recording.report["complete"]
+
+
+def test_fault_inside_a_tracepoint_loses_no_finished_call(iprof):
+    recording = iprof.record(app("opencl/cl-fault"), status=-11)
+    assert recording.calls("clGetPlatformIDs") == int(recording.process.stdout)
+    assert recording.report["complete"]
+    on_timeline = len(check_timeline(recording.timeline).named("clGetPlatformIDs"))
+    assert recording.report["detail_complete"] == (on_timeline == int(recording.process.stdout))
+
+
+def test_sigkill_at_a_random_moment_leaves_counts_within_one_call_a_thread(iprof):
+    moments = random.Random(4)
+    for attempt in range(int(os.environ.get("IPROF_KILL_RUNS", 20))):
+        options = ["--no-timeline"] if attempt % 2 else ["--max-slices", 1000]
+        recording = iprof.record(*options, GUEST, "killed", moments.randrange(30_000), "counts", status=-9)
+        counters = (iprof.cwd / "counts").read_bytes()
+        own = sum(struct.unpack_from("q", counters, thread * 64)[0] for thread in range(3))
+        assert 0 <= recording.calls("clGetPlatformIDs") - own <= 3
+        assert recording.report["complete"], recording.report["warnings"]
+
+
+@pytest.mark.parametrize("clock", [None, "monotonic"])
+def test_call_times_lie_within_a_microsecond_of_the_programs_clock(iprof, clock):
+    recording = iprof.record(GUEST, "clocked", 400, env={"IPROF_C_CLOCK": clock})
+    windows = [tuple(map(int, line.split())) for line in recording.process.stdout.splitlines()]
+    timeline = check_timeline(recording.timeline)
+    calls = timeline.named("clGetPlatformIDs")[1:]
+    assert len(calls) == len(windows) == 200
+    for call, (before, after) in zip(calls, windows):
+        assert before - 1000 <= timeline.base_ns + call.start_ns <= timeline.base_ns + call.end_ns <= after + 1000

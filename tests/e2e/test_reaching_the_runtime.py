@@ -1,0 +1,102 @@
+"""However a program gets at OpenCL, its calls are counted; and where there is no runtime, it finds none."""
+import os
+import shutil
+import sys
+
+import pytest
+
+from support.product import app, run
+
+DYNAMIC = app("opencl/cl-dynamic")
+PLUGIN = app("opencl/libcl-plugin.so")
+LOADER = "libOpenCL.so.1"
+
+
+def loader_path():
+    return os.path.realpath(run(["cc", f"-print-file-name={LOADER}"]).stdout.strip())
+
+
+def assert_counted(recording, calls):
+    assert recording.calls("clGetPlatformIDs") == calls
+    assert recording.report["complete"] and recording.report["detail_complete"], recording.report["warnings"]
+
+
+@pytest.mark.parametrize("mode", ["handle", "version", "default", "reopen"])
+def test_calls_through_dlopen_of_the_soname_are_counted(iprof, mode):
+    assert_counted(iprof.record(DYNAMIC, mode, 3000, LOADER), 3000)
+
+
+def test_calls_through_dlopen_of_an_absolute_path_are_counted(iprof, tmp_path):
+    bundled = shutil.copy(loader_path(), tmp_path / "libOpenCL-1a2b3c.so.1")
+    assert_counted(iprof.record(DYNAMIC, "handle", 3000, bundled), 3000)
+
+
+def test_calls_of_a_local_plugin_are_counted_from_its_constructor_on(iprof):
+    assert_counted(iprof.record(DYNAMIC, "plugin", 3000, PLUGIN, env={"CL_PLUGIN_EARLY": 2000}), 5000)
+
+
+def test_calls_before_our_constructor_and_after_our_destructor_are_counted(iprof):
+    env = {"CL_PLUGIN_EARLY": 2000, "CL_PLUGIN_LATE": 5000}
+    assert_counted(iprof.record(app("opencl/cl-linked"), env=env), 7001)
+
+
+def test_calls_from_an_exit_handler_are_counted(iprof):
+    assert_counted(iprof.record(app("opencl/cl-guest"), "atexit", 3000), 3000)
+
+
+def test_calls_through_opencls_own_look_up_are_counted(iprof):
+    recording = iprof.record(DYNAMIC, "extension", 30, LOADER)
+    for name in ["clRetainCommandBufferKHR", "clRetainDeviceEXT"]:
+        assert (recording.row("api", name=name)["calls"], recording.row("api", name=name)["errors"]) == (30, 30)
+
+
+def test_calls_through_python_ctypes_are_counted(iprof):
+    script = f"""
+import ctypes
+library, count = ctypes.CDLL("{LOADER}"), ctypes.c_uint()
+for _ in range(1234):
+    assert library.clGetPlatformIDs(0, None, ctypes.byref(count)) == 0
+"""
+    assert_counted(iprof.record(sys.executable, "-c", script), 1234)
+
+
+def test_pyopencl_is_profiled(iprof):
+    script = """
+import numpy, pyopencl as cl
+context = cl.Context(cl.get_platforms()[0].get_devices())
+queue = cl.CommandQueue(context)
+buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, 400)
+kernel = cl.Program(context, "kernel void count(global int *a) { a[get_global_id(0)] = 2; }").build().count
+for _ in range(25):
+    kernel(queue, (100,), None, buffer)
+result = numpy.empty(100, numpy.int32)
+cl.enqueue_copy(queue, result, buffer)
+print(result.sum())
+"""
+    recording = iprof.record(sys.executable, "-c", script, env={"PYOPENCL_NO_CACHE": 1})
+    assert recording.process.stdout == "200\n"
+    assert recording.row("device", name="count")["calls"] == 25
+    assert recording.row("traffic", name="clEnqueueReadBuffer")["bytes"] == 400
+
+
+def test_deepbind_gets_a_warning(iprof):
+    recording = iprof.record(DYNAMIC, "deepbind", 10, PLUGIN)
+    assert any("RTLD_DEEPBIND" in warning and PLUGIN.name in warning for warning in recording.report["warnings"])
+    assert not recording.report["complete"]
+
+
+def test_probe_for_an_absent_runtime_finds_none(iprof):
+    untraced = run([DYNAMIC, "probe"]).stdout
+    assert "0 hipInit: absent" in untraced and "0 puts: found" in untraced
+    assert iprof.record(DYNAMIC, "probe").process.stdout == untraced
+
+
+def test_weak_reference_gets_an_error_from_the_wrapper(iprof):
+    platform_not_found = -1001
+    assert iprof.record(DYNAMIC, "weak").process.stdout == f"{platform_not_found}\n"
+
+
+def test_users_own_preload_still_reaches_the_next_library(iprof):
+    recording = iprof.record(app("opencl/cl-calls"), 50, env={"LD_PRELOAD": app("opencl/libcl-shim.so")})
+    assert recording.process.stdout == "shim saw 50 calls and a parent\n"
+    assert_counted(recording, 50)
