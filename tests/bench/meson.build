@@ -1,0 +1,17 @@
+if not opencl_dep.found()
+  subdir_done()
+endif
+bench_includes = [contracts, opencl_common, include_directories('.')]
+opencl_headers = opencl_dep.partial_dependency(compile_args: true)
+
+executable('bench-opencl', 'bench-opencl.c', include_directories: bench_includes,
+           dependencies: [opencl_dep, threads_dep])
+shared_module('floor', 'yardstick.c', include_directories: bench_includes, dependencies: [opencl_headers, dl_dep])
+shared_module('pair', 'yardstick.c', include_directories: bench_includes, c_args: '-DPLAIN_PAIR',
+              dependencies: [opencl_headers, lttng_ust_dep, dl_dep])
+
+foreach stack, how : get_variable('stacks', {})
+  executable('bench-hip-' + stack, 'bench-hip.c', include_directories: bench_includes, dependencies: rocm_headers,
+             link_args: ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined', '-lamdhip64'],
+             build_rpath: how['prefix'] / 'lib', override_options: 'b_sanitize=none')
+endforeach
