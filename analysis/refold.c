@@ -87,7 +87,7 @@ static struct thread_fold *state_of(struct refold *refold, const struct thread *
         state = refold->threads->pdata[thread->index] = g_new0(struct thread_fold, 1);
         state->refold = refold;
         state->thread = thread;
-        state->fold = (struct iprof_fold){.find = find_of_thread, .totals = state, .row_key = UINT32_MAX};
+        state->fold = (struct iprof_fold){.find = find_of_thread, .totals = state};
     }
     return state;
 }

@@ -98,11 +98,13 @@ struct iprof_cell {
 /* A call in progress. */
 struct iprof_shared_frame {
     uint64_t call;
-    uint64_t start;     /* ticks */
-    uint64_t start_ns;  /* set when the block that it began in closes */
-    uint64_t nested_ns; /* in earlier blocks */
+    const struct call *owner;  /* these two mean something only inside the process */
+    const void *stack_pointer; /* of the caller; NULL if the call is not a C function's */
     uint16_t function;
     uint8_t caller;
+    /* Set when the block that the call began in closes. */
+    uint64_t start_ns;
+    uint64_t nested_ns; /* in closed blocks */
 };
 
 /* What only a living thread needs. It goes to another thread afterwards. */
@@ -112,11 +114,21 @@ struct iprof_workspace {
     _Atomic uint32_t number;
     _Atomic uint32_t used;
     _Atomic uint32_t depth; /* frames in use */
+    uint32_t thread;
     uint64_t start_ticks;
     struct iprof_block_clock clock; /* scale is 0 until the block closes */
     struct iprof_shared_frame frames[IPROF_MAX_DEPTH];
     struct iprof_record records[IPROF_BLOCK_SLOTS];
 };
+
+/* When the call at `depth` began. The block's scale must be known. */
+static inline uint64_t iprof_frame_start_ns(const struct iprof_workspace *block, uint32_t depth)
+{
+    const struct iprof_shared_frame *frame = &block->frames[depth];
+    if (frame->call / IPROF_BLOCK_SLOTS != block->number)
+        return frame->start_ns;
+    return iprof_block_ns(block->clock, block->records[frame->call % IPROF_BLOCK_SLOTS].start);
+}
 
 #define IPROF_COMMIT_STEP ((uint64_t)1 << 32)
 

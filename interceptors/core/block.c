@@ -17,6 +17,7 @@ static void start_block(struct thread *thread, struct iprof_anchor anchor)
 
 void block_open(struct thread *thread)
 {
+    thread->workspace->thread = thread->id;
     start_block(thread, iprof_anchor_now(this_process.use_cycle_counter));
 }
 
@@ -26,10 +27,11 @@ static void carry_frames_over(struct thread *thread)
     struct iprof_workspace *block = thread->workspace;
     uint32_t depth = block->depth;
     uint32_t used = block->used;
-    for (uint32_t i = 0; i < depth; i++)
+    for (uint32_t i = 0; i < depth; i++) {
+        block->frames[i].start_ns = iprof_frame_start_ns(block, i);
         if (block->frames[i].call / IPROF_BLOCK_SLOTS == block->number)
-            block->frames[i].start_ns =
-                iprof_block_ns(block->clock, block->frames[i].start - block->start_ticks);
+            block->frames[i].nested_ns = 0;
+    }
 
     for (uint32_t slot = 0; slot < used; slot++) {
         struct iprof_record record = block->records[slot];

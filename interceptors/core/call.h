@@ -3,7 +3,9 @@
 #define CORE_CALL_H
 
 #include "core/api.h"
+#include "core/caller.h"
 #include "core/process.h"
+#include "core/record.h"
 
 /* Lives in the wrapper's frame. */
 struct call {
@@ -29,11 +31,60 @@ static inline bool call_is_skipped(const struct function *function)
     return gate == GATE_CLOSED || (process_is_paused() && gate != GATE_UNDECIDED);
 }
 
+ALWAYS_INLINE void call_prepare(struct call *call, const struct function *function, bool recorded)
+{
+    call->real = RELAXED(function->real);
+    call->function = function->id;
+    call->caller = IPROF_CALLER_PROGRAM;
+    call->recorded = call->hooked = recorded;
+    call->detailed = call->failed = false;
+    call->stack = 0;
+}
+
+/* Gives the call a frame and a record in the open block, which has room. */
+ALWAYS_INLINE void call_open(struct call *call, struct iprof_workspace *block, uint32_t depth, uint32_t slot,
+                             const void *stack_pointer, uint64_t ticks)
+{
+    uint16_t function = call->function;
+    uint8_t caller = call->caller;
+    struct iprof_shared_frame *frame = &block->frames[depth];
+    frame->call = call->number = iprof_call_number(RELAXED(block->number), slot);
+    call->thread = block->thread;
+    call->depth = (uint8_t)depth;
+    frame->owner = call;
+    frame->stack_pointer = stack_pointer;
+    frame->function = function;
+    frame->caller = caller;
+    record_open(
+        block, slot,
+        (struct iprof_record){
+            .start = (uint32_t)ticks, .function = function, .depth = (uint8_t)depth, .caller = caller});
+}
+
+bool call_begin_slowly(struct call *call, struct function *function, const void *return_address,
+                       const void *stack_pointer) SHARED(call_begin_slowly);
+
 /* Starts the clock. False if there is no real function, and then nothing else may follow.
  * For an interval that a runtime reports through two callbacks, set function->real to anything, pass NULL for
  * both addresses and keep `call` in place until call_end(), on the same thread. */
-bool call_begin(struct call *call, struct function *function, const void *return_address,
-                const void *stack_pointer) SHARED(call_begin);
+ALWAYS_INLINE bool call_begin(struct call *call, struct function *function, const void *return_address,
+                              const void *stack_pointer)
+{
+    /* The usual call: from the program, inside no other, into a block that has room. */
+    struct iprof_workspace *block = this_workspace;
+    if (unlikely(atomic_load_explicit(&function->gate, memory_order_acquire) != GATE_OPEN ||
+                 process_is_paused() || !block || RELAXED(block->depth) ||
+                 !caller_is_known_program(return_address)))
+        return call_begin_slowly(call, function, return_address, stack_pointer);
+    uint32_t slot = RELAXED(block->used);
+    uint64_t ticks = record_ticks(block);
+    if (unlikely(!record_fits(slot, ticks)))
+        return call_begin_slowly(call, function, return_address, stack_pointer);
+
+    call_prepare(call, function, true);
+    call_open(call, block, 0, slot, stack_pointer, ticks);
+    return true;
+}
 
 #define CALL_BEGIN(call, function) \
     call_begin(call, function, __builtin_return_address(0), __builtin_dwarf_cfa())
@@ -41,7 +92,24 @@ bool call_begin(struct call *call, struct function *function, const void *return
 /* Starts the clock again, so that our own work since call_begin() is not charged to the call. */
 void call_restart(struct call *call) SHARED(call_restart);
 
-void call_end(struct call *call, int32_t status, bool failed) SHARED(call_end);
+void call_end_slowly(struct call *call, uint64_t ticks, int32_t status) SHARED(call_end_slowly);
+
+ALWAYS_INLINE void call_end(struct call *call, int32_t status, bool failed)
+{
+    struct iprof_workspace *block = this_workspace;
+    call->failed = failed;
+    if (unlikely(!call->recorded || !block))
+        return;
+    uint64_t ticks = record_ticks(block);
+    /* The usual end: nothing has been recorded since the call began. */
+    uint32_t slot = RELAXED(block->used) - 1;
+    if (likely(!failed && !call->detailed &&
+               call->number == iprof_call_number(RELAXED(block->number), slot) &&
+               call->thread == block->thread && record_fits(0, ticks)))
+        record_close(block, slot, call->depth, call->caller, IPROF_RECORD_DONE, ticks, status);
+    else
+        call_end_slowly(call, ticks, status);
+}
 
 /* Brackets a hook: `if (hook_enter(call)) { ...; hook_leave(call); }` */
 static inline bool hook_enter(struct call *call)
@@ -55,9 +123,5 @@ static inline void hook_leave(struct call *call)
 {
     guest_leave(call->guest);
 }
-
-struct thread;
-/* Whether the call in progress at `depth` can still return, judged from deeper in the stack. */
-bool call_is_alive(const struct thread *thread, uint32_t depth, const void *stack_pointer);
 
 #endif

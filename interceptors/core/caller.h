@@ -11,7 +11,7 @@
 #define CALLER_INDIRECT 0x80
 
 #define CALLER_CACHE_SIZE 2048
-extern _Atomic uint64_t caller_cache[CALLER_CACHE_SIZE]; /* address << 8 | caller */
+extern _Atomic uint64_t caller_cache[CALLER_CACHE_SIZE] SHARED(caller_cache); /* address << 8 | caller */
 
 unsigned caller_classify(const void *return_address);
 

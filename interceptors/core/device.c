@@ -26,14 +26,15 @@ struct origin origin_of(const struct call *call)
 
 struct origin origin_current(void)
 {
+    thread_abandon_calls(__builtin_dwarf_cfa());
     struct origin origin = origin_of_thread();
-    const struct iprof_workspace *block = this_thread ? this_thread->workspace : NULL;
+    const struct iprof_workspace *block = this_workspace;
     for (uint32_t depth = block ? block->depth : 0; depth-- > 0;) {
         if (block->frames[depth].caller != IPROF_CALLER_PROGRAM)
             continue;
         origin.has_call = true;
         origin.function = block->frames[depth].function;
-        origin.stack = this_thread->frames[depth].stack;
+        origin.stack = block->frames[depth].owner->stack;
         origin.call = block->frames[depth].call;
         break;
     }

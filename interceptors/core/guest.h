@@ -15,6 +15,7 @@
 /* Our libraries are loaded at start-up, so their thread-local variables need no allocation and no call. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 

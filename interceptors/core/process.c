@@ -148,6 +148,11 @@ bool process_attach(void)
     return atomic_load_explicit(&state, memory_order_relaxed) == ATTACHED;
 }
 
+uint64_t process_now_ns(void)
+{
+    return iprof_now_ns();
+}
+
 void process_pause(bool paused)
 {
     atomic_store(&this_process.switched, iprof_switch(iprof_now_ns(), paused));

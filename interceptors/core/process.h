@@ -27,6 +27,9 @@ static inline bool process_is_paused(void)
     return (launcher > own ? launcher : own) & 1;
 }
 
+/* iprof_now_ns(), out of line. */
+uint64_t process_now_ns(void) SHARED(process_now_ns);
+
 void process_pause(bool paused) SHARED(process_pause);
 
 static inline bool process_records(enum iprof_flags flag)

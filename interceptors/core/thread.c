@@ -12,6 +12,7 @@
 #include "core/process.h"
 
 THREAD_LOCAL struct thread *this_thread;
+THREAD_LOCAL struct iprof_workspace *this_workspace;
 /* Outlives this_thread: a later thread-local destructor may make calls, and they belong to the same thread.
  */
 static THREAD_LOCAL struct iprof_shared_thread *this_shared_thread;
@@ -28,6 +29,7 @@ static void retire_workspace(struct thread *thread)
     while (thread->workspace->depth)
         block_abandon_call(thread);
     block_close(thread);
+    this_workspace = NULL;
     atomic_store(&thread->shared->workspace, 0);
 
     struct spare_workspace *spare = malloc(sizeof *spare);
@@ -111,6 +113,7 @@ bool thread_add_workspace(struct thread *thread)
     if (!thread->workspace)
         return false;
     block_open(thread);
+    this_workspace = thread->workspace;
     atomic_store(&thread->shared->workspace, arena_offset(thread->workspace));
     return true;
 }
@@ -126,21 +129,31 @@ uint64_t thread_next_call(void)
     const struct thread *thread = thread_attach();
     if (!thread)
         return 0;
-    return iprof_call_number((uint32_t)thread->shared->commit, thread->workspace ? thread->workspace->used : 0);
+    return iprof_call_number((uint32_t)thread->shared->commit,
+                             thread->workspace ? thread->workspace->used : 0);
+}
+
+/* A frame that the stack has grown over again is told from a live one by what it no longer holds. */
+__attribute__((no_sanitize("address"))) static bool is_alive(const struct iprof_shared_frame *frame,
+                                                             const void *stack_pointer)
+{
+    if (!frame->stack_pointer || !stack_pointer)
+        return true;
+    return stack_pointer < frame->stack_pointer && frame->owner->number == frame->call &&
+           frame->owner->function == frame->function;
 }
 
 void thread_abandon_calls(const void *stack_pointer)
 {
-    struct thread *thread = this_thread;
-    if (!thread || !thread->workspace)
-        return;
-    while (thread->workspace->depth && !call_is_alive(thread, thread->workspace->depth - 1, stack_pointer))
-        block_abandon_call(thread);
+    const struct iprof_workspace *block = this_workspace;
+    while (block && block->depth && !is_alive(&block->frames[block->depth - 1], stack_pointer))
+        block_abandon_call(this_thread);
 }
 
 void thread_forget(void)
 {
     this_thread = NULL;
+    this_workspace = NULL;
     this_shared_thread = NULL;
     spare_workspaces = NULL;
     thread_count = 0;

@@ -6,22 +6,12 @@
 #include "core/guest.h"
 #include "iprof/shared.h"
 
-struct call;
-
-/* The private half of a call in progress; the other is a struct iprof_shared_frame. */
-struct frame {
-    const struct call *call;
-    const void *stack_pointer; /* of its caller; NULL if the call is not a C function's */
-    uint32_t stack;
-};
-
 struct thread {
     struct iprof_workspace *workspace; /* NULL for a thread that has only completed device operations */
     struct iprof_shared_thread *shared;
     uint32_t id;
     struct cells cells;
     uint64_t active_until_ns; /* the latest end of a call in a closed block, while calls are in progress */
-    struct frame frames[IPROF_MAX_DEPTH];
 };
 
 extern THREAD_LOCAL struct thread *this_thread;

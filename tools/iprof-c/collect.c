@@ -153,11 +153,8 @@ static void give_unfinished(struct collector *collector, uint32_t thread, const 
 {
     for (uint32_t depth = 0; depth < MIN(block->depth, IPROF_MAX_DEPTH); depth++) {
         const struct iprof_shared_frame *frame = &block->frames[depth];
-        bool began_here = frame->call / IPROF_BLOCK_SLOTS == block->number;
         GIVE(collector, unfinished, .thread = thread, .call = frame->call, .function = frame->function,
-             .caller = frame->caller, .depth = depth,
-             .start_ns = began_here ? iprof_block_ns(block->clock, frame->start - block->start_ticks)
-                                    : frame->start_ns);
+             .caller = frame->caller, .depth = depth, .start_ns = iprof_frame_start_ns(block, depth));
     }
 }
 
