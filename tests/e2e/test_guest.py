@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.product import app, run
-from support.timeline import check_timeline
+from support.timeline import load as load_timeline
 
 GUEST = app("opencl/cl-guest")
 
@@ -39,8 +39,8 @@ def test_calls_from_callbacks_are_the_programs_and_nested(iprof, calls):
     recording = iprof.record(GUEST, "callbacks", calls)
     assert_whole(recording, 10 * calls + 1)
     outer = recording.row("api", name="clSetEventCallback")
-    timeline = check_timeline(recording.timeline)
-    inner = timeline.named("clGetPlatformIDs")[1:] + timeline.named("clRetainEvent")
+    timeline = load_timeline(recording.timeline)
+    inner = timeline.find(name="clGetPlatformIDs")[1:] + timeline.find(name="clRetainEvent")
     assert recording.calls("clRetainEvent") == outer["calls"] == 10
     assert outer["time_ns"] - outer["self_ns"] == sum(call.duration_ns for call in inner)
 
@@ -57,7 +57,7 @@ def test_leaving_a_call_by_longjmp_or_exception_loses_nothing(iprof, command, ca
     assert recording.process.stdout == run(command).stdout
     assert_whole(recording, calls)
     assert recording.calls("clSetEventCallback") == 100 and recording.report["unfinished"] == []
-    check_timeline(recording.timeline)
+    load_timeline(recording.timeline)
 
 
 def test_thread_is_cancelled_where_it_would_be_untraced(iprof):
@@ -132,7 +132,7 @@ def test_fault_inside_a_tracepoint_loses_no_finished_call(iprof):
     recording = iprof.record(app("opencl/cl-fault"), status=-11)
     assert recording.calls("clGetPlatformIDs") == int(recording.process.stdout)
     assert recording.report["complete"]
-    on_timeline = len(check_timeline(recording.timeline).named("clGetPlatformIDs"))
+    on_timeline = len(load_timeline(recording.timeline).find(name="clGetPlatformIDs"))
     assert recording.report["detail_complete"] == (on_timeline == int(recording.process.stdout))
 
 
@@ -151,8 +151,8 @@ def test_sigkill_at_a_random_moment_leaves_counts_within_one_call_a_thread(iprof
 def test_call_times_lie_within_a_microsecond_of_the_programs_clock(iprof, clock):
     recording = iprof.record(GUEST, "clocked", 400, env={"IPROF_C_CLOCK": clock})
     windows = [tuple(map(int, line.split())) for line in recording.process.stdout.splitlines()]
-    timeline = check_timeline(recording.timeline)
-    calls = timeline.named("clGetPlatformIDs")[1:]
+    timeline = load_timeline(recording.timeline)
+    calls = timeline.find(name="clGetPlatformIDs")[1:]
     assert len(calls) == len(windows) == 200
     for call, (before, after) in zip(calls, windows):
         assert before - 1000 <= timeline.base_ns + call.start_ns <= timeline.base_ns + call.end_ns <= after + 1000

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from support.product import LIBRARY_DIR, app, run
-from support.timeline import check_timeline
+from support.timeline import load as load_timeline
 
 COMMANDS = app("opencl/cl-commands")
 
@@ -90,11 +90,11 @@ def test_kernel_times_equal_the_programs_own(iprof, order):
     row = recording.row("device", name="spin")
     assert (row["calls"], row["time_ns"], row["min_ns"], row["max_ns"]) == (40, sum(own), own[0], own[-1])
 
-    timeline = check_timeline(recording.timeline)
-    kernels = timeline.named("spin")
+    timeline = load_timeline(recording.timeline)
+    kernels = timeline.find(name="spin")
     assert sorted(kernel.duration_ns for kernel in kernels) == own
     assert len(timeline.arrows) == 40
-    waited_until = timeline.named("clWaitForEvents")[0].end_ns
+    waited_until = timeline.find(name="clWaitForEvents")[0].end_ns
     assert all(kernel.end_ns <= waited_until for kernel in kernels)
 
 
@@ -138,7 +138,7 @@ def test_sigkill_in_a_wait_names_the_call_and_the_kernel(iprof):
     assert {(item["kind"], item["name"]) for item in recording.report["unfinished"]} == {
         ("call", "clFinish"), ("kernel", "spin")}
     assert recording.row("device", name="nothing")["calls"] == 5
-    check_timeline(recording.timeline)
+    load_timeline(recording.timeline)
 
 
 def without_figures(text):
@@ -151,7 +151,7 @@ def test_clinfo_prints_what_it_prints_untraced(iprof):
     recording = iprof.record("clinfo", env=env)
     assert recording.process.stdout == run(["clinfo"], env=env).stdout
     assert recording.calls("clGetDeviceInfo") > 50 and recording.report["complete"]
-    assert len(check_timeline(recording.timeline).slices) == sum(row["calls"] for row in recording.report["api"])
+    assert len(load_timeline(recording.timeline).slices) == sum(row["calls"] for row in recording.report["api"])
 
 
 def test_clpeak_runs_with_every_kernel_timed(iprof):
