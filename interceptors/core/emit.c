@@ -25,6 +25,8 @@ enum state {
     UNAVAILABLE,
 };
 
+_Atomic unsigned lttng_loaders;
+
 static _Atomic enum state state;
 static const struct iprof_provider *_Atomic provider;
 static _Atomic iprof_offset emitted_definitions; /* the newest that has been */
@@ -57,6 +59,7 @@ void emit_start(void)
     if (likely(found >= READY) || !process_records(IPROF_RECORD_DETAIL))
         return;
     struct guest guest = linker_enter();
+    lttng_loaders++;
     if (found == UNLOADED) {
         load_provider();
     } else if (atomic_compare_exchange_strong(&state, &found, UNAVAILABLE)) {
@@ -65,6 +68,7 @@ void emit_start(void)
         provider->after_fork_in_child(&fork_signals);
         atomic_store(&state, READY);
     }
+    lttng_loaders--;
     linker_leave(guest);
 }
 

@@ -8,6 +8,9 @@
 /* Loads LTTng, if the run records detail and that has not happened yet. Not under guest_lock(). */
 void emit_start(void) SHARED(emit_start);
 
+/* How many threads are starting LTTng right now. */
+extern _Atomic unsigned lttng_loaders;
+
 /* Emits an event of about that many bytes, if detail is recorded. Fills in its `process`. Inside
  * guest_enter(), and not under guest_lock(). */
 void emit_detail(enum iprof_event kind, void *event, size_t bytes) SHARED(emit_detail);

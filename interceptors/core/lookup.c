@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
 
 #include "core/api.h"
 #include "core/caller.h"
 #include "core/definitions.h"
+#include "core/emit.h"
 #include "core/linker.h"
 #include "core/process.h"
 
@@ -61,7 +64,7 @@ static struct function *wrapped_function(const char *name)
             size_t same = 0;
             while (name[same] && name[same] == (*pattern)[same])
                 same++;
-            if ((*pattern)[same] != '*' && (*pattern)[same] != name[same])
+            if ((*pattern)[same] != '*' && (*pattern)[same] != '[' && (*pattern)[same] != name[same])
                 continue;
             struct function *function = api_find_function(api, name);
             if (function && function->exported)
@@ -97,9 +100,22 @@ static bool is_the_runtimes(struct function *function, void *found)
     return found == atomic_load(&function->real);
 }
 
+/* While we load LTTng we hold the linker's lock and wait for LTTng's threads. Those call the C library, so
+ * they run into preloaded libraries, which tend to find the next definition only when they first need it. */
+static bool would_deadlock(void)
+{
+    char name[16] = "";
+    if (likely(!atomic_load_explicit(&lttng_loaders, memory_order_relaxed)) || prctl(PR_GET_NAME, name) != 0)
+        return false;
+    size_t length = strlen(name);
+    return length >= 4 && strcmp(name + length - 4, "-ust") == 0;
+}
+
 bool lookup_answer(void *handle, const char *name, const char *version, const void *caller, void **answer)
 {
     linker_set_error(NULL);
+    if (handle == RTLD_NEXT && would_deadlock() && (*answer = module_next_function(caller, name)))
+        return true;
     bool is_pseudo_handle = handle == RTLD_DEFAULT || handle == RTLD_NEXT;
     if (unlikely(opened_deeply) && !is_pseudo_handle) {
         opened_deeply = false;

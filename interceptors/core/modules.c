@@ -142,9 +142,12 @@ void module_each_function(const struct module *module,
 {
     const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
     const char *names = dynamic_table(module, DT_STRTAB);
+    const ElfW(Versym) *versions = dynamic_table(module, DT_VERSYM);
     uint32_t count = symbols && names ? symbol_count(module) : 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (symbols[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
+        bool is_old_version = versions && versions[i] & 0x8000;
+        if (!is_old_version && symbols[i].st_shndx != SHN_UNDEF &&
+            ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
             !visit(names + symbols[i].st_name, (void *)(module->bias + symbols[i].st_value), data))
             return;
     }
@@ -162,6 +165,29 @@ static bool match_function(const char *name, void *address, void *data)
     if (rest && !*rest)
         wanted->address = address;
     return !wanted->address;
+}
+
+struct next_search {
+    struct search search; /* its key is the caller's address, until the caller's module has gone by */
+    struct wanted_function function;
+};
+
+static bool defines_after_caller(const struct module *module, struct search *search)
+{
+    struct wanted_function *function = &((struct next_search *)search)->function;
+    if (!search->key && module->path[0] == '/')
+        module_each_function(module, match_function, function);
+    else if (holds_address(module, search))
+        search->key = 0;
+    return function->address;
+}
+
+void *module_next_function(const void *caller, const char *name)
+{
+    struct module module;
+    struct next_search next = {{defines_after_caller, (uintptr_t)caller, 0, &module}, {name, NULL}};
+    dl_iterate_phdr(visit_module, &next.search);
+    return next.function.address;
 }
 
 void *module_libc_function(const char *name)

@@ -31,6 +31,10 @@ unsigned module_runtime(const struct module *module) SHARED(module_runtime);
 void module_each_function(const struct module *module,
                           bool (*visit)(const char *name, void *address, void *data), void *data);
 
+/* What dlsym(RTLD_NEXT) would give to `caller`, without the lock that it takes. NULL if that is not a plain
+ * function. */
+void *module_next_function(const void *caller, const char *name);
+
 /* A function of the C library, found without dlsym. */
 void *module_libc_function(const char *name);
 

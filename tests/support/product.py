@@ -10,7 +10,7 @@ BUILD = Path(os.environ.get("IPROF_BUILD", SOURCE / "build")).resolve()
 IPROF = BUILD / "tools/iprof-c/iprof-c"
 LIBRARY_DIR = BUILD / "interceptors"
 PLUGIN_DIR = BUILD / "analysis"
-TIMEOUT_S = 240  # ends a hang; no test measures speed
+TIMEOUT_S = int(os.environ.get("IPROF_TIMEOUT_S", 240))  # ends a hang; no test measures speed
 
 
 def app(name):
