@@ -7,6 +7,8 @@
 #define OUTPUTS(SECTION, EXPORT) \
     SECTION(metadata) \
     SECTION(tally) \
+    SECTION(diff) \
+    SECTION(explain) \
     SECTION(verdict) \
     EXPORT(timeline, "Write a timeline for Perfetto") \
     /* end */

@@ -1,0 +1,133 @@
+/* Memory is freed and allocated again: allocations that stay below the most that the process has held. */
+#include "explain/rule.h"
+
+#define MIN_ALLOCATIONS 20
+#define MIN_HIDDEN_WAIT_NS 20000
+
+struct holder {
+    int64_t held_bytes, peak_bytes;
+    uint64_t freeing_ns; /* since its last allocation */
+    /* Its longest release since the last device operation. */
+    uint64_t free_start_ns, free_end_ns;
+    const struct function *free;
+};
+
+struct state {
+    struct holder *processes;
+    struct stake calls;
+    struct stake
+        stalls; /* what the host could have done meanwhile, had a release not waited for the device */
+    uint64_t hidden_wait_ns;
+};
+
+static const struct wording changes[] = {
+    {"hip",
+     "Allocate once before the loop and reuse the memory, or take it from a pool with hipMallocAsync and "
+     "hipFreeAsync, which do not wait for the device."},
+    {"cl", "Create the buffers once before the loop and reuse them."},
+    {"omp", "Keep the arrays mapped: put a target data region around the loop, or use target enter data."},
+    {NULL, "Allocate once before the loop and reuse the memory."},
+};
+
+static void begin(void *self, const struct scene *scene)
+{
+    ((struct state *)self)->processes = g_new0(struct holder, scene->run->processes->len + 1);
+}
+
+static void take_free(struct holder *holder, const struct span *span)
+{
+    holder->freeing_ns += span_duration_ns(span);
+    if (span_duration_ns(span) > holder->free_end_ns - holder->free_start_ns) {
+        holder->free_start_ns = span->start_ns;
+        holder->free_end_ns = span->end_ns;
+        holder->free = span->call.function;
+    }
+}
+
+static void take_alloc(struct state *state, struct holder *holder, const struct span *span)
+{
+    int64_t bytes = span->call.facts ? span->call.facts->allocated_bytes : 0;
+    if (bytes > 0 && bytes <= holder->peak_bytes - holder->held_bytes)
+        stake_add(&state->calls, span->thread, site_of_call(span),
+                  span_duration_ns(span) + holder->freeing_ns);
+    holder->freeing_ns = 0;
+}
+
+/* A release has waited if the device was at work when it began, and had run dry when it returned. */
+static void take_op(struct state *state, struct holder *holder, const struct lull *lull,
+                    const struct span *span)
+{
+    if (!holder->free || holder->free_end_ns > span->start_ns)
+        return;
+    if (lull->start_ns >= holder->free_start_ns + MIN_HIDDEN_WAIT_NS &&
+        lull->start_ns <= holder->free_end_ns) {
+        uint64_t waited_ns = lull->start_ns - holder->free_start_ns;
+        uint64_t after_ns = lull->by_activity_ns[ACTIVITY_OWN] + lull->by_activity_ns[ACTIVITY_LAUNCH];
+        stake_add(&state->stalls, span->thread, (struct site){holder->free}, MIN(waited_ns, after_ns));
+        state->hidden_wait_ns += waited_ns;
+    }
+    holder->free = NULL;
+    holder->free_start_ns = holder->free_end_ns = 0;
+}
+
+static void take(void *self, const struct scene *scene, const struct span *span)
+{
+    struct state *state = self;
+    struct holder *holder = &state->processes[span->process->index];
+    if (span->type == SPAN_ALLOCATION) {
+        /* The sizes are the trace's word, so their sum may wrap. */
+        holder->held_bytes = (int64_t)((uint64_t)holder->held_bytes + (uint64_t)span->allocation.bytes);
+        holder->held_bytes = MAX(holder->held_bytes, 0);
+        holder->peak_bytes = MAX(holder->peak_bytes, holder->held_bytes);
+    } else if (span->type == SPAN_DEVICE_OP) {
+        take_op(state, holder, scene->lull, span);
+    } else if (span->call.function->class == IPROF_CLASS_FREE) {
+        take_free(holder, span);
+    } else {
+        take_alloc(state, holder, span);
+    }
+}
+
+static void conclude(void *self, const struct scene *scene, struct advice *advice)
+{
+    const struct state *state = self;
+    const struct stake *calls = &state->calls;
+    if (calls->count < MIN_ALLOCATIONS)
+        return;
+    uint64_t cost_ns = scene_exposed_ns(scene, ACTIVITY_ALLOC, calls->worst_ns);
+    g_autofree char *waits = NULL;
+    /* A few may have coincided with the end of a kernel by chance. */
+    if (state->stalls.count >= MIN_ALLOCATIONS / 2 && state->hidden_wait_ns >= calls->sum_ns / 4) {
+        cost_ns += state->stalls.worst_ns;
+        waits =
+            g_strdup_printf(" %s is also a hidden wait: %s calls blocked for %s until the device was done.",
+                            stake_site(&state->stalls).function->name->text,
+                            text_count(state->stalls.count).text, text_duration(state->hidden_wait_ns).text);
+    }
+    struct site site = stake_site(calls);
+    advice_add(
+        advice, (struct finding){calls->count, cost_ns, COST_ESTIMATED, site, changes},
+        "%s allocations, mostly by %s, took back memory that had been freed. Freeing and allocating it "
+        "took %s.%s",
+        text_count(calls->count).text, site.function->name->text, text_duration(calls->sum_ns).text,
+        waits ? waits : "");
+}
+
+static void clear(void *self)
+{
+    struct state *state = self;
+    g_free(state->processes);
+    stake_clear(&state->calls);
+    stake_clear(&state->stalls);
+}
+
+const struct rule alloc_in_loop_rule = {
+    .id = "alloc-in-loop",
+    .state_bytes = sizeof(struct state),
+    .calls = CLASS_BIT(ALLOC) | CLASS_BIT(FREE),
+    .other_spans = SPAN_BIT(SPAN_ALLOCATION) | SPAN_BIT(SPAN_DEVICE_OP),
+    .begin = begin,
+    .span = take,
+    .conclude = conclude,
+    .clear = clear,
+};

@@ -1,0 +1,102 @@
+/* A thread launches one kernel, waits, and launches the next without having looked at a result. */
+#include "explain/rule.h"
+
+#define MIN_WAITS 50
+/* A longer round trip has another cause, such as a kernel that is compiled at its first launch. */
+#define MAX_ROUND_TRIP_NS 1000000
+
+struct launcher {
+    uint64_t needed_ns; /* when it last did something that a wait may have been for */
+    bool was_waited_before;
+};
+
+struct state {
+    struct launcher *threads;
+    uint64_t kernels;
+    struct stake stake;
+};
+
+static const struct wording changes[] = {
+    {"hip",
+     "Kernels on one stream already run in order. Unless the host needs each result, synchronize once, "
+     "after the last launch."},
+    {"cl",
+     "Kernels on an in-order queue already run in order. Unless the host needs each result, call clFinish "
+     "once, after the last launch."},
+    {"omp",
+     "Unless the host needs each result, merge consecutive target regions, or chain them with nowait and "
+     "depend and end with one taskwait."},
+    {NULL,
+     "Unless the host needs each result, order the kernels on the device, with the barrier bit of their "
+     "packets, and wait only for the last."},
+};
+
+static void begin(void *self, const struct scene *scene)
+{
+    ((struct state *)self)->threads = g_new0(struct launcher, scene->run->threads->len + 1);
+}
+
+static void take_kernel(struct state *state, const struct scene *scene, const struct span *span)
+{
+    const struct lull *lull = scene->lull;
+    const struct past_op *previous = &lull->previous;
+    struct launcher *launcher = &state->threads[span->thread->index];
+    struct site wait = {0};
+    uint64_t waited_ns = 0;
+    if (previous->thread == span->thread && previous->operation->info.kind == IPROF_KIND_KERNEL)
+        waited_ns = scene_waited_ns(scene, span->thread, previous->submit_ns, span->op.submit_ns, &wait);
+    bool was_alone = launcher->was_waited_before;
+    launcher->was_waited_before = waited_ns > 0;
+    state->kernels++;
+    if (!waited_ns || !was_alone ||
+        MAX(launcher->needed_ns, scene->measured_ns[span->process->index]) > previous->submit_ns)
+        return;
+
+    /* The host's own code may depend on the kernel, so only the runtime's part of the gap counts. And no more
+     * can be won than was spent waiting: beyond that the host is the bottleneck. */
+    uint64_t round_trip_ns = lull->by_activity_ns[ACTIVITY_WAIT] + lull->by_activity_ns[ACTIVITY_LAUNCH];
+    stake_add(&state->stake, span->thread, wait, MIN(MIN(round_trip_ns, waited_ns), MAX_ROUND_TRIP_NS));
+}
+
+static void take(void *self, const struct scene *scene, const struct span *span)
+{
+    struct state *state = self;
+    if (span->type == SPAN_CALL)
+        state->threads[span->thread->index].needed_ns = span->start_ns;
+    else if (span->thread && span->op.operation->info.kind == IPROF_KIND_KERNEL)
+        take_kernel(state, scene, span);
+}
+
+static void conclude(void *self, const struct scene *scene, struct advice *advice)
+{
+    (void)scene;
+    const struct state *state = self;
+    const struct stake *stake = &state->stake;
+    if (stake->count < MIN_WAITS)
+        return;
+    struct site site = stake_site(stake);
+    advice_add(
+        advice, (struct finding){stake->count, stake->worst_ns, COST_ESTIMATED, site, changes},
+        "After %s of %s kernels the host waited in %s, copied nothing back and launched the next. Each "
+        "round trip left the device idle for about %s.",
+        text_count(stake->count).text, text_count(state->kernels).text, site.function->name->text,
+        text_duration(stake->sum_ns / stake->count).text);
+}
+
+static void clear(void *self)
+{
+    struct state *state = self;
+    g_free(state->threads);
+    stake_clear(&state->stake);
+}
+
+const struct rule sync_after_every_launch_rule = {
+    .id = "sync-after-every-launch",
+    .state_bytes = sizeof(struct state),
+    .calls = CLASS_BIT(COPY) | CLASS_BIT(MAP) | CLASS_BIT(FREE) | CLASS_BIT(BUILD),
+    .other_spans = SPAN_BIT(SPAN_DEVICE_OP),
+    .begin = begin,
+    .span = take,
+    .conclude = conclude,
+    .clear = clear,
+};

@@ -1,0 +1,80 @@
+/* Kernels that follow each other with no wait between them, and are so short that launching them is the work.
+ */
+#include "explain/rule.h"
+
+#define TINY_NS 20000
+#define MIN_KERNELS 500
+/* A longer gap has another cause, such as a dependency on another queue. */
+#define MAX_GAP_NS 1000000
+
+struct state {
+    struct stake stake;
+    uint64_t kernel_ns;
+    uint64_t batched; /* of those, how many one call launched together with another: a graph */
+};
+
+static const struct wording one_by_one[] = {
+    {"hip", "Give each launch more work by fusing or batching kernels, or capture the sequence once with "
+            "hipStreamBeginCapture and replay it with hipGraphLaunch."},
+    {"cl", "Give each launch more work: fuse kernels, or cover many small problems with one larger NDRange."},
+    {"omp",
+     "Give each target region more work: merge consecutive loops, or move the outer loop into the region."},
+    {NULL, "Give each launch more work by fusing or batching kernels."},
+};
+
+static const struct wording in_graphs[] = {
+    {NULL,
+     "They are already launched in batches, so what is left is to fuse them into fewer, longer kernels."},
+};
+
+static void take(void *self, const struct scene *scene, const struct span *span)
+{
+    struct state *state = self;
+    const struct lull *lull = scene->lull;
+    const struct past_op *previous = &lull->previous;
+    if (span->op.operation->info.kind != IPROF_KIND_KERNEL || span_duration_ns(span) >= TINY_NS ||
+        !previous->operation || previous->operation->info.kind != IPROF_KIND_KERNEL ||
+        previous->end_ns - previous->start_ns >= TINY_NS || previous->thread != span->thread)
+        return;
+    struct site wait;
+    if (span->thread && scene_waited_ns(scene, span->thread, previous->submit_ns, span->op.submit_ns, &wait))
+        return;
+
+    /* Either the host cannot launch fast enough, or it has, and waits while the device goes from one to the
+     * next.
+     */
+    uint64_t gap_ns = lull->by_activity_ns[ACTIVITY_LAUNCH] + lull->by_activity_ns[ACTIVITY_WAIT];
+    stake_add(&state->stake, span->thread, site_of_launch(span), MIN(gap_ns, MAX_GAP_NS));
+    state->kernel_ns += span_duration_ns(span);
+    state->batched += span->op.launch && span->op.launch_id != span->op.id;
+}
+
+static void conclude(void *self, const struct scene *scene, struct advice *advice)
+{
+    (void)scene;
+    const struct state *state = self;
+    const struct stake *stake = &state->stake;
+    if (stake->count < MIN_KERNELS)
+        return;
+    const struct wording *changes = state->batched >= stake->count / 2 ? in_graphs : one_by_one;
+    advice_add(advice,
+               (struct finding){stake->count, stake->worst_ns, COST_ESTIMATED, stake_site(stake), changes},
+               "%s back-to-back kernels ran for %s on average, and launching left the device idle for %s "
+               "before each.",
+               text_count(stake->count).text, text_duration(state->kernel_ns / stake->count).text,
+               text_duration(stake->sum_ns / stake->count).text);
+}
+
+static void clear(void *self)
+{
+    stake_clear(&((struct state *)self)->stake);
+}
+
+const struct rule tiny_kernels_rule = {
+    .id = "tiny-kernels",
+    .state_bytes = sizeof(struct state),
+    .other_spans = SPAN_BIT(SPAN_DEVICE_OP),
+    .span = take,
+    .conclude = conclude,
+    .clear = clear,
+};
