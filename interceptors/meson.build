@@ -17,7 +17,7 @@ endif
 # Each folder adds its API: a name, the vendor header that it needs, its hand-written sources, and perhaps
 # 'args' for the compiler.
 candidates = []
-foreach folder : ['hip', 'hsa', 'opencl']
+foreach folder : ['hip', 'hsa', 'omp', 'opencl']
   subdir(folder)
   candidates += api + {'folder': folder}
 endforeach
