@@ -6,6 +6,15 @@ static void write_place(const struct device *device, struct json *json)
     json_unsigned(json, "device", device->number);
 }
 
+static void write_idle(uint64_t sum_ns, const uint64_t *by_activity_ns, struct json *json)
+{
+    json_unsigned(json, "idle_ns", sum_ns);
+    json_begin_object(json, "idle");
+    for (unsigned activity = 0; activity < ACTIVITY_UNSEEN; activity++)
+        json_unsigned(json, activity_names[activity].key, by_activity_ns[activity]);
+    json_end_object(json);
+}
+
 static void write_device(const struct breakdown *breakdown, const struct device_time *device,
                          struct json *json)
 {
@@ -15,11 +24,7 @@ static void write_device(const struct breakdown *breakdown, const struct device_
     json_unsigned(json, "kernels_ns", device->kernels_ns);
     json_unsigned(json, "copies_ns", device->copies_ns);
     json_unsigned(json, "both_ns", device->both_ns);
-    json_unsigned(json, "idle_ns", device_idle_ns(device));
-    json_begin_object(json, "idle");
-    for (unsigned activity = 0; activity < ACTIVITY_UNSEEN; activity++)
-        json_unsigned(json, activity_names[activity].key, device->idle_ns[activity]);
-    json_end_object(json);
+    write_idle(device_idle_ns(device), device->idle_ns, json);
 
     json_begin_list(json, "bandwidth");
     for (unsigned direction = 0; direction < IPROF_DIRECTION_COUNT; direction++) {
@@ -43,8 +48,7 @@ static void write_gap(struct stacks *stacks, const struct gap *gap, struct json 
     json_begin_object(json, NULL);
     write_place(gap->device->device, json);
     json_unsigned(json, "start_ns", gap->start_ns);
-    json_unsigned(json, "idle_ns", gap->idle_ns);
-    json_text(json, "mostly", activity_names[gap->mostly].key);
+    write_idle(gap->idle_ns, gap->by_activity_ns, json);
     json_text(json, "call", gap->call.function ? gap->call.function->name->text : NULL);
     json_text(json, "range", gap->range ? gap->range->text : NULL);
     json_text(json, "next", gap->next ? gap->next->name->text : NULL);

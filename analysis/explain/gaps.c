@@ -1,5 +1,7 @@
 #include "explain/gaps.h"
 
+#include <string.h>
+
 #define MAX_COVERS 8192
 
 struct cover {
@@ -47,6 +49,7 @@ void gaps_add(struct gaps *gaps, const struct lull *lull, uint64_t end_ns, const
     if (lull->idle_ns <= gaps->longest[GAPS_KEPT - 1].idle_ns)
         return;
     struct gap gap = {lull->device, lull->start_ns, end_ns, lull->idle_ns};
+    memcpy(gap.by_activity_ns, lull->by_activity_ns, sizeof gap.by_activity_ns);
     for (unsigned i = 0; i < ACTIVITY_UNSEEN; i++)
         if (lull->by_activity_ns[i] > lull->by_activity_ns[gap.mostly])
             gap.mostly = i;

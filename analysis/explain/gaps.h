@@ -10,6 +10,7 @@
 struct gap {
     const struct device_time *device;
     uint64_t start_ns, end_ns, idle_ns;
+    uint64_t by_activity_ns[ACTIVITY_COUNT];
     enum activity mostly;
     const struct operation *next; /* NULL at the end of the run */
     struct site launch;           /* of `next` */
