@@ -1,5 +1,6 @@
 api = {
   'name': 'hsa',
   'header': 'hsa/hsa.h',
-  'sources': files(),
+  'sources': files('agents.c', 'collector.c', 'copies.c', 'intent.c', 'kernels.c', 'memory.c', 'operations.c',
+                   'packets.c', 'queues.c', 'reservations.c', 'rocr.c', 'signals.c', 'timestamps.c', 'tool.c'),
 }

@@ -1,0 +1,144 @@
+/* Gives each dispatch a completion signal of ours, in which the GPU leaves its start and end. */
+#include "core/intern.h"
+#include "iprof/clock.h"
+#include "kernels.h"
+#include "queues.h"
+#include "signals.h"
+
+/* Every kind has its header first and its completion signal last. */
+union packet {
+    hsa_kernel_dispatch_packet_t dispatch;
+    hsa_barrier_and_packet_t barrier;
+};
+
+/* What the GPU gets for one packet of the program's. */
+struct rewrite {
+    union packet packets[2];
+    unsigned count;
+};
+
+#define HEADER_FIELD(name) (((1 << HSA_PACKET_HEADER_WIDTH_##name) - 1) << HSA_PACKET_HEADER_##name)
+
+/* HIP may use several kernels for one copy or fill, and the packets do not say how it divided the bytes. The
+ * first gets them all. */
+static uint64_t take_bytes(struct queue *queue, const struct reservation *reservation)
+{
+    uint64_t *charged = &queue->charged[reservation->intent.origin.thread % CHARGED_THREADS];
+    if (*charged == reservation->intent_id)
+        return 0;
+    *charged = reservation->intent_id;
+    return reservation->intent.bytes;
+}
+
+static void add_geometry(struct iprof_operation *operation, const hsa_kernel_dispatch_packet_t *packet)
+{
+    operation->grid_x = packet->grid_size_x;
+    operation->grid_y = packet->grid_size_y;
+    operation->grid_z = packet->grid_size_z;
+    operation->workgroup_x = packet->workgroup_size_x;
+    operation->workgroup_y = packet->workgroup_size_y;
+    operation->workgroup_z = packet->workgroup_size_z;
+    operation->lds_bytes = packet->group_segment_size;
+    operation->scratch_bytes = packet->private_segment_size;
+}
+
+/* False if the dispatch is filtered out. */
+static bool describe(struct queue *queue, const hsa_kernel_dispatch_packet_t *packet, uint64_t index,
+                     struct submission *submission)
+{
+    static const struct reservation unknown;
+    const struct reservation *reservation = reservation_of(queue, index);
+    if (!reservation)
+        reservation = &unknown;
+    const struct intent *intent = &reservation->intent;
+    struct kernel kernel = kernel_at(packet->kernel_object, queue->gpu);
+    enum iprof_kind kind = kernel.operation.kind;
+    uint64_t bytes = 0;
+
+    if (kind != IPROF_KIND_COPY && kind != IPROF_KIND_FILL) {
+        add_geometry(&kernel.operation, packet);
+    } else if (intent->direction &&
+               (intent->direction == IPROF_DIRECTION_FILL) == (kind == IPROF_KIND_FILL)) {
+        kernel = kernel_of_transfer(intent->direction);
+        bytes = take_bytes(queue, reservation);
+    }
+    if (!kernel.is_selected)
+        return false;
+    *submission = (struct submission){
+        .origin = intent->origin,
+        .operation = intern_operation(&kernel.operation),
+        .queue = intern_queue(queue->gpu->device, queue->number, intent->stream),
+        .bytes = bytes,
+        .submit_ns = iprof_now_ns(),
+    };
+    return true;
+}
+
+/* The program's signal moves to a barrier behind the kernel, so the GPU still completes it, and in order. */
+static void swap_signal(struct rewrite *rewrite, struct operation *operation)
+{
+    hsa_kernel_dispatch_packet_t *dispatch = &rewrite->packets[0].dispatch;
+    if (dispatch->completion_signal.handle) {
+        signal_stand_in(dispatch->completion_signal, operation);
+        rewrite->packets[rewrite->count++].barrier = (hsa_barrier_and_packet_t){
+            .header = HSA_PACKET_TYPE_BARRIER_AND << HSA_PACKET_HEADER_TYPE | HEADER_FIELD(BARRIER) |
+                      (dispatch->header & HEADER_FIELD(SCRELEASE_FENCE_SCOPE)),
+            .completion_signal = dispatch->completion_signal,
+        };
+    }
+    dispatch->completion_signal = operation->signal;
+}
+
+static void time_dispatch(struct queue *queue, uint64_t index, struct rewrite *rewrite)
+{
+    struct submission submission;
+    if (!describe(queue, &rewrite->packets[0].dispatch, index, &submission))
+        return;
+    struct operation *operation = operation_take(ROUTE_DISPATCH);
+    if (!operation) {
+        device_submitted(&submission);
+        device_untimed(&submission);
+        return;
+    }
+    operation->agent = queue->gpu->agent;
+    operation->submission = submission;
+    swap_signal(rewrite, operation);
+    lane_add(queue->lane, operation);
+}
+
+static void rewrite_packet(struct queue *queue, uint64_t index, struct rewrite *rewrite)
+{
+    const hsa_kernel_dispatch_packet_t *packet = &rewrite->packets[0].dispatch;
+    struct guest guest = guest_enter();
+    if (packet->completion_signal.handle)
+        signal_is_reused(packet->completion_signal);
+    if ((packet->header & HEADER_FIELD(TYPE)) == HSA_PACKET_TYPE_KERNEL_DISPATCH && device_is_timed())
+        time_dispatch(queue, index, rewrite);
+    guest_leave(guest);
+}
+
+/* Several packets come at once only from another tool, for one packet of the program's: `index` is that
+ * one's. They go on in one piece where that is possible, as ROCr keeps only one write when the queue is full.
+ */
+void packets_handle(const void *packets, uint64_t count, uint64_t index, void *data, packet_writer write)
+{
+    enum {
+        CAPACITY = 32
+    };
+    struct queue *queue = data;
+    union packet out[CAPACITY];
+    unsigned used = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        struct rewrite rewrite = {.packets[0] = ((const union packet *)packets)[i], .count = 1};
+        if (likely(rocr_is_up))
+            rewrite_packet(queue, index, &rewrite);
+        if (used + rewrite.count > CAPACITY) {
+            write(out, used);
+            used = 0;
+        }
+        for (unsigned k = 0; k < rewrite.count; k++)
+            out[used++] = rewrite.packets[k];
+    }
+    atomic_store_explicit(&queue->handled, index, memory_order_release);
+    write(out, used);
+}

@@ -1,0 +1,59 @@
+#include "rocr.h"
+
+#include <string.h>
+
+/* ROCm 5.6 put two functions in the middle of AMD's table and left its version alone. */
+#define AMD_INSERTED_AT 16
+#define AMD_SLOTS_FROM_5_6 55
+
+struct table {
+    uint32_t major, bytes, step, reserved;
+    void *slots[];
+};
+
+enum {
+    CORE,
+    AMD
+};
+
+#define PLACE(table, slot, member) {table, slot, offsetof(struct rocr, member)},
+static const struct place {
+    unsigned table, slot;
+    size_t offset;
+} places[] = {ROCR_EXPORTS(PLACE) PLACE(AMD, 37, intercept_create) PLACE(AMD, 38, intercept_register)};
+
+struct rocr rocr;
+_Atomic bool rocr_is_up;
+static struct table *root;
+
+static void **slot_at(const struct place *place)
+{
+    struct table *table = root->slots[place->table];
+    if (!table || table->bytes < sizeof *table)
+        return NULL;
+    size_t count = (table->bytes - sizeof *table) / sizeof *table->slots;
+    bool is_shifted = place->table == AMD && place->slot >= AMD_INSERTED_AT && count < AMD_SLOTS_FROM_5_6;
+    size_t slot = place->slot - (is_shifted ? 2 : 0);
+    return slot < count ? &table->slots[slot] : NULL;
+}
+
+bool rocr_read_table(void *table)
+{
+    root = table;
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        void **slot = slot_at(&places[i]);
+        if (!slot || !*slot)
+            return false;
+        memcpy((char *)&rocr + places[i].offset, slot, sizeof *slot);
+    }
+    return true;
+}
+
+void rocr_replace(const void *member, void *replacement)
+{
+    for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
+        void **slot = (char *)&rocr + places[i].offset == member ? slot_at(&places[i]) : NULL;
+        if (slot)
+            *slot = replacement;
+    }
+}
