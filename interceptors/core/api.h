@@ -41,6 +41,7 @@ struct api {
     size_t status_count;
     const char *const *patterns; /* globs, NULL-ended: the exports of the runtime that belong to the API */
     _Atomic bool used;
+    const void *_Atomic home; /* an address in the copy of the runtime that is bound */
 };
 
 /* By API number; NULL where the wrapper library is not preloaded. The dynamic linker fills it in, so it is
@@ -52,6 +53,10 @@ struct function *api_find_function(const struct api *api, const char *symbol) SH
 /* Finds the runtime's function, and keeps its library loaded from then on. `caller` is an address in the
  * library whose scope is tried after the global one, or NULL. Returns NULL if no loaded library has it. */
 void *function_bind(struct function *function, const void *caller) SHARED(function_bind);
+
+/* Where two copies of a runtime are loaded, as by two Python packages: the function that `caller` would reach
+ * untraced. Only the first copy that was used has its functions bound, and so its hooks run. */
+void *function_for_caller(struct function *function, const void *caller);
 
 static inline void *function_real(struct function *function)
 {

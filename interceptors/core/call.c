@@ -10,11 +10,10 @@
 #include "iprof/clock.h"
 
 /* Returns false for a call that must pass unseen. */
-static bool identify_caller(struct call *call, const void *return_address, const void *stack_pointer)
+static bool identify_caller(struct call *call, unsigned caller, const void *stack_pointer)
 {
-    unsigned caller = return_address ? caller_of(return_address) : IPROF_CALLER_PROGRAM;
     bool is_indirect = caller & CALLER_INDIRECT;
-    caller &= ~CALLER_INDIRECT;
+    caller &= ~(CALLER_INDIRECT | CALLER_AMBIGUOUS);
     if (caller != IPROF_CALLER_PROGRAM && guest_depth)
         return false;
 
@@ -54,15 +53,24 @@ bool call_begin_slowly(struct call *call, struct function *function, const void 
                        const void *stack_pointer)
 {
     call_prepare(call, function, false);
-    if (unlikely(!call->real) && !(call->real = function_bind(function, return_address)))
-        return false;
+    if (unlikely(!call->real))
+        call->real = function_bind(function, return_address);
+    void *bound = call->real;
+    unsigned caller = return_address ? caller_of(return_address) : IPROF_CALLER_PROGRAM;
+    if (unlikely(caller & CALLER_AMBIGUOUS))
+        call->real = function_for_caller(function, return_address);
+    if (unlikely(!call->real || !bound))
+        return call->real != NULL;
     if (unlikely(!this_workspace) && !process_attach()) {
         PUBLISH(function->gate, GATE_CLOSED);
         return true;
     }
+
     enum gate gate = gate_of(function);
-    call->hooked = identify_caller(call, return_address, stack_pointer);
-    if (!call->hooked || gate == GATE_CLOSED || process_is_paused())
+    if (!identify_caller(call, caller, stack_pointer))
+        return true;
+    call->hooked = call->real == bound;
+    if (gate == GATE_CLOSED || process_is_paused())
         return true;
     struct thread *thread = thread_with_room();
     if (!thread)

@@ -25,10 +25,11 @@ struct call {
 };
 
 /* True if a wrapper that has no hooks can go straight to function->real. */
-static inline bool call_is_skipped(const struct function *function)
+ALWAYS_INLINE bool call_is_skipped(const struct function *function)
 {
     enum gate gate = atomic_load_explicit(&function->gate, memory_order_acquire);
-    return gate == GATE_CLOSED || (process_is_paused() && gate != GATE_UNDECIDED);
+    return unlikely(gate == GATE_CLOSED || (process_is_paused() && gate != GATE_UNDECIDED)) &&
+           caller_is_unambiguous(__builtin_return_address(0));
 }
 
 ALWAYS_INLINE void call_prepare(struct call *call, const struct function *function, bool recorded)

@@ -24,6 +24,9 @@ unsigned caller_classify(const void *return_address)
     unsigned caller = module_at(return_address, &module) ? module_runtime(&module) : IPROF_CALLER_PROGRAM;
     if (caller != IPROF_CALLER_PROGRAM && !follows_direct_call(return_address))
         caller |= CALLER_INDIRECT;
+    for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
+        if (module_of_api(api, 1, &module))
+            caller |= CALLER_AMBIGUOUS;
     atomic_store_explicit(&cache_in_use, true, memory_order_relaxed);
     atomic_store_explicit(caller_cache_entry(return_address),
                           (uint64_t)(uintptr_t)return_address << 8 | caller, memory_order_relaxed);

@@ -1,6 +1,8 @@
 """The recorder inside the process: it changes nothing, and loses nothing however the process is treated."""
+import json
 import os
 import random
+import re
 import struct
 import sys
 
@@ -153,6 +155,8 @@ def test_call_times_lie_within_a_microsecond_of_the_programs_clock(iprof, clock)
     windows = [tuple(map(int, line.split())) for line in recording.process.stdout.splitlines()]
     timeline = load_timeline(recording.timeline)
     calls = timeline.find(name="clGetPlatformIDs")[1:]
+    wall_offset_ns = re.search(r"wall_offset_ns = (-?\d+)", run(["babeltrace2", recording.directory]).stdout)[1]
+    base_ns = int(json.loads(recording.timeline.read_text())["metadata"]["origin_unix_ns"]) - int(wall_offset_ns)
     assert len(calls) == len(windows) == 200
     for call, (before, after) in zip(calls, windows):
-        assert before - 1000 <= timeline.base_ns + call.start_ns <= timeline.base_ns + call.end_ns <= after + 1000
+        assert before - 1000 <= base_ns + call.start_ns <= base_ns + call.end_ns <= after + 1000

@@ -79,6 +79,27 @@ print(result.sum())
     assert recording.row("traffic", name="clEnqueueReadBuffer")["bytes"] == 400
 
 
+@pytest.mark.parametrize("options", [[], ["--exclude", "cl*"]])
+def test_two_packages_each_keep_their_own_copy_of_the_runtime(iprof, tmp_path, options):
+    own = "int clGetPlatformIDs(int a, void *b, void *c) { return 42; }"
+    user = "int clGetPlatformIDs(int, void *, void *); int ask(void) { return -clGetPlatformIDs(0, 0, 0); }"
+    for name, source, more in [("libOpenCL-own.so", own, []), ("user.so", user, [tmp_path / "libOpenCL-own.so"])]:
+        built = run(["cc", "-shared", "-fPIC", "-o", tmp_path / name, "-xc", "-", "-xnone", *more], input=source)
+        assert built.returncode == 0, built.stderr
+    script = f"""
+import ctypes
+first = ctypes.CDLL("{PLUGIN}")
+first.plugin_calls(ctypes.c_long(5))
+second = ctypes.CDLL("{tmp_path}/user.so")
+print([second.ask() for _ in range(3)])
+first.plugin_calls(ctypes.c_long(5))
+"""
+    recording = iprof.record(*options, sys.executable, "-c", script)
+    assert recording.process.stdout == "[-42, -42, -42]\n"
+    assert recording.calls("clGetPlatformIDs") == (0 if options else 13)
+    assert any("libOpenCL-own.so is a second" in warning for warning in recording.report["warnings"])
+
+
 def test_deepbind_gets_a_warning(iprof):
     recording = iprof.record(DYNAMIC, "deepbind", 10, PLUGIN)
     assert any("RTLD_DEEPBIND" in warning and PLUGIN.name in warning for warning in recording.report["warnings"])
