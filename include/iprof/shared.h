@@ -36,6 +36,9 @@ static inline uint64_t iprof_switch(uint64_t now_ns, bool paused)
     return now_ns << 1 | paused;
 }
 
+/* The trace lists a part's and a process's switches, up to this many each, as properties named "switch". */
+#define IPROF_MAX_SWITCHES 1024
+
 struct iprof_control {
     uint64_t magic;
     uint64_t part;              /* see events.h */
@@ -48,6 +51,9 @@ struct iprof_control {
     uint64_t budget_bytes;
     _Atomic uint64_t switched; /* iprof_switch() */
     _Atomic uint32_t closed;   /* the run has been collected: survivors record nothing more */
+
+    _Atomic uint32_t switch_count; /* may run past the end of `switches` */
+    uint64_t switches[IPROF_MAX_SWITCHES];
 
     /* Written by the processes. */
     _Alignas(64) _Atomic uint64_t spent_bytes;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,7 +156,18 @@ uint64_t process_now_ns(void)
 
 void process_pause(bool paused)
 {
-    atomic_store(&this_process.switched, iprof_switch(iprof_now_ns(), paused));
+    static _Atomic uint32_t listed;
+    uint64_t request = iprof_switch(iprof_now_ns(), paused);
+    atomic_store(&this_process.switched, request);
+
+    /* The list ends on a resume, so that what follows it counts as recorded. */
+    if (listed >= IPROF_MAX_SWITCHES - paused || !process_attach())
+        return;
+    struct guest guest = guest_enter();
+    char value[24];
+    snprintf(value, sizeof value, "%" PRIu64, request);
+    DEFINE(property, .key = "switch", .index = listed++, .value = value);
+    guest_leave(guest);
 }
 
 const char *process_setting(const char *key, const char *previous)

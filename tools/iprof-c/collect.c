@@ -273,6 +273,10 @@ uint32_t collect_processes(const char *shared_dir, const struct iprof_control *c
     uint32_t collected = 0;
     for (uint32_t number = 1; number <= numbers; number++)
         collected += collect_process(collector, shared_dir, number, end_ns);
+    for (uint32_t i = 0; i < MIN(control->switch_count, IPROF_MAX_SWITCHES); i++) {
+        g_autofree char *value = g_strdup_printf("%" G_GUINT64_FORMAT, control->switches[i]);
+        GIVE(&collector, property, .key = "switch", .index = i, .value = value);
+    }
     if (control->lost_processes)
         give_warning(&collector, IPROF_LOSS_TOTALS,
                      "%u processes were not traced: there was no room for their totals in shared memory",
