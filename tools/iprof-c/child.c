@@ -89,6 +89,20 @@ static void pass_on(const struct child *child, const siginfo_t *info)
         kill(child->pid, number);
 }
 
+/* The shell takes the terminal back only when its own child stops. */
+static void stop_too(const struct child *child, int signal_number)
+{
+    sigset_t pending, resumption;
+    sigpending(&pending);
+    if (!sigismember(&pending, SIGCONT)) /* else we were stopped together, and it is over */
+        witness_stop_with_program(&child->witness, signal_number);
+    sigemptyset(&resumption);
+    sigaddset(&resumption, SIGCONT);
+    siginfo_t info;
+    if (signals_take(&resumption, &info, 0))
+        pass_on(child, &info);
+}
+
 /* Reaps orphans too. True once the program has ended. */
 static bool reap(struct child *child, struct ending *ending)
 {
@@ -100,10 +114,7 @@ static bool reap(struct child *child, struct ending *ending)
         if (pid != child->pid)
             continue;
         if (WIFSTOPPED(status)) {
-            /* Ctrl-Z reached us as well, and must not be passed on after `fg`. */
-            if (signals_take_one(WSTOPSIG(status), 0))
-                witness_saw(&child->witness, WSTOPSIG(status));
-            witness_stop_with_program(&child->witness, WSTOPSIG(status));
+            stop_too(child, WSTOPSIG(status));
             continue;
         }
         ending->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;

@@ -21,7 +21,7 @@
 #include "proc.h"
 
 #define START_TIMEOUT_S 30
-#define COMMAND_TIMEOUT_S 15
+#define COMMAND_TIMEOUT_S 10
 #define HOME_BYTES (64 << 10)
 
 /* The daemon that commands go to, or 0. */

@@ -133,3 +133,8 @@ uint64_t files_free_bytes(const char *path)
         return UINT64_MAX;
     return (uint64_t)(geteuid() == 0 ? status.f_bfree : status.f_bavail) * status.f_frsize;
 }
+
+bool files_disk_is_full(const char *path)
+{
+    return files_free_bytes(path) < 16 << 10; /* writes may fail while a few blocks are left */
+}

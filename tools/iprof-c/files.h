@@ -27,5 +27,6 @@ uint64_t files_bytes(const char *dir, const char *prefix);
 
 /* What we may still write to the file system of `path`; 0 if it is read-only or absent. */
 uint64_t files_free_bytes(const char *path);
+bool files_disk_is_full(const char *path);
 
 #endif

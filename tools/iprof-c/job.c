@@ -37,8 +37,8 @@ static char *torchrun_id(void)
     /* The run id and the port are often the defaults. On one node, the agent's own directory is unique. */
     const char *error_file = text_in("TORCHELASTIC_ERROR_FILE"), *attempt = strstr(error_file, "/attempt_");
     bool one_node = number_in("LOCAL_WORLD_SIZE") == number_in("WORLD_SIZE");
-    return digest(g_strdup_printf("%s %s %s %s %s %.*s", text_in("TORCHELASTIC_RUN_ID"),
-                                  text_in("MASTER_ADDR"), text_in("MASTER_PORT"),
+    return digest(g_strdup_printf("%s %s %s %s %s %s %.*s", text_in("TORCHELASTIC_RUN_ID"),
+                                  text_in("WORLD_SIZE"), text_in("MASTER_ADDR"), text_in("MASTER_PORT"),
                                   text_in("TORCHELASTIC_RESTART_COUNT"), text_in("SLURM_JOB_ID"),
                                   one_node && attempt ? (int)(attempt - error_file) : 0, error_file));
 }
@@ -74,7 +74,7 @@ static char *hydra_id(void)
         gsize bytes;
         if (!strstr(status.name, "pmi_proxy") || !g_file_get_contents(path, &words, &bytes, NULL))
             continue;
-        GString *address = g_string_new(NULL);
+        GString *address = g_string_new(text_in("PMI_SIZE"));
         for (const char *word = words, *before = ""; word < words + bytes; word += strlen(word) + 1) {
             if (g_strv_contains(
                     (const char *[]){"--control-port", "--upstream-host", "--upstream-port", NULL}, before))

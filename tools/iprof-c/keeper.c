@@ -115,17 +115,16 @@ static void end_helper(pid_t helper, int signal_number)
     proc_wait(helper, 5 * NS_PER_S);
 }
 
-/* Nobody can tell us the exit status now. */
+/* Nobody can tell us the program's status now, so the run has the launcher's. */
 static void finish_alone(struct part *part, struct session *session, pid_t program)
 {
-    struct ending ending = {.end_ns = iprof_now_ns(), .signal = SIGKILL};
-    while (proc_is_running(program) && iprof_now_ns() < ending.end_ns + DYING_MS * NS_PER_MS)
+    uint64_t noticed_ns = iprof_now_ns();
+    while (proc_is_running(program) && iprof_now_ns() < noticed_ns + DYING_MS * NS_PER_MS)
         g_usleep(1000);
     bool goes_on = proc_is_running(program);
-    if (goes_on) {
+    struct ending ending = {.end_ns = iprof_now_ns(), .signal = SIGKILL};
+    if (goes_on)
         g_snprintf(ending.survivors, sizeof ending.survivors, "the program (pid %d)", program);
-        ending.end_ns = iprof_now_ns();
-    }
     struct scratch *rescued = NULL;
     finish(part, session, &ending, goes_on ? IPROF_LOSS_TOTALS : IPROF_LOSS_NONE,
            goes_on ? "iprof-c was killed before the program ended."

@@ -8,6 +8,7 @@ launcher_sources = files(
   'event_list.c',
   'files.c',
   'gather.c',
+  'graph.c',
   'help.c',
   'job.c',
   'keeper.c',
@@ -43,12 +44,6 @@ launcher_dependencies = [
   cc.find_library('m'),
   dl_dep,
 ]
-
-if fs.exists('graph.c')
-  launcher_sources += files('graph.c')
-else
-  launcher_dependencies += declare_dependency(link_args: '-Wl,--defsym=graph_report=0,--defsym=graph_diff=0')
-endif
 
 # The way from the installed program to its libraries, which holds wherever the prefix is moved.
 installed_bindir = get_option('prefix') / get_option('bindir')

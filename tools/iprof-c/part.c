@@ -20,7 +20,6 @@
 #define MIN_SHARED_BYTES (4 << 20)
 #define MIN_SPOOL_BYTES (16 << 20)
 #define RESERVE_BYTES (512 << 10)
-#define NEARLY_FULL_BYTES (64 << 10)
 
 static char *path_in(const struct part *part, const char *name)
 {
@@ -37,6 +36,14 @@ static void reserve_room(const struct part *part)
     if (fallocate(file, 0, 0, RESERVE_BYTES) != 0)
         unlink(path);
     close(file);
+}
+
+/* The program has files to write too. */
+static void fit_budget_to_disk(struct part *part)
+{
+    uint64_t share_bytes = files_free_bytes(part->dir) / 2 / MAX(part->job.local_ranks, 1);
+    part->budget_lowered = share_bytes < part->control->budget_bytes;
+    part->control->budget_bytes = MIN(part->control->budget_bytes, share_bytes);
 }
 
 bool part_create(struct part *part, const struct options *options, uint32_t apis, GError **error)
@@ -62,6 +69,7 @@ bool part_create(struct part *part, const struct options *options, uint32_t apis
     if (!part->control || !run_dir_mark_live(&part->run, part->shared->path, error))
         return false;
     reserve_room(part);
+    fit_budget_to_disk(part);
     return true;
 }
 
@@ -97,16 +105,19 @@ static void finish_detail(const struct part *part, struct session *session, GByt
     bool whole = session && session_finish(session, ending->survivors[0]);
     if (!(part->control->flags & IPROF_RECORD_DETAIL))
         return;
-    /* Whether anything is in fact missing shows when the detail is checked against the totals. */
-    if (!whole)
+    if (files_disk_is_full(part->dir))
+        summary_warn(events, part->control, IPROF_LOSS_DETAIL,
+                     "The disk was full, so the timeline may lack calls. Make room, or use --no-timeline.");
+    else if (!whole)
         summary_warn(
             events, part->control, IPROF_LOSS_DETAIL,
             "LTTng's daemon died or stopped answering, so the timeline may lack calls. The totals do "
             "not depend on it.");
-    if (files_free_bytes(part->dir) < NEARLY_FULL_BYTES)
+    if (part->budget_lowered && part->control->detail_end_ns)
         summary_warn(events, part->control, IPROF_LOSS_DETAIL,
-                     "The disk was full, so the timeline may lack calls. Make room, lower --budget, or use "
-                     "--no-timeline.");
+                     "The budget for per-call detail was lowered to half of the room on its disk. Choose "
+                     "another with %s.",
+                     part->spool ? "TMPDIR" : "--trace-output");
 }
 
 static bool place_summary(const struct part *part, const struct scratch *written)

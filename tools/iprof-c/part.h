@@ -18,6 +18,7 @@ struct part {
         *spool; /* where a rank records until it ends; NULL when recording into the run directory */
     char *dir;  /* where the part is while it is recorded */
     struct iprof_control *control;
+    bool budget_lowered; /* to fit the disk */
 };
 
 /* Claims the run directory and creates the shared memory. After a failure, call part_withdraw(). */

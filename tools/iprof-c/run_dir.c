@@ -55,6 +55,15 @@ static enum claim try_claim(struct run_dir *run, const char *path, const char *o
     return CLAIMED;
 }
 
+/* Another launcher that withdraws may remove a directory that we have just found. */
+static enum claim claim_path(struct run_dir *run, const char *path, const char *owner, const char *part)
+{
+    enum claim claim = try_claim(run, path, owner, part);
+    for (int retries = 5; claim == FAILED && errno == ENOENT && retries > 0; retries--)
+        claim = try_claim(run, path, owner, part);
+    return claim;
+}
+
 static char *default_path(const char *program, const struct job *job)
 {
     /* Ranks start at different times, and need not run the same program. */
@@ -79,11 +88,11 @@ bool run_dir_claim(struct run_dir *run, const char *wanted, const char *program,
     g_autofree char *part = job_is_shared(job) ? g_strdup_printf(RUN_DIR_RANK_PREFIX "%d", job->rank)
                                                : g_strdup(RUN_DIR_LONE_PART);
     g_autofree char *first = wanted ? job_expand(job, wanted) : default_path(program, job);
-    enum claim claim = try_claim(run, first, owner, part);
+    enum claim claim = claim_path(run, first, owner, part);
     /* A rank that runs iprof-c twice finds its marker, and so do all the others: they move on together. */
     for (unsigned number = 2; claim == TAKEN && !wanted; number++) {
         g_autofree char *next = g_strdup_printf("%s-%u", first, number);
-        claim = try_claim(run, next, owner, part);
+        claim = claim_path(run, next, owner, part);
     }
     if (claim == TAKEN)
         return fail(error,
@@ -118,11 +127,12 @@ void run_dir_withdraw(const struct run_dir *run)
 {
     files_remove(run->part);
     unlink(run->marker);
-    /* Another rank may be between finding these and writing to them. */
-    if (run->expected_parts != 1)
-        return;
-    files_remove(run->job_dir);
-    if (run->created && rmdir(run->path) == 0 && g_str_has_prefix(run->path, RUN_DIR_DEFAULT_PARENT "/"))
+    if (run->expected_parts == 1)
+        files_remove(run->job_dir);
+    else
+        rmdir(run->job_dir); /* succeeds for the last rank */
+    if ((run->created || run->expected_parts != 1) && rmdir(run->path) == 0 &&
+        g_str_has_prefix(run->path, RUN_DIR_DEFAULT_PARENT "/"))
         rmdir(RUN_DIR_DEFAULT_PARENT);
 }
 

@@ -23,8 +23,8 @@
 #define MIN_SUBBUFFER_BYTES (64u << 10) /* three blocks */
 #define PACKET_OVERHEAD_BYTES 512
 #define SWITCH_TIMER_US 100000 /* what a killed daemon can lose */
-#define DRAIN_TIMEOUT_S 10
-#define LINGER_MS 200
+#define CLOSING_MS 1000
+#define LINGER_MS 100
 
 struct session {
     struct daemon *daemon;
@@ -231,10 +231,14 @@ static bool stop(const struct session *session)
 
 static bool drain(const struct session *session, bool writers_remain)
 {
-    bool can_look = session->consumer && !writers_remain;
-    if (wait_for_files(session, can_look ? DRAIN_TIMEOUT_S * NS_PER_S : LINGER_MS * NS_PER_MS))
+    bool expect_closing = session->consumer && !writers_remain;
+    if (wait_for_files(session, (expect_closing ? CLOSING_MS : LINGER_MS) * NS_PER_MS))
         return daemons_are_alive(session);
-    return daemons_are_alive(session) && stop(session);
+    /* After a failed write, the consumer has data pending for ever. */
+    if (!daemons_are_alive(session) || files_disk_is_full(session->dir) || !stop(session))
+        return false;
+    wait_for_files(session, LINGER_MS * NS_PER_MS);
+    return true;
 }
 
 /* LTTng gives its files to the whole group and to nobody else, whatever the umask. */

@@ -140,7 +140,7 @@ static bool write_into(const char *dir, const GByteArray *events, GError **error
         return fail(error, "LTTng did not take the totals. Run again with --debug to see why.");
     /* The consumer tells nobody when a write fails. */
     g_autofree char *trace = session_find_trace(dir, SUMMARY_WRITER, writer);
-    if (!trace || files_bytes(trace, "metadata") == 0 || files_free_bytes(dir) == 0)
+    if (!trace || files_bytes(trace, "metadata") == 0 || files_disk_is_full(dir))
         return fail(error, "the totals did not reach \"%s\". Is its file system full?", dir);
     g_autofree char *target = g_build_filename(dir, SUMMARY_TRACE, NULL);
     g_autofree char *parent = g_path_get_dirname(target);
