@@ -17,7 +17,7 @@ endif
 # Each folder adds its API: a name, the vendor header that it needs, its hand-written sources, and perhaps
 # 'args' for the compiler.
 candidates = []
-foreach folder : ['hip', 'hsa', 'omp', 'opencl']
+foreach folder : ['hip', 'hsa', 'omp', 'opencl', 'roctx']
   subdir(folder)
   candidates += api + {'folder': folder}
 endforeach
@@ -95,6 +95,7 @@ core_lib = shared_library('iprof-core', catalog,
   'core/process.c',
   'core/stacks.c',
   'core/thread.c',
+  'core/unwinder.c',
   include_directories: guest_includes,
   c_args: guest_args,
   link_whole: linker_lib,

@@ -128,9 +128,10 @@ enum iprof_answer {
 #define IPROF_FIELDS_context(F) F(u32, id) F(u32, parent) F(u32, name)
 /* The program's name for a thread, device or stream. target: enum iprof_label_target. */
 #define IPROF_FIELDS_label(F) F(u32, target) F(u32, id) F(text, text)
-/* Return addresses, innermost first, and the files that they point into. */
+/* Return addresses, innermost first, and the files that they point into. modified_ns: the file's
+ * modification time when it was first seen, or 0. */
 #define IPROF_FIELDS_stack(F) F(u32, id) F(words, addresses)
-#define IPROF_FIELDS_module(F) F(text, path) F(hex, bias) F(hex, start) F(hex, end)
+#define IPROF_FIELDS_module(F) F(text, path) F(hex, bias) F(hex, start) F(hex, end) F(u64, modified_ns)
 
 /* Detail: emitted once, while the budget lasts. */
 

@@ -20,7 +20,9 @@ bool gate_takes_stack(const struct function *function)
 static enum gate decide(const struct function *function)
 {
     enum iprof_mode mode = this_process.control->mode;
-    if (!process_records_api(iprof_function_api(function->id)) || !process_selects(function->name) ||
+    unsigned api = iprof_function_api(function->id);
+    /* An API with no heading has no table: only its hooks run. */
+    if (!iprof_apis[api].heading[0] || !process_records_api(api) || !process_selects(function->name) ||
         (mode == IPROF_MODE_DEFAULT && function->class_ == IPROF_CLASS_ATOMIC) ||
         (mode == IPROF_MODE_MINIMAL && !moves_or_waits(function->class_)))
         return GATE_CLOSED;

@@ -14,6 +14,19 @@ static const char *after_prefix(const char *text, const char *prefix)
     return text;
 }
 
+/* `prefixes` are separated by '|'. */
+static bool begins_with_any(const char *name, const char *prefixes)
+{
+    for (const char *matched = name;; prefixes++) {
+        if (*prefixes && *prefixes != '|')
+            matched = matched && *matched == *prefixes ? matched + 1 : NULL;
+        else if (matched || !*prefixes)
+            return matched;
+        else
+            matched = name;
+    }
+}
+
 static const char *file_name(const char *path)
 {
     const char *name = path;
@@ -76,7 +89,7 @@ bool module_named(const char *prefix, struct module *module)
 bool module_exports_api(const struct module *module, unsigned api)
 {
     const char *const *libraries = iprof_apis[api].libraries;
-    return libraries && libraries[0] && after_prefix(file_name(module->path), libraries[0]);
+    return libraries && libraries[0] && begins_with_any(file_name(module->path), libraries[0]);
 }
 
 static bool is_api_library(const struct module *module, struct search *search)
@@ -98,7 +111,7 @@ unsigned module_runtime(const struct module *module)
         if (suffix && *suffix == '.')
             return api;
         for (const char *const *prefix = iprof_apis[api].libraries; *prefix; prefix++)
-            if (after_prefix(name, *prefix))
+            if (begins_with_any(name, *prefix))
                 return api;
     }
     return IPROF_CALLER_PROGRAM;

@@ -1,61 +1,100 @@
 #include "core/stacks.h"
 
-#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "core/cells.h"
 #include "core/definitions.h"
 #include "core/emit.h"
 #include "core/intern.h"
-#include "core/linker.h"
+#include "core/modules.h"
+#include "core/unwinder.h"
 #include "iprof/clock.h"
-
-typedef int backtrace_function(void **addresses, int capacity);
-
-/* Opened locally: in the global scope libunwind would replace the program's own C++ unwinder. */
-static backtrace_function *unwinder(void)
-{
-    static backtrace_function *_Atomic function;
-    static _Atomic bool tried;
-    if (likely(tried))
-        return function;
-    struct guest guest = linker_enter();
-    void *library = linker_open("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-    function = library ? linker_symbol(library, "unw_backtrace") : NULL;
-    if (!function)
-        define_warning(IPROF_LOSS_NONE, "no call stacks: libunwind.so.8 is not installed");
-    tried = true;
-    linker_leave(guest);
-    return function;
-}
 
 static void define_stack(uint32_t id, const void *addresses, size_t bytes)
 {
     DEFINE(stack, .id = id, .addresses = {addresses, (uint32_t)(bytes / sizeof(uint64_t))});
 }
 
+/* A library may take the addresses of one that was unloaded, so the latest definition is the one that counts.
+ */
+struct defined_module {
+    struct defined_module *older;
+    uintptr_t start, end;
+    uint64_t identity;
+};
+
+static struct defined_module *_Atomic defined_modules;
+
+static bool is_defined(uintptr_t address, uint64_t identity)
+{
+    for (const struct defined_module *known = defined_modules; known; known = known->older)
+        if (address >= known->start && address < known->end)
+            return known->identity == identity;
+    return false;
+}
+
+/* The name of the file that is mapped there, from malloc. The linker's may be relative to a directory that
+ * the program has left. */
+static char *mapped_file(const struct module *module)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL, *path = NULL;
+    size_t capacity = 0;
+    while (maps && !path && getline(&line, &capacity, maps) > 0) {
+        char *rest;
+        uintptr_t start = strtoul(line, &rest, 16), end = strtoul(rest + 1, NULL, 16);
+        const char *name = strchr(line, '/');
+        if (name && module->start >= start && module->start < end)
+            path = strndup(name, strcspn(name, "\n"));
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return path;
+}
+
 static void define_module_of(const void *address)
 {
-    static struct map defined;
     struct module module;
     if (!module_at(address, &module))
         return;
-    uint64_t key = hash_bytes(module.start, module.path, strlen(module.path));
-    if (map_get(&defined, key))
+    uint64_t identity = hash_bytes(module.start, module.path, strlen(module.path));
+    struct defined_module *known = is_defined((uintptr_t)address, identity) ? NULL : malloc(sizeof *known);
+    if (!known)
         return;
-    map_set(&defined, key, &defined);
-    char *path = realpath(module.path[0] ? module.path : "/proc/self/exe", NULL);
+    char *path = mapped_file(&module);
+    struct stat status = {0};
+    if (path)
+        stat(path, &status);
+    guest_lock();
     DEFINE(module, .path = path ? path : module.path, .bias = module.bias, .start = module.start,
-           .end = module.end);
+           .end = module.end,
+           .modified_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec);
+    *known = (struct defined_module){defined_modules, module.start, module.end, identity};
+    defined_modules = known;
+    guest_unlock();
     free(path);
 }
+
+/* Recursion can make up stacks without end, and they must not use up the room that the totals need. */
+#define MAX_STACKS 100000
 
 static uint32_t intern_stack(void *const *addresses, int count)
 {
     static struct intern_set stacks;
+    static _Atomic bool warned;
     uint32_t id = intern(&stacks, addresses, count * sizeof *addresses, NULL);
     if (likely(id))
         return id;
+    if (stacks.count >= MAX_STACKS) {
+        if (!atomic_exchange(&warned, true))
+            define_warning(IPROF_LOSS_NONE, "more than %d call stacks: later ones are in no call site",
+                           MAX_STACKS);
+        return 0;
+    }
     for (int i = 0; i < count; i++)
         define_module_of(addresses[i]);
     return intern(&stacks, addresses, count * sizeof *addresses, define_stack);
@@ -65,8 +104,7 @@ uint32_t stack_record(const struct call *call)
 {
     struct guest guest = guest_enter();
     void *addresses[MAX_STACK_FRAMES];
-    backtrace_function *take = unwinder();
-    int count = take ? take(addresses, MAX_STACK_FRAMES) : 0;
+    int count = unwinder_backtrace(addresses, MAX_STACK_FRAMES);
     uint32_t id = count > 0 ? intern_stack(addresses, count) : 0;
     if (id)
         EMIT(call_stack, .thread = call->thread, .call = call->number, .stack = id);

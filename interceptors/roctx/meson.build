@@ -1,0 +1,6 @@
+api = {
+  'name': 'roctx',
+  'header': 'stdint.h', # the prototypes are our own
+  'sources': files('door.c', 'hooks.c', 'labels.c', 'process_ranges.c', 'range.c', 'thread_ranges.c'),
+}
+install_headers(meson.project_source_root() / 'include/iprof/markers.h', subdir: 'iprof')
