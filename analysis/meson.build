@@ -5,6 +5,8 @@ iberty_dep = cc.find_library('iberty', static: true, has_headers: 'libiberty/dem
 # Everything but the plugin's registration, so that the unit tests and the fuzzer can link it.
 analysis_sources = files(
   'audit.c',
+  'callsites/callsites.c',
+  'callsites/folded.c',
   'callsites/stacks.c',
   'decoder.c',
   'diff/changes.c',
@@ -46,6 +48,7 @@ analysis_sources = files(
   'sink.c',
   'tally/metadata.c',
   'tally/rows.c',
+  'tally/spread.c',
   'tally/tally.c',
   'tally/tally_json.c',
   'tally/tally_text.c',

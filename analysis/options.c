@@ -22,7 +22,7 @@ static const struct {
     {"all-rows", FLAG},        {"metadata", FLAG},    {"per-xcc", FLAG},        {"include", TEXTS},
     {"exclude", TEXTS},        {"range", TEXTS},      {"timeline", TEXT},       {"timeline-name", TEXT},
     {"totals-only", FLAG},     {"max-slices", COUNT}, {"sqlite", TEXT},         {"csv", TEXT},
-    {"fail-over", REAL}, {"breakdown", FLAG},
+    {"fail-over", REAL}, {"breakdown", FLAG}, {"folded", TEXT},
 };
 
 static const bt_value *find(const struct options *options, const char *key)

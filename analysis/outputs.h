@@ -7,9 +7,12 @@
 #define OUTPUTS(SECTION, EXPORT) \
     SECTION(metadata) \
     SECTION(tally) \
+    SECTION(spread) \
+    SECTION(callsites) \
     SECTION(diff) \
     SECTION(explain) \
     SECTION(verdict) \
+    EXPORT(folded, "Write folded stacks for flame graphs") \
     EXPORT(timeline, "Write a timeline for Perfetto") \
     /* end */
 /* clang-format on */

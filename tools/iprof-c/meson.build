@@ -7,6 +7,7 @@ launcher_sources = files(
   'doctor.c',
   'event_list.c',
   'files.c',
+  'frames.c',
   'gather.c',
   'graph.c',
   'help.c',
@@ -32,12 +33,15 @@ launcher_sources = files(
   'session.c',
   'signals.c',
   'summary.c',
+  'symbols.c',
   'timeline_link.c',
   'witness.c',
 )
 launcher_dependencies = [
   dependency('babeltrace2', version: '>= 2.0'),
   dependency('glib-2.0', version: '>= 2.66'),
+  dependency('libelf'),
+  dependency('libdw', version: '>= 0.175'),
   dependency('libelf'),
   dependency('lttng-ctl', version: '>= 2.13'),
   dependency('lttng-ust').partial_dependency(compile_args: true, includes: true),

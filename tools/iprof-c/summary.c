@@ -6,6 +6,7 @@
 
 #include "event_list.h"
 #include "files.h"
+#include "frames.h"
 #include "iprof/api.h"
 #include "iprof/clock.h"
 #include "message.h"
@@ -107,7 +108,7 @@ void summary_collect(GByteArray *events, const char *shared_dir, const struct ip
     end.process = control->part;
     end.processes = collect_processes(shared_dir, control, end.end_ns, event_list_add, events);
     end.detail_end_ns = control->detail_end_ns;
-    /* Events that are derived from the collected ones, on the host that has the program's files, go here. */
+    frames_add(events);
     event_list_add(events, IPROF_EVENT_part_end, &end);
     debug("collected %u processes, %u bytes", end.processes, events->len);
 }
