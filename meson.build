@@ -21,7 +21,7 @@ foreach part : ['interceptors', 'analysis', 'tools/iprof-c']
   endif
 endforeach
 if get_option('tests')
-  foreach part : ['tests/virtual-gpu', 'tests/apps/opencl', 'tests/apps/rocm', 'tests/apps/process', 'tests/apps/advice',
+  foreach part : ['tests/virtual-gpu', 'tests/apps/opencl', 'tests/apps/rocm', 'tests/apps/process', 'tests/apps/markers', 'tests/apps/advice',
                   'tests/unit', 'tests/bench']
     if fs.exists(part / 'meson.build')
       subdir(part)
