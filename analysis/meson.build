@@ -53,8 +53,10 @@ analysis_sources = files(
   'tally/tally_json.c',
   'tally/tally_text.c',
   'tally/verdict.c',
+  'timeline/gzip.c',
   'timeline/json.c',
   'timeline/lanes.c',
+  'timeline/protobuf.c',
   'timeline/slices.c',
   'timeline/timeline.c',
   'timeline/tracks.c',
@@ -64,6 +66,9 @@ analysis_sources = files(
   'write/text.c',
 )
 analysis_deps = [babeltrace_dep, glib_dep, iberty_dep, threads_dep]
+subdir('export')
+analysis_sources += export_sources
+analysis_deps += export_dependencies
 analysis_includes = [contracts, include_directories('.')]
 
 analysis_lib = static_library('iprof-analysis', analysis_sources,

@@ -17,6 +17,7 @@ static const struct {
     const char *key;
     enum parameter_type type;
 } parameters[] = {
+    {"results", TEXT},         {"results-parts", TEXT}, {"results-filter", TEXTS},
     {"analysis-output", TEXT}, {"stderr", FLAG},      {"json", FLAG},           {"trace", FLAG},
     {"extended", FLAG},        {"basenames", FLAG},   {"kernel-verbose", FLAG}, {"max-name-size", COUNT},
     {"all-rows", FLAG},        {"metadata", FLAG},    {"per-xcc", FLAG},        {"include", TEXTS},

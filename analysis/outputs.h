@@ -14,6 +14,9 @@
     SECTION(verdict) \
     EXPORT(folded, "Write folded stacks for flame graphs") \
     EXPORT(timeline, "Write a timeline for Perfetto") \
+    EXPORT(sqlite, "Write an SQLite database") \
+    EXPORT(csv, "Write the CSV files of rocprofv3") \
+    EXPORT(results, "Write the files of rocprof") \
     /* end */
 /* clang-format on */
 

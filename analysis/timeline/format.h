@@ -71,6 +71,6 @@ struct timeline_format {
     void (*close)(void *self);
 };
 
-extern const struct timeline_format timeline_json_format;
+extern const struct timeline_format timeline_json_format, timeline_gzip_format, timeline_protobuf_format;
 
 #endif

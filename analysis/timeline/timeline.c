@@ -13,6 +13,8 @@
 /* The first is also for paths with no known suffix. */
 static const struct timeline_format *const formats[] = {
     &timeline_json_format,
+    &timeline_gzip_format,
+    &timeline_protobuf_format,
 };
 
 struct timeline {

@@ -14,6 +14,7 @@
 #include "options.h"
 #include "record.h"
 #include "report.h"
+#include "rocprof.h"
 
 /* Each returns the exit status, and sets *error if there is something to say. */
 static const struct action {
@@ -36,7 +37,10 @@ static void occupy_standard_descriptors(void)
 /* Another tool's command line is one more case here: a function that fills `options` from its words. */
 static bool read_command_line(struct options *options, char **argv, GError **error)
 {
-    return options_parse(options, argv + 1, error);
+    char **words = rocprof_words(argv);
+    if (words)
+        return rocprof_parse(options, words, error);
+    return options_parse(options, argv + 1, error) && rocprof_check(options, error);
 }
 
 static int run_action(const struct options *options, GError **error)
@@ -62,7 +66,7 @@ static int run(struct options *options, char **argv, GError **error)
     if (!read_command_line(options, argv, error))
         return EXIT_OWN_FAILURE;
     if (options_given(options, "help")) {
-        help_print();
+        options_given(options, "rocprof") ? rocprof_help() : help_print();
         return EXIT_SUCCESS;
     }
     if (options_given(options, "version")) {

@@ -25,6 +25,8 @@ launcher_sources = files(
   'program.c',
   'record.c',
   'report.c',
+  'rocprof.c',
+  'rocprof_input.c',
   'run_dir.c',
   'runtimes.c',
   'salvage.c',

@@ -1,0 +1,17 @@
+/* The parts that write the files of --csv. */
+#ifndef EXPORT_FILES_H
+#define EXPORT_FILES_H
+
+#include "export/export.h"
+#include "export/vocabulary.h"
+
+extern const struct export_part trace_files, stats_files, info_files;
+
+/* The sheet STEM + `suffix` of an API. */
+struct sheet *api_sheet(struct exporter *exporter, const char *stem, const char *suffix, const char *header);
+
+/* Adds that sheet for each API of the trace, so that an earlier run's is replaced also if no call was made.
+ */
+void add_api_sheets(struct exporter *exporter, const char *suffix, const char *header);
+
+#endif
