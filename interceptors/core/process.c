@@ -161,7 +161,7 @@ void process_pause(bool paused)
     atomic_store(&this_process.switched, request);
 
     /* The list ends on a resume, so that what follows it counts as recorded. */
-    if (listed >= IPROF_MAX_SWITCHES - paused || !process_attach())
+    if (listed + paused >= IPROF_MAX_SWITCHES || !process_attach())
         return;
     struct guest guest = guest_enter();
     char value[24];
