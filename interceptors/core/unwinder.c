@@ -53,10 +53,11 @@ static bool is_readable(uintptr_t address)
 __attribute__((no_sanitize("address", "thread"))) static int
 access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write, void *data)
 {
-    if (!is_unwinding)
+    /* It writes only to its own copy of the registers, and checks nothing then. */
+    if (!is_unwinding || write)
         return own_accessor(space, address, value, write, data);
     uintptr_t first = address - address % sizeof *value;
-    if (write || !is_readable(first) || (first != address && !is_readable(first + sizeof *value)))
+    if (!is_readable(first) || (first != address && !is_readable(first + sizeof *value)))
         return -UNW_EINVAL;
     typedef unw_word_t __attribute__((aligned(1), may_alias)) unaligned_word;
     *value = *(const unaligned_word *)address;

@@ -237,7 +237,9 @@ static const char *find_symbol(struct symbols *symbols, uint64_t address)
     const char *name = dwfl_module_addrinfo(symbols->module, address, &offset, &symbol, NULL, NULL, NULL);
     if (!name || offset >= symbol.st_size)
         return NULL;
-    return g_string_chunk_insert_len(symbols->texts, name, (gssize)strcspn(name, "@"));
+    /* Without its version, and for C++ without what marks the compiler's copies: ".isra.0", ".cold". */
+    size_t length = strcspn(name, g_str_has_prefix(name, "_Z") ? "@." : "@");
+    return g_string_chunk_insert_len(symbols->texts, name, (gssize)length);
 }
 
 static struct position resolve(struct symbols *symbols, uint64_t address, GArray *positions)

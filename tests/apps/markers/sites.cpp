@@ -130,7 +130,7 @@ static void run_plugins(char **paths)
 /* Prints the nanoseconds of one call at the bottom of a stack of about ten frames. */
 static void run_repeat()
 {
-    const int calls = 1000000;
+    const int calls = 200000;
     descend(5);
     auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < calls; i++)
