@@ -262,6 +262,7 @@ static void give_spans(struct driver *driver)
     GError *error = NULL;
     if (types && !order_replay(driver->analysis.order, types, give_span, driver, &error))
         lose_detail(driver, error);
+    g_clear_pointer(&driver->refold, refold_end);
     progress_clear(&driver->progress);
     EACH_WITH(end)
     {

@@ -35,8 +35,8 @@ struct feed {
     const struct feed_methods *methods;
     GError *error; /* why there is no driver */
 
-    /* Set by any sink whose input failed; the program's to free. */
-    char *damage;
+    bool damaged;                      /* set by any sink whose input failed */
+    volatile sig_atomic_t in_analysis; /* set while a sink works on events, and not Babeltrace2 */
 };
 
 #endif

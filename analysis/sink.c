@@ -77,9 +77,8 @@ bt_component_class_port_connected_method_status sink_port_connected(bt_self_comp
 }
 
 /* A stream that fails costs only the rest of that stream. */
-static void note_damage(struct sink *sink)
+static void note_damage(struct sink *sink, const bt_error *error)
 {
-    const bt_error *error = bt_current_thread_take_error();
     const char *cause = "unknown error";
     if (error && bt_error_get_cause_count(error))
         cause = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
@@ -87,9 +86,8 @@ static void note_damage(struct sink *sink)
         g_autofree char *text =
             g_strdup_printf("The trace is damaged, and was read only in part (%s).", cause);
         driver_warn(sink->feed->driver, IPROF_LOSS_TOTALS, text);
-    } else if (!sink->feed->damage) {
-        sink->feed->damage = g_strdup(cause);
     }
+    sink->feed->damaged = true;
     if (error)
         bt_error_release(error);
 }
@@ -103,7 +101,7 @@ static bool open_next_port(bt_self_component_sink *self, struct sink *sink)
                 bt_port_input_as_port_const(bt_self_component_port_input_as_port_input(port))) &&
             bt_message_iterator_create_from_sink_component(self, port, &sink->iterator) !=
                 BT_MESSAGE_ITERATOR_CREATE_FROM_SINK_COMPONENT_STATUS_OK)
-            note_damage(sink);
+            note_damage(sink, bt_current_thread_take_error());
     }
     return sink->iterator;
 }
@@ -126,19 +124,23 @@ bt_component_class_sink_consume_method_status sink_consume(bt_self_component_sin
     bt_message_array_const messages;
     uint64_t count;
     bt_message_iterator_next_status status = bt_message_iterator_next(sink->iterator, &messages, &count);
+    /* The CTF source can give the events before some damage as a success, and leave its error behind. */
+    const bt_error *error = bt_current_thread_take_error();
+    if (error || status < 0)
+        note_damage(sink, error);
     if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_AGAIN)
         return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_AGAIN;
     if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
-        if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END)
-            note_damage(sink);
         BT_MESSAGE_ITERATOR_PUT_REF_AND_RESET(sink->iterator);
         return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
     }
     bool go_on = true;
+    sink->feed->in_analysis = true;
     for (uint64_t i = 0; i < count; i++) {
         go_on = go_on && reader_take(sink->reader, messages[i]);
         bt_message_put_ref(messages[i]);
     }
+    sink->feed->in_analysis = false;
     return go_on ? BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK : finish(self, sink);
 }
 

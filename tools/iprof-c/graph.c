@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "../../analysis/feed.h"
+#include "contain.h"
 #include "salvage.h"
 
 #define GRAPH_ERROR g_quark_from_static_string("iprof-graph")
@@ -97,45 +98,61 @@ static const bt_component_source *add_source(const struct reading *reading, bt_g
         bt_graph_add_source_component(graph, reading->classes->source, "trace", params, BT_LOGGING_LEVEL_NONE,
                                       &source);
     bt_value_put_ref(params);
+    /* The source can succeed and leave an error behind, on which the next call would abort. */
+    bt_current_thread_clear_error();
     return source;
 }
 
-/* Returns NULL, or why the trace could not be opened. Damage that is met later is left in the feed. */
-static char *run_graph(struct reading *reading, const char *trace)
+struct attempt {
+    struct reading *reading;
+    const char *trace;
+    bool opened;
+};
+
+static void build_and_run(void *data)
 {
+    struct attempt *attempt = data;
+    struct reading *reading = attempt->reading;
     bt_graph *graph = bt_graph_create(0);
-    const bt_component_source *source = graph ? add_source(reading, graph, trace) : NULL;
+    const bt_component_source *source = graph ? add_source(reading, graph, attempt->trace) : NULL;
     const bt_component_sink *sink = source ? add_sink(reading, graph) : NULL;
     bool ok = sink;
     for (uint64_t i = 0; ok && i < bt_component_source_get_output_port_count(source); i++)
         ok = bt_graph_connect_ports(graph, bt_component_source_borrow_output_port_by_index_const(source, i),
                                     bt_component_sink_borrow_input_port_by_index_const(sink, i),
                                     NULL) == BT_GRAPH_CONNECT_PORTS_STATUS_OK;
-    if (ok && bt_graph_run(graph) != BT_GRAPH_RUN_STATUS_OK && !reading->feed.damage)
-        reading->feed.damage = take_cause();
-    char *cause = ok ? NULL : take_cause();
+    attempt->opened = ok;
+    if (ok && bt_graph_run(graph) != BT_GRAPH_RUN_STATUS_OK)
+        reading->feed.damaged = true;
     bt_current_thread_clear_error();
     bt_graph_put_ref(graph);
-    return cause;
 }
 
-/* What is lost with a summary is found out from the counts that it gives, as with the detail. */
+/* Returns whether the trace could be opened. Damage that is met later is noted in the feed. */
+static bool run_graph(struct reading *reading, const char *trace)
+{
+    struct attempt attempt = {reading, trace};
+    if (!contain(build_and_run, &attempt, &reading->feed.in_analysis)) {
+        reading->feed.damaged = true;
+        bt_current_thread_clear_error();
+    }
+    return attempt.opened;
+}
+
+/* A trace that looks sound can still be refused for its index, which the copy leaves out. */
 static void read_trace(struct reading *reading, const char *trace, enum iprof_loss loss)
 {
-    g_autofree char *refusal = run_graph(reading, trace);
-    bool opened = !refusal;
-    if (refusal) {
+    bool opened = salvage_is_sound(trace) && run_graph(reading, trace);
+    if (opened && !reading->feed.damaged)
+        return;
+    if (!opened) {
         g_autofree char *copy = salvage_trace(trace);
-        g_autofree char *second_refusal = copy ? run_graph(reading, copy) : NULL;
-        opened = copy && !second_refusal;
+        opened = copy && run_graph(reading, copy);
         salvage_remove(copy);
     }
-    g_autofree char *damage = g_steal_pointer(&reading->feed.damage);
-    if (!refusal && !damage)
-        return;
+    reading->feed.damaged = false;
     g_autofree char *text = g_strdup_printf("The trace \"%s\" is damaged or cut short, and %s.", trace,
                                             opened ? "was read only in part" : "could not be read");
-    g_debug("%s: %s", trace, refusal ? refusal : damage);
     reading->feed.methods->warn(reading->feed.driver, loss, text);
 }
 

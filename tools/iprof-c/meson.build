@@ -2,6 +2,7 @@ launcher_sources = files(
   'backends.c',
   'child.c',
   'collect.c',
+  'contain.c',
   'control.c',
   'daemon.c',
   'doctor.c',

@@ -1,7 +1,13 @@
-/* Babeltrace2 refuses a whole trace if one of its files ends inside a packet. This makes a copy that it
- * opens. */
+/* Given a file that ends inside a packet, or a packet with impossible sizes, Babeltrace 2.0 refuses the whole
+ * trace, aborts or never returns. So a trace is looked over first, and a damaged one is read from a mended
+ * copy. */
 #ifndef SALVAGE_H
 #define SALVAGE_H
+
+#include <stdbool.h>
+
+/* Whether every file is a row of whole packets. Reads only their headers. */
+bool salvage_is_sound(const char *trace);
 
 /* Returns a temporary directory with all that comes before the damage in each file, or NULL. */
 char *salvage_trace(const char *trace);
