@@ -4,6 +4,8 @@ iberty_dep = cc.find_library('iberty', static: true, has_headers: 'libiberty/dem
 
 # Everything but the plugin's registration, so that the unit tests and the fuzzer can link it.
 analysis_sources = files(
+  'arguments/arguments.c',
+  'arguments/layout.c',
   'audit.c',
   'callsites/callsites.c',
   'callsites/folded.c',
@@ -33,6 +35,9 @@ analysis_sources = files(
   'explain/sweep.c',
   'explain/windows.c',
   'link.c',
+  'listing/json.c',
+  'listing/lines.c',
+  'listing/listing.c',
   'names.c',
   'options.c',
   'order/collect.c',

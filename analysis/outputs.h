@@ -6,6 +6,8 @@
 /* clang-format off */
 #define OUTPUTS(SECTION, EXPORT) \
     SECTION(metadata) \
+    SECTION(arguments) \
+    SECTION(listing) \
     SECTION(tally) \
     SECTION(spread) \
     SECTION(callsites) \

@@ -35,8 +35,10 @@ foreach api : candidates
   endif
 endforeach
 
-generator_files = files('generator/annotations.py', 'generator/catalog.py', 'generator/generate.py',
-                        'generator/headers.py', 'generator/model.py', 'generator/wrappers.py')
+generator_files = files('generator/annotations.py', 'generator/arguments.py', 'generator/catalog.py',
+                        'generator/generate.py', 'generator/headers.py', 'generator/model.py',
+                        'generator/provider.py', 'generator/shapes.py', 'generator/values.py',
+                        'generator/wrappers.py')
 generate = [python, '-B', files('generator/generate.py'), '--output', '@OUTDIR@']
 clang_args = ['-D_GNU_SOURCE', '-I' + meson.current_source_dir(), '-I' + meson.project_source_root() / 'include']
 
@@ -77,6 +79,7 @@ linker_lib = static_library('linker', 'core/dlfcn.c', 'core/linker.c', 'core/loo
 
 core_lib = shared_library('iprof-core', catalog,
   'core/arena.c',
+  'core/arguments.c',
   'core/binding.c',
   'core/block.c',
   'core/call.c',
@@ -91,6 +94,7 @@ core_lib = shared_library('iprof-core', catalog,
   'core/intern.c',
   'core/map.c',
   'core/memory.c',
+  'core/peek.c',
   'core/pool.c',
   'core/process.c',
   'core/stacks.c',
@@ -106,15 +110,25 @@ provider_lib = shared_module('iprof-provider', 'provider/provider.c',
   include_directories: [contracts, include_directories('provider')],
   kwargs: guest + {'dependencies': [lttng_ust_dep, dl_dep]})
 
+# With an API's generated tables, this makes the provider of its --args events.
+arguments_deps = [lttng_ust_dep, declare_dependency(link_args: '-llttng-ust-tracepoint')]
+arguments_lib = static_library('arguments',
+  'arguments/fields.c', 'arguments/probe.c', 'arguments/record.c', 'arguments/spell.c',
+  include_directories: guest_includes,
+  c_args: guest_args,
+  dependencies: lttng_ust_dep,
+  gnu_symbol_visibility: 'hidden')
+
 number = 0
 foreach api : apis
   number += 1
   stem = 'generated-' + api['name']
+  arguments_file = fs.exists(api['folder'] / 'arguments') ? files(api['folder'] / 'arguments') : []
   generated = custom_target(stem,
-    output: [stem + '.c', stem + '.h', stem + '.map'],
+    output: [stem + '.c', stem + '.h', stem + '.map', stem + '-arguments.c'],
     depfile: stem + '.d',
     command: [generate, '--number', number.to_string(), api_folders[number - 1], parse_with],
-    depend_files: generator_files + files(api['folder'] / 'annotations'))
+    depend_files: generator_files + files(api['folder'] / 'annotations') + arguments_file)
 
   # Bound locally: the table must hold our wrappers even where the program defines the same names.
   shared_library('iprof-' + api['name'], generated[0], generated[1], api['sources'],
@@ -125,4 +139,12 @@ foreach api : apis
     link_depends: generated[2],
     install_rpath: '$ORIGIN',
     kwargs: guest)
+
+  shared_module('iprof-provider-' + api['name'], generated[1], generated[3],
+    include_directories: [guest_includes, include_directories(api['folder'])],
+    c_args: vendor_args + ['-Wno-deprecated-declarations'],
+    link_whole: arguments_lib,
+    link_with: core_lib,
+    install_rpath: '$ORIGIN',
+    kwargs: guest + {'dependencies': arguments_deps})
 endforeach

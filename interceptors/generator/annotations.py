@@ -7,6 +7,10 @@ from pathlib import Path
 from typing import Iterator
 
 CLASSES = ("launch", "copy", "fill", "map", "alloc", "free", "build", "wait", "poll", "atomic", "setup")
+# The least and the most words that each takes.
+DIRECTIVES = {"api": (2, 2), "libraries": (0, None), "version": (0, None), "functions": (1, None), "status": (1, None),
+              "status-parameter": (1, None), "unexported": (1, None), "export": (1, None), "twins": (2, None),
+              "alias": (2, 2)}
 
 
 class AnnotationError(Exception):
@@ -64,9 +68,25 @@ def logical_lines(path: Path) -> Iterator[tuple[str, str]]:
         elif line:
             if text:
                 yield place, text
-            place, text = f"{path.name}:{number}", line
+            place, text = f"{path.parent.name}/{path.name}:{number}", line
     if text:
         yield place, text
+
+
+def split_words(place: str, text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise AnnotationError(f"{place}: {str(error).lower()}") from None
+
+
+def check_directive(place: str, directive: str, words: list[str]) -> None:
+    if directive not in DIRECTIVES:
+        raise AnnotationError(f"{place}: '@{directive}' is none of @{', @'.join(DIRECTIVES)}")
+    least, most = DIRECTIVES[directive]
+    if len(words) < least or (most is not None and len(words) > most):
+        raise AnnotationError(f"{place}: @{directive} takes {'' if most else 'at least '}{least}, "
+                              f"not {len(words)} words")
 
 
 def parse_rules(place: str, text: str) -> list[Rule]:
@@ -75,7 +95,7 @@ def parse_rules(place: str, text: str) -> list[Rule]:
         raise AnnotationError(f"{place}: expected a function's name")
     roles = [role.strip() for role in head[2].split(",")] if head[2] else []
     rules = [Rule(place, glob, roles) for glob in head[1].split("|")]
-    for word in shlex.split(head[3]):
+    for word in split_words(place, head[3]):
         key, equals, value = word.partition("=")
         if not equals and word not in CLASSES:
             raise AnnotationError(f"{place}: '{word}' is not a class of call; those are {', '.join(CLASSES)}")
@@ -94,7 +114,10 @@ def parse_status(place: str, words: list[str]) -> StatusType:
     if "unsupported" not in settings:
         raise AnnotationError(f"{place}: a status type needs unsupported=NAME")
     macros = [word for word in words[1:] if "=" not in word]
-    return StatusType(words[0], settings["unsupported"], int(settings.get("offset", "0"), 0), macros)
+    try:
+        return StatusType(words[0], settings["unsupported"], int(settings.get("offset", "0"), 0), macros)
+    except ValueError:
+        raise AnnotationError(f"{place}: the offset '{settings['offset']}' is not a number") from None
 
 
 def read_annotations(path: Path) -> Annotations:
@@ -103,7 +126,8 @@ def read_annotations(path: Path) -> Annotations:
         if not text.startswith("@"):
             result.rules += parse_rules(place, text)
             continue
-        directive, *words = shlex.split(text[1:])
+        directive, *words = split_words(place, text[1:]) or [""]
+        check_directive(place, directive, words)
         if directive == "api":
             result.name, result.heading = words
         elif directive == "status":
@@ -111,5 +135,5 @@ def read_annotations(path: Path) -> Annotations:
         else:
             result.directives.setdefault(directive, []).append(words)
     if not result.name:
-        raise AnnotationError(f"{path.name}: no '@api NAME HEADING' line")
+        raise AnnotationError(f"{path.parent.name}/{path.name}: no '@api NAME HEADING' line")
     return result

@@ -4,8 +4,10 @@ import sys
 from pathlib import Path
 
 import catalog
+import provider
 import wrappers
 from annotations import AnnotationError, Annotations, read_annotations
+from arguments import read_arguments
 from headers import Clang, HeaderError
 from model import make_api
 
@@ -16,10 +18,14 @@ def open_api(folder: Path, clang_command: list[str]) -> tuple[Annotations, Clang
 
 def write_api(output: Path, folder: Path, number: int, clang_command: list[str]) -> None:
     annotations, clang = open_api(folder, clang_command)
+    arguments = read_arguments(folder / "arguments")
     api = make_api(annotations, number, clang)
     stem = f"generated-{api.name}"
     for suffix, write in {".c": wrappers.source, ".h": wrappers.header, ".map": wrappers.version_script}.items():
         (output / (stem + suffix)).write_text(write(api), encoding="utf-8")
+    (output / f"{stem}-arguments.c").write_text(provider.source(api, arguments), encoding="utf-8")
+    for note in provider.idle_lines(arguments):
+        print(f"generate.py: note: {note}", file=sys.stderr)
     clang.write_dependencies(output / f"{stem}.d", output / f"{stem}.c")
 
 

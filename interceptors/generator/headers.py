@@ -1,5 +1,6 @@
 """What C headers declare, as clang sees them."""
 import json
+import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,7 @@ class Variable:
 
     name: str
     type: str
+    is_bitfield: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,17 @@ def children(node: Node, kind: str) -> list[Node]:
 
 
 def variables(node: Node, kind: str) -> list[Variable]:
-    return [Variable(child.get("name", ""), child["type"]["qualType"]) for child in children(node, kind)]
+    return [Variable(child.get("name", ""), child["type"]["qualType"], child.get("isBitfield", False))
+            for child in children(node, kind)]
+
+
+def unqualified(type_name: str) -> str:
+    """The type without its own const, volatile or restrict; those of what it points to stay."""
+    qualifier = r"\b(const|volatile|restrict|__restrict)\b ?"
+    target, star, own = type_name.rpartition("*")
+    if "(" in type_name:
+        return re.sub(rf"\(\*({qualifier})+\)", "(*)", type_name, count=1)
+    return (target + star + re.sub(qualifier, "", own)).strip()
 
 
 def constant_value(node: Node) -> int | None:

@@ -8,7 +8,7 @@ from headers import Clang, Declarations, Prototype, Variable
 
 MISSING_PREFIX = "missing_"  # of a prototype that counts only if the vendor's headers have none
 MAX_FUNCTIONS = 1024  # IPROF_FUNCTION_BITS
-WRAPPER_VARIABLES = ("call", "facts", "result", "status", "own_status")
+WRAPPER_VARIABLES = ("call", "facts", "result", "status", "own_status", "given")
 FUNCTION_SETTINGS = ("name", "hook", "benign", "absent")  # every other key is a member of the hook's struct
 
 
@@ -27,6 +27,7 @@ class Hook:
 class Function:
     symbol: str
     name: str
+    original: str  # the function that it is a twin or an alias of, or else its symbol
     returns: str
     parameters: list[Variable]
     exported: bool
@@ -109,7 +110,7 @@ def find_status(function: Function, annotations: Annotations) -> None:
 
 def make_function(symbol: str, original: str, prototype: Prototype, annotations: Annotations,
                   declarations: Declarations) -> Function:
-    function = Function(symbol, symbol, prototype.returns, name_parameters(prototype),
+    function = Function(symbol, symbol, original, prototype.returns, name_parameters(prototype),
                         exported=not matches(symbol, annotations.words("unexported")))
     function.rules = [rule for rule in annotations.rules
                       if fnmatchcase(symbol, rule.glob) or fnmatchcase(original, rule.glob)]

@@ -1,5 +1,6 @@
 """Writes an API's wrappers and tables. The logic is in core/; what is written here only calls it."""
-from headers import Variable
+from annotations import matches
+from headers import Variable, unqualified
 from model import Api, Function, Hook
 
 BANNER = "/* Generated from the installed headers and the API's annotations. */"
@@ -43,8 +44,10 @@ def end_of_call(api: Api, function: Function) -> str:
         return "call_end(&call, 0, false);"
     status = f"*{function.status_parameter}" if function.status_parameter else "result"
     known = api.statuses[function.status_type.name]
-    benign = [value for value, name in known.items() if name in function.benign]
+    benign = [value for value, name in known.items() if matches(name, function.benign)]
     failed = " && ".join([f"{status} != 0", *(f"(int){status} != {value} /* {known[value]} */" for value in benign)])
+    if "*" in function.benign:
+        failed = "false"
     if function.status_type.offset:
         status = f"{status} ? {status} + {function.status_type.offset} : 0"
     return f"call_end(&call, {status}, {failed});"
@@ -83,6 +86,28 @@ def real_call(function: Function) -> list[str]:
     return [f"{declare(Variable('result', function.returns))} = {value};"]
 
 
+def given_struct(function: Function) -> str:
+    """Where the wrapper keeps what --args records."""
+    results = [Variable("result", function.returns)] if function.returns != "void" else []
+    members = "".join(f" {declare(Variable(member.name, unqualified(member.type)))};"
+                      for member in function.parameters + results)
+    return f"struct given_{function.symbol} {{ struct given given;{members} }};"
+
+
+def if_detailed(lines: list[str]) -> list[str]:
+    return ["if (unlikely(call.detailed)) {", *indent(lines), "}"]
+
+
+def record_entry(function: Function) -> list[str]:
+    copies = [f"given.{parameter.name} = {parameter.name};" for parameter in function.parameters]
+    return [f"struct given_{function.symbol} given;", *if_detailed([*copies, "arguments_enter(&call, &given.given);"])]
+
+
+def record_exit(function: Function) -> list[str]:
+    copies = ["given.result = result;"] if function.returns != "void" else []
+    return if_detailed([*copies, "arguments_leave(&call, &given.given);"])
+
+
 def wrapper(api: Api, function: Function) -> list[str]:
     entry = f"&FUNCTION({function.symbol})"
     body = []
@@ -90,6 +115,7 @@ def wrapper(api: Api, function: Function) -> list[str]:
         direct = invocation(function, f"FUNCTION({function.symbol}).real")
         body += [f"if (call_is_skipped({entry}))", f"    return {direct};"]
     body += ["struct call call;", f"if (!CALL_BEGIN(&call, {entry})) {{", *indent(without_runtime(function)), "}"]
+    body += record_entry(function)
     if function.status_type and function.status_parameter:
         body += [f"{function.status_type.name} own_status = 0;", f"if (!{function.status_parameter})",
                  f"    {function.status_parameter} = &own_status;"]
@@ -102,6 +128,7 @@ def wrapper(api: Api, function: Function) -> list[str]:
     body += [*real_call(function), end_of_call(api, function)]
     if function.hook:
         body += hook_after(function.hook)
+    body += record_exit(function)
     if function.returns != "void":
         body.append("return result;")
     return [f"INTERPOSED {signature(function)}", "{", *indent(body), "}", ""]
@@ -109,10 +136,11 @@ def wrapper(api: Api, function: Function) -> list[str]:
 
 def header(api: Api) -> str:
     """generated-NAME.h, which hooks include."""
-    lines = [BANNER, "#pragma once", "", '#include "hooks.h"', "",
+    lines = [BANNER, "#pragma once", "", '#include "core/arguments.h"', '#include "hooks.h"', "",
              "/* Headers rename some functions, and the old names are still exported. */"]
     lines += [f"#undef {function.symbol}" for function in api.functions]
     lines += ["", *(f"{signature(function)};" for function in api.functions), ""]
+    lines += [*map(given_struct, api.functions), ""]
     lines += ["enum {", *(f"    INDEX_{function.symbol}," for function in api.functions), "};", ""]
     lines += [f"#define THIS_API {api.number}",
               f"extern struct api api_{api.name} SHARED(api_{api.name});",

@@ -1,0 +1,36 @@
+/* The two tracepoints of a function.
+ *
+ * They are described to LTTng at run time, through the structures that its macros would fill in, and only
+ * when the function is first called. Thousands of tracepoints made by the macros would take minutes to
+ * compile, and every process would have to register them all and write them into its metadata. */
+#ifndef ARGUMENTS_PROBE_H
+#define ARGUMENTS_PROBE_H
+
+#include <lttng/tracepoint-types.h>
+#include <lttng/ust-events.h>
+
+#include "arguments/tables.h"
+#include "core/arguments.h"
+
+struct probe_event {
+    struct lttng_ust_tracepoint tracepoint;
+    size_t max_bytes; /* of a payload */
+    struct lttng_ust_tracepoint_class class;
+    struct lttng_ust_event_desc description;
+};
+
+struct probe {
+    _Atomic bool registered;
+    struct probe_event events[2]; /* by enum arguments_moment */
+    struct lttng_ust_tracepoint *tracepoints[2];
+    const struct lttng_ust_event_desc *descriptions[2];
+    struct lttng_ust_probe_desc description;
+};
+
+/* Returns function->probe, which it makes if need be; NULL without memory. Does not call LTTng. */
+struct probe *probe_make(struct arg_function *function);
+
+/* Between emit_begin() and emit_end(). The payload holds the event's fields, packed. */
+void probe_fire(struct probe *probe, enum arguments_moment moment, const void *payload, size_t bytes);
+
+#endif
