@@ -18,9 +18,10 @@ static const struct {
 static const struct {
     const char *api;
     const char *variable;
-    const char *value;     /* set unless the user has; NULL to add the library's path to a list */
+    const char *value;     /* set unless the user has; NULL to put the library's path first in a list */
     const char *separator; /* of that list */
 } variables[] = {
+    /* Loaded first, we are below any other tool, and can time the queues that it creates. */
     {"hsa", "HSA_TOOLS_LIB", NULL, " "},
     {"hsa", "HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1"},
 };
@@ -108,7 +109,7 @@ char **backends_environment(uint32_t apis, const char *shared_dir, GError **erro
             environment = g_environ_setenv(environment, variables[i].variable, variables[i].value, false);
         else
             environment =
-                add_to_list(environment, variables[i].variable, library, variables[i].separator, false);
+                add_to_list(environment, variables[i].variable, library, variables[i].separator, true);
     }
     return environment;
 }

@@ -73,7 +73,8 @@ int child_release(struct child *child)
 static void pass_on(const struct child *child, const siginfo_t *info)
 {
     int number = info->si_signo;
-    if (number == SIGCONT && info->si_pid == child->witness.pid)
+    /* From the witness, or the result of a write of ours. */
+    if (info->si_code == SI_USER && (info->si_pid == child->witness.pid || info->si_pid == getpid()))
         return;
     if (witness_saw(&child->witness, number)) {
         /* Repeats may have merged into one for the witness, and not for us. */

@@ -126,7 +126,8 @@ struct iprof_control *control_create(const char *shared_dir, const struct option
     control->blocking_ms = buffers.blocking_ms;
     /* The budget is the host's, and its ranks share no memory. */
     control->budget_bytes = (uint64_t)options_number(options, "budget") / MAX(job->local_ranks, 1);
-    control_switch(control, options_given(options, "start-paused") || options_number(options, "delay") > 0);
+    if (options_given(options, "start-paused") || options_number(options, "delay") > 0)
+        control_switch(control, true);
     memcpy(control->settings, settings->str, settings->len);
     control->magic = IPROF_SHARED_MAGIC;
     return control;
@@ -149,5 +150,9 @@ void control_close(struct iprof_control *control)
 
 void control_switch(struct iprof_control *control, bool paused)
 {
-    control->switched = iprof_switch(iprof_now_ns(), paused);
+    uint64_t request = iprof_switch(iprof_now_ns(), paused);
+    uint32_t index = control->switch_count++;
+    if (index < IPROF_MAX_SWITCHES)
+        control->switches[index] = request;
+    control->switched = request;
 }

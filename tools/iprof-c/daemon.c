@@ -165,10 +165,10 @@ bool daemon_is_alive(const struct daemon *daemon)
 
 static bool launch(struct daemon *daemon, const char *program, GError **error)
 {
-    g_autofree char *shim = g_build_filename(layout_get()->shim_dir, LAYOUT_SHIM_LIBRARY, NULL);
+    g_autofree char *shim = g_build_filename(layout_get()->helper_dir, LAYOUT_SHIM_LIBRARY, NULL);
     if (access(shim, R_OK) != 0) /* without it, root's daemon would be the system-wide one */
         return fail(error, "cannot read \"%s\": %s. Install iprof-c again.", shim, g_strerror(errno));
-    g_autofree char *shim_dir = layout_preloadable(layout_get()->shim_dir, daemon->home->path, error);
+    g_autofree char *shim_dir = layout_preloadable(layout_get()->helper_dir, daemon->home->path, error);
     if (!shim_dir)
         return false;
     sigset_t ready, before;

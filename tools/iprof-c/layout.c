@@ -17,9 +17,9 @@ const struct layout *layout_get(void)
     if (access(built_shim, F_OK) == 0) {
         layout.library_dir = g_canonicalize_filename("../../interceptors", dir);
         layout.plugin_dir = g_canonicalize_filename("../../analysis", dir);
-        layout.shim_dir = g_steal_pointer(&dir);
+        layout.helper_dir = g_steal_pointer(&dir);
     } else {
-        layout.library_dir = layout.shim_dir = g_canonicalize_filename(LIBDIR_FROM_BINDIR, dir);
+        layout.library_dir = layout.helper_dir = g_canonicalize_filename(LIBDIR_FROM_BINDIR, dir);
         layout.plugin_dir = g_build_filename(layout.library_dir, "plugins", NULL);
     }
     return &layout;

@@ -7,10 +7,11 @@
 
 #define LAYOUT_CORE_LIBRARY "libiprof-core.so"
 #define LAYOUT_SHIM_LIBRARY "libiprof-daemon-shim.so"
+#define LAYOUT_WRITER_PROGRAM "iprof-writer"
 
 struct layout {
     char *library_dir; /* the wrappers, the core and the provider */
-    char *shim_dir;
+    char *helper_dir;  /* the shim and the writer */
     char *plugin_dir;
 };
 

@@ -39,6 +39,7 @@ launcher_sources = files(
   'symbols.c',
   'timeline_link.c',
   'witness.c',
+  'writer.c',
 )
 launcher_dependencies = [
   dependency('babeltrace2', version: '>= 2.0'),
@@ -77,6 +78,11 @@ iprof_c = executable('iprof-c', launcher_sources, catalog_source,
   include_directories: contracts,
   dependencies: launcher_dependencies,
   install: true)
+
+executable('iprof-writer', 'writer_main.c', 'event_list.c',
+  include_directories: contracts,
+  dependencies: [dependency('glib-2.0'), dl_dep],
+  install: true, install_dir: private_libdir)
 
 # It is loaded into LTTng's own programs, which have no sanitizer runtime.
 shared_module('iprof-daemon-shim', 'daemon_shim.c', 'ordinary_user.c',

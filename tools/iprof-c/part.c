@@ -12,6 +12,7 @@
 #include "graph.h"
 #include "message.h"
 #include "summary.h"
+#include "writer.h"
 
 #define HEAD_TRACE GRAPH_SUMMARY_DIR "/head"
 #define TOTALS_TRACE GRAPH_SUMMARY_DIR "/totals"
@@ -91,9 +92,9 @@ void part_write_head(const struct part *part, const struct session *session)
 {
     /* Nobody would find it in a spool. */
     g_autoptr(GByteArray) head = part->spool ? NULL : summary_load_head(part->shared->path);
-    pid_t writer = head ? summary_emit(session, head) : 0;
+    pid_t writer = head ? writer_emit(session, head) : 0;
     g_autofree char *detail = path_in(part, GRAPH_DETAIL_DIR);
-    g_autofree char *trace = writer ? session_find_trace(detail, SUMMARY_WRITER, writer) : NULL;
+    g_autofree char *trace = writer ? session_find_trace(detail, writer) : NULL;
     g_autofree char *target = path_in(part, HEAD_TRACE);
     if (trace && rename(trace, target) != 0)
         files_remove(trace);

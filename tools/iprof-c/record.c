@@ -5,6 +5,7 @@
 
 #include "backends.h"
 #include "daemon.h"
+#include "event_list.h"
 #include "gather.h"
 #include "keeper.h"
 #include "message.h"
@@ -22,6 +23,9 @@ static bool save_head(const struct part *part, const char *path, pid_t program, 
 {
     const char *name = command_of(part)[0], *obstacle = program_obstacle(path);
     g_autoptr(GByteArray) head = summary_head(part->control, &part->job, command_of(part), program);
+    if (options_given(part->options, "include") || options_given(part->options, "exclude"))
+        event_list_add(head, IPROF_EVENT_property,
+                       &(struct iprof_property){part->control->part, "filtered", 0, "1"});
     if (obstacle)
         summary_warn(head, part->control, IPROF_LOSS_TOTALS,
                      "\"%s\" %s, so the tracer cannot be loaded into it and its own calls are not seen.",

@@ -5,10 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "event_list.h"
 #include "files.h"
 #include "iprof/clock.h"
 #include "proc.h"
 #include "signals.h"
+#include "witness.h"
+#include "writer.h"
 
 #define INTERVAL_MS 50
 #define EVENT_BYTES 64
@@ -41,7 +44,7 @@ struct gauge {
 };
 
 struct sampler {
-    const struct iprof_provider *provider;
+    GByteArray *events;
     struct iprof_control *control;
     pid_t launcher;
     GArray *gauges;
@@ -51,8 +54,9 @@ struct sampler {
 static void emit(const struct sampler *sampler, pid_t pid, const char *device, const char *name, double value)
 {
     sampler->control->spent_bytes += EVENT_BYTES;
-    sampler->provider->emit(IPROF_EVENT_sample, &(struct iprof_sample){sampler->control->part, (uint32_t)pid,
-                                                                       device, name, sampler->now_ns, value});
+    event_list_add(
+        sampler->events, IPROF_EVENT_sample,
+        &(struct iprof_sample){sampler->control->part, (uint32_t)pid, device, name, sampler->now_ns, value});
 }
 
 static double number_after(const char *text, const char *key)
@@ -98,7 +102,7 @@ static void sample_descendants(const struct sampler *sampler, pid_t parent)
     for (guint i = 0; i < children->len; i++) {
         pid_t pid = g_array_index(children, pid_t, i);
         struct proc_status status;
-        if (pid == getppid() || !proc_status(pid, &status) || strcmp(status.name, "iprof-witness") == 0)
+        if (pid == getppid() || !proc_status(pid, &status) || strcmp(status.name, WITNESS_NAME) == 0)
             continue;
         sample_process(sampler, pid, &status);
         sample_descendants(sampler, pid);
@@ -149,23 +153,23 @@ static void sample_gpus(const struct sampler *sampler)
     }
 }
 
-static void sample_until_stopped(const struct iprof_provider *provider, void *data)
-{
-    struct sampler *sampler = data;
-    sampler->provider = provider;
-    sampler->gauges = find_gauges();
-    do {
-        sampler->now_ns = iprof_now_ns();
-        bool paused = sampler->control->switched & 1;
-        if (paused || sampler->control->spent_bytes >= sampler->control->budget_bytes)
-            continue;
-        sample_descendants(sampler, sampler->launcher);
-        sample_gpus(sampler);
-    } while (!signals_take_one(SAMPLER_STOP_SIGNAL, INTERVAL_MS * NS_PER_MS));
-}
-
 pid_t sampler_start(const struct session *session, struct iprof_control *control, pid_t launcher)
 {
-    return session_fork_writer(session, "iprof-sampler", sample_until_stopped,
-                               &(struct sampler){.control = control, .launcher = launcher});
+    pid_t pid = proc_fork("iprof-sampler", true);
+    if (pid != 0)
+        return pid;
+    struct writer writer = writer_start(session);
+    struct sampler sampler = {g_byte_array_new(), control, launcher, find_gauges()};
+    do {
+        sampler.now_ns = iprof_now_ns();
+        bool paused = control->switched & 1;
+        if (paused || control->spent_bytes >= control->budget_bytes)
+            continue;
+        sample_descendants(&sampler, launcher);
+        sample_gpus(&sampler);
+        if (!writer_send(&writer, sampler.events))
+            break;
+        g_byte_array_set_size(sampler.events, 0);
+    } while (!signals_take_one(SAMPLER_STOP_SIGNAL, INTERVAL_MS * NS_PER_MS));
+    _exit(writer_finish(&writer) ? EXIT_SUCCESS : EXIT_FAILURE);
 }

@@ -9,7 +9,7 @@
 
 #define SAMPLER_STOP_SIGNAL SIGRTMIN
 
-/* Forks a writer that samples the descendants of `launcher`, but for iprof-c's own. Signals must be held. */
+/* Forks a process that samples the descendants of `launcher`, but for iprof-c's own. Signals must be held. */
 pid_t sampler_start(const struct session *session, struct iprof_control *control, pid_t launcher);
 
 #endif

@@ -1,6 +1,5 @@
 #include "session.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <lttng/lttng.h>
 #include <stdlib.h>
@@ -161,28 +160,10 @@ const char *session_home(const struct session *session)
     return session->daemon->home->path;
 }
 
-pid_t session_fork_writer(const struct session *session, const char *name, session_writer *write, void *data)
-{
-    pid_t writer = proc_fork(name, true);
-    if (writer != 0)
-        return writer;
-    proc_raise_descriptor_limit();
-    environ = daemon_client_environment(NULL, session_home(session));
-    g_autofree char *path = g_build_filename(layout_get()->library_dir, IPROF_PROVIDER_LIBRARY, NULL);
-    void *library = dlopen(path, RTLD_LAZY);
-    const struct iprof_provider *provider = library ? dlsym(library, IPROF_PROVIDER_SYMBOL) : NULL;
-    if (!provider || !provider->enabled()) {
-        debug("%s cannot write: %s", name, provider ? "no session records it" : dlerror());
-        _exit(EXIT_FAILURE);
-    }
-    write(provider, data);
-    _exit(EXIT_SUCCESS);
-}
-
-char *session_find_trace(const char *dir, const char *name, pid_t writer)
+char *session_find_trace(const char *dir, pid_t writer)
 {
     g_autofree char *traces = g_build_filename(dir, TRACES_DIR, NULL);
-    g_autofree char *prefix = g_strdup_printf("%s-%d-", name, writer);
+    g_autofree char *prefix = g_strdup_printf(LAYOUT_WRITER_PROGRAM "-%d-", writer);
     g_autoptr(GPtrArray) found = files_list(traces, prefix);
     return found->len ? g_strdup(found->pdata[0]) : NULL;
 }

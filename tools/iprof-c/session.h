@@ -8,8 +8,6 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "iprof/provider.h"
-
 struct session_buffers {
     uint32_t subbuffer_bytes;
     uint32_t subbuffers;  /* per CPU */
@@ -33,13 +31,8 @@ struct session *session_start(const char *dir, struct session_buffers buffers, b
 /* The LTTNG_HOME of its writers. */
 const char *session_home(const struct session *session);
 
-/* Forks a process that opens the provider, calls `write` and exits. liblttng-ust starts threads and stays
- * with the first daemon that it meets, so the launcher itself never loads it. Returns the pid, or -1. */
-typedef void session_writer(const struct iprof_provider *provider, void *data);
-pid_t session_fork_writer(const struct session *session, const char *name, session_writer *write, void *data);
-
-/* The directory of the trace that a writer of that name left in `dir`, or NULL. */
-char *session_find_trace(const char *dir, const char *name, pid_t writer);
+/* The directory of the trace that a writer.h left in `dir`, or NULL. */
+char *session_find_trace(const char *dir, pid_t writer);
 
 /* Waits, with a deadline, until all that was emitted is in the files, and ends and frees the session.
  * `writers_remain` if some may still be running. False if events may have been lost. */

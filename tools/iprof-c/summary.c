@@ -10,11 +10,9 @@
 #include "iprof/api.h"
 #include "iprof/clock.h"
 #include "message.h"
-#include "proc.h"
+#include "writer.h"
 
 #define HEAD_FILE "head"
-#define WRITER_TIMEOUT_S 30
-#define WRITER_BYTES_PER_S (1 << 20)
 #define WRITE_ATTEMPTS 3
 
 static void add_property(GByteArray *events, uint64_t part, const char *key, uint32_t index,
@@ -113,34 +111,17 @@ void summary_collect(GByteArray *events, const char *shared_dir, const struct ip
     debug("collected %u processes, %u bytes", end.processes, events->len);
 }
 
-static void emit_event(void *provider, enum iprof_event kind, const void *event)
-{
-    ((const struct iprof_provider *)provider)->emit(kind, event);
-}
-
-static void emit_all(const struct iprof_provider *provider, void *events)
-{
-    event_list_each(events, emit_event, (void *)provider);
-}
-
-pid_t summary_emit(const struct session *session, const GByteArray *events)
-{
-    pid_t writer = session_fork_writer(session, SUMMARY_WRITER, emit_all, (void *)events);
-    uint64_t timeout_ns = (WRITER_TIMEOUT_S + events->len / WRITER_BYTES_PER_S) * NS_PER_S;
-    return writer > 0 && proc_wait(writer, timeout_ns) ? writer : 0;
-}
-
 static bool write_into(const char *dir, const GByteArray *events, GError **error)
 {
     struct session *session =
         session_start(dir, session_summary_buffers(event_list_largest_bytes(events)), false, error);
     if (!session)
         return false;
-    pid_t writer = summary_emit(session, events);
+    pid_t writer = writer_emit(session, events);
     if (!session_finish(session, false) || !writer)
         return fail(error, "LTTng did not take the totals. Run again with --debug to see why.");
     /* The consumer tells nobody when a write fails. */
-    g_autofree char *trace = session_find_trace(dir, SUMMARY_WRITER, writer);
+    g_autofree char *trace = session_find_trace(dir, writer);
     if (!trace || files_bytes(trace, "metadata") == 0 || files_disk_is_full(dir))
         return fail(error, "the totals did not reach \"%s\". Is its file system full?", dir);
     g_autofree char *target = g_build_filename(dir, SUMMARY_TRACE, NULL);

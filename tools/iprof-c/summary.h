@@ -5,10 +5,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "iprof/events.h"
 #include "iprof/shared.h"
 #include "job.h"
 #include "scratch.h"
-#include "session.h"
 
 /* The head is what is known when the program starts: `part`, `api` and the command. */
 GByteArray *summary_head(const struct iprof_control *control, const struct job *job, char *const *command,
@@ -26,10 +26,6 @@ void summary_warn(GByteArray *events, const struct iprof_control *control, enum 
  */
 void summary_collect(GByteArray *events, const char *shared_dir, const struct iprof_control *control,
                      struct iprof_part_end end);
-
-/* Emits the events from a process of their own. Returns its pid, or 0 if it failed. */
-#define SUMMARY_WRITER "iprof-summary"
-pid_t summary_emit(const struct session *session, const GByteArray *events);
 
 /* Writes the events through a new daemon, so that it does not matter what became of any earlier one. The
  * result is laid out as a run with the one part SUMMARY_PART, whose trace is SUMMARY_TRACE. */

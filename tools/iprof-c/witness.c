@@ -44,7 +44,7 @@ struct witness witness_start(pid_t program)
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return (struct witness){-1, -1};
-    pid_t pid = proc_fork("iprof-witness", true);
+    pid_t pid = proc_fork(WITNESS_NAME, true);
     if (pid == 0) {
         close(ends[0]);
         serve(ends[1], program);

@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#define WITNESS_NAME "iprof-witness"
+
 struct witness {
     pid_t pid;
     int socket;
