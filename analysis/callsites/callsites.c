@@ -38,7 +38,7 @@ static int compare_lines(const struct site *a, const struct site *b)
 {
     RETURN_IF_ORDERED(strcmp(a->frame->file, b->frame->file));
     RETURN_IF_DIFFERENT(a->frame->line, b->frame->line);
-    if (!*a->frame->file) {
+    if (!a->frame->line) {
         RETURN_IF_ORDERED(strcmp(a->frame->module, b->frame->module));
         RETURN_IF_DIFFERENT(a->frame->offset, b->frame->offset);
     }

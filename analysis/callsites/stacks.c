@@ -104,7 +104,10 @@ static void append_frame(const struct run *run, GArray *frames, struct stack_fra
 {
     struct name *symbol = names_intern(run->names, frame.function);
     frame.function = (run->options->basenames ? names_base : names_demangled)(run->names, symbol)->text;
-    if (*frame.file)
+    /* Line 0 is what compilers give to one call that they have made of several. */
+    if (*frame.file && !frame.line)
+        frame.place = names_printf(run->names, "%s:?", last_component(frame.file))->text;
+    else if (*frame.file)
         frame.place = names_printf(run->names, "%s:%u", last_component(frame.file), frame.line)->text;
     else
         frame.place = names_printf(run->names, "%s%s0x%" PRIx64, last_component(frame.module),

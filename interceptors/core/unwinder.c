@@ -33,14 +33,18 @@ typedef int memory_accessor(unw_addr_space_t space, unw_word_t address, unw_word
 static __typeof__(&unw_backtrace) _Atomic take_backtrace;
 static memory_accessor *_Atomic own_accessor; /* libunwind's */
 
-static THREAD_LOCAL bool is_starting, is_unwinding;
-static THREAD_LOCAL uintptr_t readable_page; /* found so during this backtrace */
+static THREAD_LOCAL bool is_starting;
+static THREAD_LOCAL uintptr_t unwinding_frame; /* of unwinder_backtrace(), while it runs */
+static THREAD_LOCAL uintptr_t readable_page;   /* found so during this backtrace */
 
 /* The kernel reads the new mask before it finds fault with `how`, and so changes nothing. */
 static bool is_readable(uintptr_t address)
 {
     uintptr_t page = address - address % SMALLEST_PAGE;
-    if (!page || address % sizeof(unw_word_t))
+    /* libunwind's own variables, which are all that it asks for on a stack that it knows. */
+    if (address > (uintptr_t)__builtin_frame_address(0) && address < unwinding_frame)
+        return true;
+    if (!page)
         return false;
     if (page != readable_page &&
         (syscall(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_SIGSET_BYTES) == 0 || errno != EINVAL))
@@ -54,10 +58,9 @@ __attribute__((no_sanitize("address", "thread"))) static int
 access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write, void *data)
 {
     /* It writes only to its own copy of the registers, and checks nothing then. */
-    if (!is_unwinding || write)
+    if (!unwinding_frame || write)
         return own_accessor(space, address, value, write, data);
-    uintptr_t first = address - address % sizeof *value;
-    if (!is_readable(first) || (first != address && !is_readable(first + sizeof *value)))
+    if (!is_readable(address) || !is_readable(address + sizeof *value - 1))
         return -UNW_EINVAL;
     typedef unw_word_t __attribute__((aligned(1), may_alias)) unaligned_word;
     *value = *(const unaligned_word *)address;
@@ -99,12 +102,12 @@ int unwinder_backtrace(void **addresses, int capacity)
         tried = true;
         linker_leave(guest);
     }
-    if (!take_backtrace || is_unwinding)
+    if (!take_backtrace || unwinding_frame)
         return 0;
-    is_unwinding = true;
+    unwinding_frame = (uintptr_t)__builtin_frame_address(0);
     readable_page = 0;
     int count = take_backtrace(addresses, capacity);
-    is_unwinding = false;
+    unwinding_frame = 0;
     return count;
 }
 

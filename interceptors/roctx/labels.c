@@ -6,11 +6,9 @@
 #include "core/definitions.h"
 #include "core/map.h"
 #include "core/thread.h"
+#include "hip/labels.h"
+#include "hsa/labels.h"
 #include "range.h"
-
-uint32_t hip_stream_number(const void *stream) SHARED(hip_stream_number) __attribute__((weak));
-uint32_t hip_device_id(int ordinal) SHARED(hip_device_id) __attribute__((weak));
-uint32_t hsa_agent_device(uint64_t handle) SHARED(hsa_agent_device) __attribute__((weak));
 
 #define MAX_HIP_DEVICES 128
 

@@ -131,8 +131,8 @@ def test_header_needs_no_library_and_changes_nothing(iprof, command):
     if not shutil.which(command.split()[0]):
         pytest.skip(f"{command.split()[0]} is not installed")
     program = iprof.cwd / "program"
-    compiled = run([*command.split(), "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror", "-I", SOURCE / "include",
-                    SOURCES / "header_user.c", "-o", program, "-ldl"])
+    compiled = run([*command.split(), "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror",
+                    "-I", SOURCE / "include", SOURCES / "header_user.c", "-o", program, "-ldl"])
     assert compiled.returncode == 0, compiled.stderr
     untraced = run([program]).stdout
     assert "errno kept: 1" in untraced and "bad descriptor: 1" in untraced

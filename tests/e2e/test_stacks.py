@@ -135,6 +135,12 @@ def test_unwinder_takes_no_descriptor_and_touches_no_file(iprof):
     assert recording.row("callsites", line=LINES["bottom"])["calls"] == 2
 
 
+def test_forked_child_has_the_sites_of_inherited_and_new_stacks(iprof):
+    recording = iprof.record("--stacks", "-e", built("sites"), "fork")
+    assert sorted((site["line"], site["calls"]) for site in recording.report["callsites"]) == [
+        (LINES["bottom"], 2), (LINES["bottom"], 3)]
+
+
 def test_first_stack_fits_the_smallest_thread(iprof):
     recording = iprof.record("--stacks", built("sites"), "small-stack")
     assert recording.row("callsites", line=LINES["bottom"])["calls"] == 1

@@ -22,6 +22,9 @@ void gpu_wait(void);
 /* Through the runtime's own functions, where it has them. */
 void gpu_record(int on);
 
+/* Names the device again, through the layer below the runtime, where there is one. */
+void gpu_rename(const char *name);
+
 /* Prints "event_ns KERNEL NS" for each launch, where the runtime is asked. */
 void gpu_finish(void);
 

@@ -1,4 +1,5 @@
 #include <hip/hip_runtime.h>
+#include <hsa/hsa.h>
 
 #include <stdlib.h>
 
@@ -38,18 +39,18 @@ void gpu_start(void)
     roctxNameHipStream("compute", stream);
 }
 
+/* In one function, the compiler would merge these calls into one, which is on no line. */
+static void (*const launches[])() = {
+    [] { timed_outside<<<1, 64, 0, stream>>>(10000); }, // site: timed_outside
+    [] { timed_outer<<<2, 64, 0, stream>>>(20000); },   // site: timed_outer
+    [] { timed_inner<<<3, 64, 0, stream>>>(30000); },   // site: timed_inner
+    [] { timed_late<<<4, 64, 0, stream>>>(50000000); }, // site: timed_late
+    [] { timed_shared<<<5, 64, 0, stream>>>(40000); },  // site: timed_shared
+};
+
 void gpu_launch(enum kernel kernel)
 {
-    if (kernel == KERNEL_OUTSIDE)
-        timed_outside<<<1, 64, 0, stream>>>(10000); // site: timed_outside
-    if (kernel == KERNEL_OUTER)
-        timed_outer<<<2, 64, 0, stream>>>(20000); // site: timed_outer
-    if (kernel == KERNEL_INNER)
-        timed_inner<<<3, 64, 0, stream>>>(30000); // site: timed_inner
-    if (kernel == KERNEL_LATE)
-        timed_late<<<4, 64, 0, stream>>>(50000000); // site: timed_late
-    if (kernel == KERNEL_SHARED)
-        timed_shared<<<5, 64, 0, stream>>>(40000); // site: timed_shared
+    launches[kernel]();
     check(hipGetLastError());
 }
 
@@ -63,6 +64,20 @@ void gpu_record(int on)
 {
     (void)(on ? hipProfilerStart() : hipProfilerStop());
     (void)hipGetLastError();
+}
+
+static hsa_status_t name_if_gpu(hsa_agent_t agent, void *name)
+{
+    hsa_device_type_t type;
+    if (hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type) || type != HSA_DEVICE_TYPE_GPU)
+        return HSA_STATUS_SUCCESS;
+    roctxNameHsaAgent(static_cast<const char *>(name), &agent);
+    return HSA_STATUS_INFO_BREAK;
+}
+
+void gpu_rename(const char *name)
+{
+    hsa_iterate_agents(name_if_gpu, const_cast<char *>(name));
 }
 
 void gpu_finish(void)

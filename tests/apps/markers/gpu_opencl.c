@@ -54,6 +54,12 @@ void gpu_record(int on)
     check_status(1, "OpenCL cannot switch recording");
 }
 
+void gpu_rename(const char *name)
+{
+    (void)name;
+    check_status(1, "OpenCL has no agents");
+}
+
 void gpu_finish(void)
 {
     for (unsigned i = 0; i < launch_count; i++) {

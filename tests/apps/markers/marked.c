@@ -184,14 +184,14 @@ static void mode_killed(unsigned n)
     raise(SIGKILL);
 }
 
-/* Prints the nanoseconds that a push and a pop take together. */
+/* Prints the CPU nanoseconds that a push and a pop take together. */
 static void mode_repeat(unsigned n)
 {
     mode_deep(1);
-    uint64_t start = iprof_now_ns();
+    uint64_t start = iprof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     for (unsigned i = 0; i < n; i++)
         mode_deep(1);
-    printf("%.1f\n", (double)(iprof_now_ns() - start) / n);
+    printf("%.1f\n", (double)(iprof_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start) / n);
 }
 
 int main(int argc, char **argv)

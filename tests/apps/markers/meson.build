@@ -18,6 +18,8 @@ executable('finds-roctx', 'finds_roctx.c', dependencies: dl_dep, kwargs: marker_
 
 phases = static_library('phases', 'phases.c', kwargs: marker_program)
 if opencl_dep.found()
+  executable('example', meson.project_source_root() / 'examples/markers.c', dependencies: opencl_dep,
+    kwargs: marker_program)
   executable('phases-cl', 'gpu_opencl.c', link_whole: phases, link_with: roctx_new,
     include_directories: opencl_common, dependencies: [opencl_dep, threads_dep], override_options: unsanitized)
 endif
@@ -27,7 +29,7 @@ foreach stack, how : get_variable('stacks', {})
               '-I' + meson.project_source_root() / 'interceptors/roctx', '-o', '@OUTPUT@'],
     depend_files: ['gpu.h', '../rocm/busy.h'])
   executable('phases-' + stack, object, link_whole: phases, link_with: roctx_new, dependencies: threads_dep,
-    link_args: ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined', '-lamdhip64'],
+    link_args: ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined', '-lamdhip64', '-lhsa-runtime64'],
     build_rpath: how['prefix'] / 'lib', link_language: 'c', override_options: unsanitized)
 endforeach
 

@@ -108,10 +108,13 @@ int main(int argc, char **argv)
         run_ranges();
     } else if (argc == 3 && strcmp(argv[1], "windows") == 0) {
         run_windows(argv[2]);
+    } else if (argc == 3 && strcmp(argv[1], "rename") == 0) {
+        gpu_launch(KERNEL_OUTSIDE);
+        gpu_rename(argv[2]);
     } else if (argc == 2 && strcmp(argv[1], "serve") == 0) {
         serve();
     } else {
-        fprintf(stderr, "usage: %s ranges | windows roctx|header|runtime | serve\n", argv[0]);
+        fprintf(stderr, "usage: %s ranges | windows roctx|header|runtime | rename NAME | serve\n", argv[0]);
         return 2;
     }
     gpu_wait();

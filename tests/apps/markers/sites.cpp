@@ -2,16 +2,17 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 
-#include <chrono>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdexcept>
 #include <string>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define OWN_FRAME __attribute__((noinline))
@@ -86,6 +87,20 @@ OWN_FRAME static void descend(int depth)
     sink = depth;
 }
 
+/* The child makes a call with a stack that its parent has had, and one with a new stack. */
+static void run_fork()
+{
+    pid_t child = -1;
+    for (volatile int round = 0; round < 2; round = round + 1) {
+        descend(0);
+        if (child < 0)
+            child = fork();
+    }
+    descend(1);
+    if (child)
+        waitpid(child, nullptr, 0);
+}
+
 static void run_descriptors()
 {
     descend(0);
@@ -127,17 +142,15 @@ static void run_plugins(char **paths)
     }
 }
 
-/* Prints the nanoseconds of one call at the bottom of a stack of about ten frames. */
+/* Prints the CPU nanoseconds of one call that has about ten frames of the program above it. */
 static void run_repeat()
 {
     const int calls = 200000;
     descend(5);
-    auto start = std::chrono::steady_clock::now();
+    clock_t start = clock();
     for (int i = 0; i < calls; i++)
         descend(5);
-    printf("%.1f\n",
-           std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count() /
-               calls);
+    printf("%.1f\n", double(clock() - start) * 1e9 / CLOCKS_PER_SEC / calls);
 }
 
 int main(int argc, char **argv)
@@ -154,6 +167,8 @@ int main(int argc, char **argv)
         run_sites();
     } else if (mode == "once") {
         descend(0);
+    } else if (mode == "fork") {
+        run_fork();
     } else if (mode == "descriptors") {
         run_descriptors();
     } else if (mode == "small-stack") {
@@ -163,7 +178,8 @@ int main(int argc, char **argv)
     } else if (mode == "repeat") {
         run_repeat();
     } else {
-        fprintf(stderr, "usage: %s sites | once | descriptors | small-stack | plugins LIBRARY... | repeat\n",
+        fprintf(stderr,
+                "usage: %s sites | once | fork | descriptors | small-stack | plugins LIBRARY... | repeat\n",
                 argv[0]);
         return 2;
     }
