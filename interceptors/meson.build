@@ -106,7 +106,7 @@ core_lib = shared_library('iprof-core', catalog,
   link_args: ['-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
   kwargs: guest)
 
-provider_lib = shared_module('iprof-provider', 'provider/provider.c',
+provider_lib = shared_module('iprof-provider', 'provider/provider.c', 'provider/cpu_slots.c',
   include_directories: [contracts, include_directories('provider')],
   kwargs: guest + {'dependencies': [lttng_ust_dep, dl_dep]})
 

@@ -72,6 +72,12 @@ def test_environment_gains_only_the_documented_variables(iprof):
         assert path.is_dir() or b"hunter2" not in path.read_bytes()
 
 
+def test_users_preload_stays_out_of_the_process_that_loads_lttng(iprof):
+    # It resolves libc's functions lazily, which would deadlock with the threads that liblttng-ust starts.
+    recording = iprof.record("--sample", CL_CALLS, 5, env={"LD_PRELOAD": app("opencl/libcl-shim.so")})
+    assert recording.calls(CALL) == 5 and recording.report["detail_complete"]
+
+
 def test_backends_choose_what_is_preloaded(iprof):
     def preloaded(backends):
         value = iprof.record("-b", backends, "printenv", "LD_PRELOAD", env={"LD_PRELOAD": None}).process.stdout
@@ -155,7 +161,7 @@ def test_time_limit_on_every_process_loses_no_total(tmp_path):
 def test_killed_helper_costs_only_detail(tmp_path, victim):
     with Running(tmp_path, CL_CALLS, 5000, 1, "wait") as running:
         running.ready()
-        eventually(lambda: "iprof-summary" not in descendants(running.pid).values(), "the head is written")
+        eventually(lambda: "iprof-writer" not in descendants(running.pid).values(), "the head is written")
         paths, pid = running.temporary_paths(running.pid_of("cl-calls")), running.pid_of(victim)
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: has_ended(pid), "it is dead")
@@ -347,6 +353,16 @@ def test_container_sized_shared_memory_is_enough_for_many_processes(tmp_path):
     _, report, calls = on_small_disk(tmp_path, mount_tmpfs("/dev/shm", "64m"), "--max-slices", 1000,
                                      "sh", "-c", script)
     assert calls == 6 * 8 * 20000 and report["complete"] and report["detail_complete"]
+
+
+def test_many_cpus_and_a_long_argument_fit_small_shared_memory(tmp_path):
+    cpus = "/sys/devices/system/cpu"
+    setup = f"""{mount_tmpfs("/dev/shm", "64m")}; {mount_tmpfs(cpus, "1m")}
+        echo 0-383 >{cpus}/possible; echo 0-{os.cpu_count() - 1} >{cpus}/online; ulimit -Sn 256
+        export LD_PRELOAD={app("process/libhigh-cpu.so")}"""
+    argument = "x" * 100000
+    _, report, calls = on_small_disk(tmp_path, setup, "--args", CL_CALLS, 20000, 1, argument)
+    assert calls == 20000 and report["detail_complete"] and report["command"][-1] == argument
 
 
 def test_detail_leaves_half_of_the_disk_to_the_program(tmp_path):

@@ -115,7 +115,7 @@ struct iprof_control *control_create(const char *shared_dir, const struct option
         set_error(error, "cannot create shared memory in \"%s\": %s.", shared_dir, g_strerror(errno));
         return NULL;
     }
-    struct session_buffers buffers = session_detail_buffers(session_cpus());
+    struct session_buffers buffers = session_detail_buffers();
     while (!control->part)
         control->part = iprof_part_of((uint64_t)g_random_int() << 32 | g_random_int());
     control->flags = flags_of(options, job);

@@ -13,8 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemon_shim.h"
 #include "files.h"
 #include "iprof/clock.h"
+#include "iprof/cpu_slots.h"
 #include "layout.h"
 #include "message.h"
 #include "ordinary_user.h"
@@ -119,6 +121,17 @@ char *daemon_find(GError **error)
     return path;
 }
 
+unsigned daemon_cpus(void)
+{
+    g_autofree char *possible = files_read(DAEMON_POSSIBLE_CPUS);
+    if (!possible || !*possible)
+        return IPROF_CPU_SLOTS;
+    const char *last = possible + strlen(possible);
+    while (last > possible && g_ascii_isdigit(last[-1]))
+        last--;
+    return (unsigned)MIN(strtoul(last, NULL, 10) + 1, IPROF_CPU_SLOTS);
+}
+
 static char **daemon_environment(const char *home, const char *shim_dir)
 {
     /* What an LTTng outside the system's directories needs. */
@@ -127,6 +140,10 @@ static char **daemon_environment(const char *home, const char *shim_dir)
     g_autofree char *shim = g_build_filename(shim_dir, LAYOUT_SHIM_LIBRARY, NULL);
     char **environment = g_environ_setenv(NULL, "LD_PRELOAD", shim, true);
     environment = g_environ_setenv(environment, "LTTNG_HOME", home, true);
+    g_autofree char *cpus_file = g_build_filename(home, "cpus", NULL);
+    g_autofree char *cpus = g_strdup_printf("0-%u\n", daemon_cpus() - 1);
+    if (files_write(cpus_file, cpus))
+        environment = g_environ_setenv(environment, DAEMON_CPUS_VARIABLE, cpus_file, true);
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
         if (getenv(kept[i]))
             environment = g_environ_setenv(environment, kept[i], getenv(kept[i]), true);

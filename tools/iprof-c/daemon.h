@@ -17,6 +17,9 @@ struct daemon {
 /* The path of lttng-sessiond. */
 char *daemon_find(GError **error);
 
+/* How many CPUs it makes buffers for. */
+unsigned daemon_cpus(void);
+
 /* Returns once the daemon takes commands. The caller becomes a subreaper. */
 struct daemon *daemon_start(GError **error);
 

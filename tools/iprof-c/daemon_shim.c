@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -13,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "daemon_shim.h"
 #include "ordinary_user.h"
 
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
@@ -66,6 +69,18 @@ FILE *fopen(const char *path, const char *mode)
         return REAL(fopen)(path, mode);
     errno = ENOENT;
     return NULL;
+}
+
+/* See iprof/cpu_slots.h. The launcher leaves the list of CPUs in the daemon's home. */
+int open(const char *path, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    if (strcmp(path, DAEMON_POSSIBLE_CPUS) == 0 && getenv(DAEMON_CPUS_VARIABLE))
+        path = getenv(DAEMON_CPUS_VARIABLE);
+    return openat(AT_FDCWD, path, flags, mode);
 }
 
 /* The daemons use this only between polls, 100 ms or more at a time. */

@@ -86,7 +86,7 @@ executable('iprof-writer', 'writer_main.c', 'event_list.c',
 
 # It is loaded into LTTng's own programs, which have no sanitizer runtime.
 shared_module('iprof-daemon-shim', 'daemon_shim.c', 'ordinary_user.c',
-  c_args: ['-U_FILE_OFFSET_BITS', '-fno-sanitize=all'],
+  c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-sanitize=all'],
   link_args: '-fno-sanitize=all',
   override_options: 'b_sanitize=none',
   dependencies: dl_dep,

@@ -84,8 +84,7 @@ void part_withdraw(struct part *part)
 struct session *part_start_session(const struct part *part, GError **error)
 {
     g_autofree char *detail = path_in(part, GRAPH_DETAIL_DIR);
-    return session_start(detail, session_detail_buffers(session_cpus()),
-                         part->control->flags & IPROF_RECORD_ARGS, error);
+    return session_start(detail, session_detail_buffers(), part->control->flags & IPROF_RECORD_ARGS, error);
 }
 
 void part_write_head(const struct part *part, const struct session *session)

@@ -19,7 +19,7 @@
 #define TRACES_DIR "ust/pid"
 
 #define PROCESS_BUFFER_BYTES (4u << 20)
-#define MIN_SUBBUFFER_BYTES (64u << 10) /* three blocks */
+#define METADATA_SUBBUFFER_BYTES (64u << 10)
 #define PACKET_OVERHEAD_BYTES 512
 #define SWITCH_TIMER_US 100000 /* what a killed daemon can lose */
 #define CLOSING_MS 1000
@@ -31,33 +31,18 @@ struct session {
     pid_t consumer; /* 0 if /proc does not tell */
 };
 
-unsigned session_cpus(void)
-{
-    g_autofree char *possible = files_read("/sys/devices/system/cpu/possible");
-    if (!possible || !*possible)
-        return (unsigned)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
-    const char *last = possible + strlen(possible);
-    while (last > possible && g_ascii_isdigit(last[-1]))
-        last--;
-    return (unsigned)strtoul(last, NULL, 10) + 1;
-}
-
-struct session_buffers session_detail_buffers(unsigned cpus)
+struct session_buffers session_detail_buffers(void)
 {
     struct session_buffers buffers = {PROCESS_BUFFER_BYTES / 4, 4, 2000};
-    while ((uint64_t)cpus * buffers.subbuffers * buffers.subbuffer_bytes > PROCESS_BUFFER_BYTES) {
-        if (buffers.subbuffer_bytes == MIN_SUBBUFFER_BYTES) {
-            buffers.subbuffers = 2;
-            break;
-        }
+    for (unsigned cpus = daemon_cpus();
+         cpus * buffers.subbuffers * buffers.subbuffer_bytes > PROCESS_BUFFER_BYTES;)
         buffers.subbuffer_bytes /= 2;
-    }
     return buffers;
 }
 
 struct session_buffers session_summary_buffers(uint64_t largest_event_bytes)
 {
-    struct session_buffers buffers = session_detail_buffers(session_cpus());
+    struct session_buffers buffers = session_detail_buffers();
     while (session_max_event_bytes(buffers) < largest_event_bytes && buffers.subbuffer_bytes < 1u << 30)
         buffers.subbuffer_bytes *= 2;
     buffers.blocking_ms = 3600 * 1000; /* the writer is killed long before */
@@ -106,7 +91,7 @@ static int configure(const char *output, struct session_buffers buffers, bool ar
     struct lttng_handle *handle = lttng_create_handle(SESSION_NAME, &domain);
     int result = handle ? lttng_create_session(SESSION_NAME, output) : -LTTNG_ERR_NOMEM;
     if (result == 0)
-        result = enable_channel(handle, "metadata", (struct session_buffers){MIN_SUBBUFFER_BYTES, 2, 0});
+        result = enable_channel(handle, "metadata", (struct session_buffers){METADATA_SUBBUFFER_BYTES, 2, 0});
     if (result == 0)
         result = enable_channel(handle, CHANNEL_NAME, buffers);
     if (result == 0)

@@ -14,13 +14,11 @@ struct session_buffers {
     uint32_t blocking_ms; /* how long a writer waits for room */
 };
 
-/* For the traced processes, on a machine with that many CPUs. */
-struct session_buffers session_detail_buffers(unsigned cpus);
+/* For the traced processes. A sub-buffer has at least 64 KiB, which is three blocks. */
+struct session_buffers session_detail_buffers(void);
 /* For a single writer that must lose nothing. */
 struct session_buffers session_summary_buffers(uint64_t largest_event_bytes);
 uint32_t session_max_event_bytes(struct session_buffers buffers);
-/* The CPUs that LTTng makes buffers for: all that the machine could have. */
-unsigned session_cpus(void);
 
 struct session;
 

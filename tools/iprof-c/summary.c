@@ -9,6 +9,7 @@
 #include "frames.h"
 #include "iprof/api.h"
 #include "iprof/clock.h"
+#include "iprof/cpu_slots.h"
 #include "message.h"
 #include "writer.h"
 
@@ -136,7 +137,7 @@ static bool write_into(const char *dir, const GByteArray *events, GError **error
 struct scratch *summary_write(const GByteArray *events, GError **error)
 {
     /* Beside the events: the metadata, and a few packets and an index for each CPU. */
-    uint64_t bytes = 2 * (uint64_t)events->len + (256 << 10) + session_cpus() * (16 << 10);
+    uint64_t bytes = 2 * (uint64_t)events->len + (256 << 10) + IPROF_CPU_SLOTS * (16 << 10);
     for (int attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
         g_clear_error(error);
         struct scratch *scratch = scratch_new(attempt == 1 ? SCRATCH_MEMORY : SCRATCH_DISK, bytes, error);

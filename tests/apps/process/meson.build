@@ -1,4 +1,5 @@
 executable('signal-log', 'signal-log.c')
+shared_module('high-cpu', 'high-cpu.c', override_options: 'b_sanitize=none')
 
 if cc.links('int main(void) { return 0; }', args: '-static', name: 'static programs')
   executable('static-program', 'static-program.c', link_args: '-static', override_options: 'b_sanitize=none')
