@@ -123,6 +123,7 @@ static void ignore_failure(bool mended)
 {
     clEnqueueWriteBuffer(queue, buffer, CL_TRUE, mended ? 0 : BYTES, 4, host, 0, NULL, NULL);
     launch(100000);
+    finish();
 }
 
 static void commit_many(bool mended)
@@ -186,16 +187,27 @@ static void die_early(bool unused)
     raise(SIGKILL);
 }
 
+/* A fault, in a twenty-fifth of the time. */
+static void wait_harmlessly(bool mended)
+{
+    uint64_t start_ns = now_ns();
+    wait_for_each(mended);
+    sleep_ns(24 * (now_ns() - start_ns));
+}
+
 static void sleep_between(bool unused)
 {
     (void)unused;
     print_value("slept_ns", sleep_ns(150 * MS));
+    cl_program program = clCreateProgramWithSource(setup.context, 1, &(const char *){source}, NULL, NULL);
     uint64_t start_ns = now_ns();
-    cl_program program = build_program(setup, source);
+    CHECK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
     print_value("built_ns", now_ns() - start_ns);
     CHECK(clReleaseProgram(program));
+    start_ns = now_ns();
     launch(100000);
     finish();
+    print_value("round_trip_ns", now_ns() - start_ns);
 }
 
 static const struct fault faults[] = {
@@ -211,6 +223,7 @@ static const struct fault faults[] = {
     {"dependent-steps", read_each, 200},
     {"probes", probe, 1},
     {"killed", die_early, 1},
+    {"harmless", wait_harmlessly, 1},
     {"sleeps", sleep_between, 1},
     {NULL},
 };

@@ -31,7 +31,7 @@ static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int de
 {
     (void)kind, (void)device, (void)task;
     constructs++;
-    strays += !id || (endpoint == ompt_scope_end && id != open_construct);
+    strays += endpoint == ompt_scope_end && id != open_construct;
     open_construct = id;
 }
 
@@ -61,7 +61,7 @@ static void on_data_op_emi(void)
 static void on_submit(ompt_id_t construct)
 {
     submits++;
-    strays += construct != open_construct;
+    strays += !construct || construct != open_construct;
 }
 
 static void on_submit_emi(ompt_scope_endpoint_t endpoint, ompt_data_t *target)

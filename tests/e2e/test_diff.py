@@ -1,0 +1,89 @@
+"""--diff, on a program that copies in pieces and on its mended form."""
+import json
+import re
+
+import pytest
+
+from support.faults import record_opencl
+
+ROUNDS, PIECES, PIECE_BYTES, FIRST_BYTES = 3, 200, 64, 4 << 20
+
+
+@pytest.fixture(scope="module")
+def runs(new_iprof):
+    iprof = new_iprof()
+    return (iprof, record_opencl(iprof, "small-copies", "faulty", ROUNDS),
+            record_opencl(iprof, "dependent-steps", "faulty", 5, options=["--no-timeline"]))
+
+
+def diff(iprof, a, b, *options, status=0):
+    process = iprof("--diff", a.directory, b.directory, *options)
+    assert process.returncode == status, process.stderr
+    return json.loads(process.stdout) if "-j" in options else process.stdout
+
+
+def named(rows, name):
+    row, = [row for row in rows if row["name"] == name]
+    return row
+
+
+def test_calls_and_bytes_stand_side_by_side(runs):
+    report = diff(*runs, "-j")
+    for table in "api", "device", "traffic":
+        row = named(report[table], "clEnqueueWriteBuffer")
+        assert (row["calls_a"], row["calls_b"]) == (ROUNDS * PIECES + 1, 1)
+    assert (row["bytes_a"], row["bytes_b"]) == (FIRST_BYTES + ROUNDS * PIECES * PIECE_BYTES, FIRST_BYTES)
+    assert row["ratio"] == pytest.approx(row["bytes_b"] / row["bytes_a"])
+
+
+def test_every_row_of_either_report_is_there_with_its_time(runs):
+    _, a, b = runs
+    report = diff(*runs, "-j")
+    for side, recording in ("a", a), ("b", b):
+        assert report[f"wall_ns_{side}"] == recording.report["wall_ns"]
+        for table in "api", "device":
+            assert ({row["name"]: row[f"time_ns_{side}"] for row in report[table] if row[f"calls_{side}"]}
+                    == {row["name"]: row["time_ns"] for row in recording.report[table]})
+
+
+def test_the_biggest_change_comes_first(runs):
+    changes = [abs(row["time_ns_b"] - row["time_ns_a"]) for row in diff(*runs, "-j")["api"]]
+    assert changes == sorted(changes, reverse=True)
+
+
+def test_a_row_of_one_run_only_is_new_or_gone(runs):
+    iprof, a, b = runs
+    assert re.search(r"clEnqueueReadBuffer \| +0 \| +5 \| +new \| +- \|", diff(iprof, a, b))
+    assert re.search(r"clEnqueueReadBuffer \| +5 \| +0 \| +gone \|", diff(iprof, b, a))
+    assert named(diff(iprof, a, b, "-j")["api"], "clEnqueueReadBuffer")["ratio"] is None
+
+
+def test_fail_over_gates_on_the_larger_growth_of_wall_and_device_time(runs):
+    iprof, a, b = runs
+
+    def times(recording):
+        return recording.report["wall_ns"], sum(row["time_ns"] for row in recording.report["device"])
+
+    for first, second in (a, b), (b, a):
+        growth = max(100 * (after / before - 1) for before, after in zip(times(first), times(second)))
+        assert "over the limit" not in diff(iprof, first, second, "--fail-over", max(growth, 0) + 0.01)
+        if growth > 0:
+            assert "over the limit" in diff(iprof, first, second, "--fail-over", growth * 0.99, status=1)
+            assert diff(iprof, first, second, "-j", "--fail-over", growth * 0.99, status=1)["regressed"]
+
+
+def test_a_run_does_not_differ_from_itself(runs):
+    iprof, a, _ = runs
+    assert {row["ratio"] for row in diff(iprof, a, a, "-j", "--fail-over", 0)["api"] if row["time_ns_a"]} == {1}
+
+
+def test_a_failed_run_is_pointed_out(runs):
+    iprof, a, _ = runs
+    failed = iprof.record("sh", "-c", "exit 3", status=3)
+    assert "Warning: Run B ended with status 3." in diff(iprof, a, failed)
+
+
+def test_what_is_no_run_is_an_error_and_not_a_regression(runs, tmp_path):
+    iprof, a, _ = runs
+    process = iprof("--diff", a.directory, tmp_path, "--fail-over", 5)
+    assert process.returncode == 125 and str(tmp_path) in process.stderr

@@ -1,0 +1,36 @@
+"""Records the programs of tests/apps/advice, and OpenMP programs on the virtual GPU."""
+import pytest
+
+from support.product import app
+from support.virtual_gpu import APPS, ROCM6, Facts, VirtualGpu
+
+LLVM_LIBRARIES = "/usr/lib/llvm-19/lib"
+
+
+def built(name):
+    path = app(f"advice/{name}")
+    if not path.exists():
+        pytest.skip(f"{name} was not built: see tests/apps/advice/meson.build for what it needs")
+    return path
+
+
+def values(recording):
+    """What the program measured itself: lists of numbers, by key."""
+    return Facts.parse(recording.process.stdout).values
+
+
+def record_opencl(iprof, *arguments, options=(), **more):
+    return iprof.record(*options, built("cl-faults"), *arguments, **more)
+
+
+def record_hip(iprof, stack, *arguments, model=None, options=()):
+    """Returns the recording and the virtual GPU."""
+    gpu = VirtualGpu(stack, iprof.cwd, model)
+    environment = {**gpu.variables(), "CODE_OBJECT": APPS / f"first-{gpu.model.arch}.hsaco"}
+    return iprof.record(*options, built(f"hip-faults-{stack}"), *arguments, env=environment), gpu
+
+
+def openmp_environment(directory, **extra):
+    variables = VirtualGpu(ROCM6, directory).variables(any_program=True)
+    variables["LD_LIBRARY_PATH"] += f":{LLVM_LIBRARIES}"
+    return {**variables, "OMP_TARGET_OFFLOAD": "mandatory", "HSA_XNACK": 0, **extra}
