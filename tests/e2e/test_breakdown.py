@@ -52,6 +52,28 @@ def test_gaps_come_longest_first(sleeps):
     assert len(lengths) > ROUNDS and lengths == sorted(lengths, reverse=True)
 
 
+def test_a_gap_names_the_innermost_range_that_the_host_was_in(sleeps):
+    gaps = gaps_with_a_sleep(sleeps[1])
+    assert gaps
+    for gap in gaps:
+        share = gap["idle"]["own_code"] / gap["idle_ns"]
+        assert gap["range"] in (["think"] if share > 0.6 else ["think", "round"])
+
+
+def test_with_a_range_the_whole_is_that_range(sleeps):
+    iprof, recording = sleeps
+    device = iprof.replay(recording.directory, "--range", "round").row("breakdown")
+    assert device["whole_ns"] == pytest.approx(recording.row("markers", name="round")["time_ns"], rel=0.02)
+    assert device["idle"]["own_code"] >= sum(values(recording)["slept_ns"])
+
+
+def test_paused_time_is_not_called_idle(iprof):
+    recording = record_opencl(iprof, "pauses", "faulty", 2)
+    left_out_ns = recording.report["wall_ns"] - recording.row("breakdown")["whole_ns"]
+    assert sum(values(recording)["slept_ns"]) <= left_out_ns <= sum(values(recording)["paused_ns"])
+    assert "while recording was not paused" in iprof("-r", recording.directory).stdout
+
+
 def covered_ns(kernels, copies):
     """By which of the two are running."""
     edges = sorted((time, kind, step) for kind, items in enumerate([kernels, copies]) for item in items

@@ -3,6 +3,7 @@
 
 #include "common.h"
 #include "faults.h"
+#include "iprof/markers.h"
 
 #define STEPS 200
 #define BYTES (4 << 20)
@@ -198,7 +199,10 @@ static void wait_harmlessly(bool mended)
 static void sleep_between(bool unused)
 {
     (void)unused;
+    iprof_range_push("round");
+    iprof_range_push("think");
     print_value("slept_ns", sleep_ns(150 * MS));
+    iprof_range_pop();
     cl_program program = clCreateProgramWithSource(setup.context, 1, &(const char *){source}, NULL, NULL);
     uint64_t start_ns = now_ns();
     CHECK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
@@ -208,6 +212,21 @@ static void sleep_between(bool unused)
     launch(100000);
     finish();
     print_value("round_trip_ns", now_ns() - start_ns);
+    iprof_range_pop();
+}
+
+static void pause_between(bool unused)
+{
+    (void)unused;
+    uint64_t start_ns = now_ns();
+    iprof_pause();
+    launch(100000);
+    finish();
+    print_value("slept_ns", sleep_ns(150 * MS));
+    iprof_resume();
+    print_value("paused_ns", now_ns() - start_ns);
+    launch(100000);
+    finish();
 }
 
 static const struct fault faults[] = {
@@ -225,6 +244,7 @@ static const struct fault faults[] = {
     {"killed", die_early, 1},
     {"harmless", wait_harmlessly, 1},
     {"sleeps", sleep_between, 1},
+    {"pauses", pause_between, 1},
     {NULL},
 };
 

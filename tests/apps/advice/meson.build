@@ -1,5 +1,6 @@
 if opencl_dep.found()
-  executable('cl-faults', 'cl-faults.c', c_args: '-g', include_directories: opencl_common, dependencies: opencl_dep)
+  executable('cl-faults', 'cl-faults.c', c_args: '-g', include_directories: [opencl_common, contracts],
+             dependencies: opencl_dep)
 endif
 
 # The rest runs on the ROCm stacks that ../rocm found.
