@@ -87,6 +87,10 @@ def test_waits_that_the_program_needs_draw_no_advice(opencl, mode):
     assert rules(opencl(mode, "faulty")) == []
 
 
+def test_a_tuner_is_not_told_to_stop_waiting(opencl):
+    assert "sync-after-every-launch" not in rules(opencl("tuner", "faulty"))
+
+
 def test_probes_and_memory_that_is_left_to_the_exit_draw_no_advice(iprof):
     recording = record_opencl(iprof, "probes", "faulty", 1)
     failing = {row["name"] for row in recording.report["api"] if row["errors"]}

@@ -2,12 +2,15 @@
 #include "explain/rule.h"
 
 #define MIN_WAITS 50
+#define MIN_CANDIDATES 3
 /* A longer round trip has another cause, such as a kernel that is compiled at its first launch. */
 #define MAX_ROUND_TRIP_NS 1000000
 
 struct launcher {
     uint64_t needed_ns; /* when it last did something that a wait may have been for */
     bool was_waited_before;
+    /* Its needless waits, and how builds divide them into bouts. */
+    uint64_t waits, bouts, in_bout, in_longest_bout;
 };
 
 struct state {
@@ -17,18 +20,14 @@ struct state {
 };
 
 static const struct wording changes[] = {
-    {"hip",
-     "Kernels on one stream already run in order. Unless the host needs each result, synchronize once, "
-     "after the last launch."},
-    {"cl",
-     "Kernels on an in-order queue already run in order. Unless the host needs each result, call clFinish "
-     "once, after the last launch."},
-    {"omp",
-     "Unless the host needs each result, merge consecutive target regions, or chain them with nowait and "
-     "depend and end with one taskwait."},
-    {NULL,
-     "Unless the host needs each result, order the kernels on the device, with the barrier bit of their "
-     "packets, and wait only for the last."},
+    {"hip", "Kernels on one stream already run in order. Unless the host uses or times each result, "
+            "synchronize once, after the last launch."},
+    {"cl", "Kernels on an in-order queue already run in order. Unless the host uses or times each result, "
+           "call clFinish once, after the last launch."},
+    {"omp", "Unless the host uses or times each result, merge consecutive target regions, or chain them with "
+            "nowait and depend and end with one taskwait."},
+    {NULL, "Unless the host uses or times each result, order the kernels on the device, with the barrier bit "
+           "of their packets, and wait only for the last."},
 };
 
 static void begin(void *self, const struct scene *scene)
@@ -56,23 +55,40 @@ static void take_kernel(struct state *state, const struct scene *scene, const st
      * can be won than was spent waiting: beyond that the host is the bottleneck. */
     uint64_t round_trip_ns = lull->by_activity_ns[ACTIVITY_WAIT] + lull->by_activity_ns[ACTIVITY_LAUNCH];
     stake_add(&state->stake, span->thread, wait, MIN(MIN(round_trip_ns, waited_ns), MAX_ROUND_TRIP_NS));
+    launcher->waits++;
+    launcher->bouts += !launcher->in_bout++;
+    launcher->in_longest_bout = MAX(launcher->in_longest_bout, launcher->in_bout);
 }
 
 static void take(void *self, const struct scene *scene, const struct span *span)
 {
     struct state *state = self;
-    if (span->type == SPAN_CALL)
-        state->threads[span->thread->index].needed_ns = span->start_ns;
-    else if (span->thread && span->op.operation->info.kind == IPROF_KIND_KERNEL)
+    if (span->type == SPAN_CALL) {
+        struct launcher *launcher = &state->threads[span->thread->index];
+        launcher->needed_ns = span->start_ns;
+        if (span->call.function->class == IPROF_CLASS_BUILD)
+            launcher->in_bout = 0;
+    } else if (span->thread && span->op.operation->info.kind == IPROF_KIND_KERNEL) {
         take_kernel(state, scene, span);
+    }
+}
+
+/* A tuner builds a candidate, times some launches by the host's clock, and builds the next. A program that
+ * only builds its kernels as it first needs them settles down. */
+static bool is_tuning(const struct state *state, const struct run *run)
+{
+    uint64_t waits = 0;
+    for (const struct launcher *each = state->threads; each < state->threads + run->threads->len; each++)
+        if (each->bouts >= MIN_CANDIDATES && each->in_longest_bout <= each->waits / 2)
+            waits += each->waits;
+    return waits > state->stake.count / 2;
 }
 
 static void conclude(void *self, const struct scene *scene, struct advice *advice)
 {
-    (void)scene;
     const struct state *state = self;
     const struct stake *stake = &state->stake;
-    if (stake->count < MIN_WAITS)
+    if (stake->count < MIN_WAITS || is_tuning(state, scene->run))
         return;
     struct site site = stake_site(stake);
     advice_add(

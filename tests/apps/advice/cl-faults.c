@@ -163,6 +163,17 @@ static void read_each(bool unused)
     need_each(true);
 }
 
+/* No fault: builds a candidate and launches it one at a time, as if timing it by the host's clock. */
+static void tune(bool unused)
+{
+    (void)unused;
+    cl_program candidate = clCreateProgramWithSource(setup.context, 1, &(const char *){source}, NULL, NULL);
+    CHECK(clBuildProgram(candidate, 0, NULL, NULL, NULL, NULL));
+    CHECK(clReleaseProgram(candidate));
+    for (int i = 0; i < 5; i++)
+        wait_for_each(false);
+}
+
 /* No fault: finds out what the device can do, sets up many buffers, and leaves them to the exit. */
 static void probe(bool unused)
 {
@@ -240,6 +251,7 @@ static const struct fault faults[] = {
     {"many", commit_many, 40},
     {"timed-steps", time_each, 200},
     {"dependent-steps", read_each, 200},
+    {"tuner", tune, 4},
     {"probes", probe, 1},
     {"killed", die_early, 1},
     {"harmless", wait_harmlessly, 1},
