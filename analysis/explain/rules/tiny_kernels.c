@@ -43,7 +43,8 @@ static void take(void *self, const struct scene *scene, const struct span *span)
     /* Either the host cannot launch fast enough, or it has, and waits while the device goes from one to the
      * next.
      */
-    uint64_t gap_ns = lull->by_activity_ns[ACTIVITY_LAUNCH] + lull->by_activity_ns[ACTIVITY_WAIT];
+    uint64_t gap_ns = lull->by_activity_ns[ACTIVITY_LAUNCH] + lull->by_activity_ns[ACTIVITY_OTHER] +
+                      lull->by_activity_ns[ACTIVITY_WAIT];
     stake_add(&state->stake, span->thread, site_of_launch(span), MIN(gap_ns, MAX_GAP_NS));
     state->kernel_ns += span_duration_ns(span);
     state->batched += span->op.launch && span->op.launch_id != span->op.id;
