@@ -154,7 +154,7 @@ static bool spell_text_item(struct spelling *out, const struct source *source, c
     if (read != ARG_READ_NOTHING)
         spell_quoted(out, copy, letters);
     else if (address)
-        spell_guessed(out, (uintptr_t)address, sizeof address);
+        spell_hex(out, (uintptr_t)address);
     else
         spell(out, "NULL");
     spell(out, read == ARG_READ_PART ? "..." : "");

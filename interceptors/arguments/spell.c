@@ -43,6 +43,11 @@ static inline void spell_number(struct spelling *out, uint64_t value, unsigned r
     spell_bytes(out, first, digits + sizeof digits - first);
 }
 
+void spell_hex(struct spelling *out, uint64_t value)
+{
+    spell_number(out, value, 16);
+}
+
 void spell_guessed(struct spelling *out, uint64_t value, unsigned value_bytes)
 {
     if (value >> (value_bytes == 8 ? 40 : 24))

@@ -14,6 +14,7 @@ struct spelling {
 
 void spell(struct spelling *out, const char *text);
 void spell_quoted(struct spelling *out, const char *text, size_t bytes);
+void spell_hex(struct spelling *out, uint64_t value);
 
 /* NAME, or NAME|NAME for flags, and a number for what has no name. Returns the constant, if it is one. */
 const struct arg_name *spell_named(struct spelling *out, uint64_t value, const struct arg_names *names);

@@ -1,0 +1,14 @@
+if is_variable('opencl_dep') and opencl_dep.found()
+  executable('cl-arguments', 'cl-arguments.c', include_directories: opencl_common,
+             dependencies: [opencl_dep, threads_dep])
+endif
+
+# `stacks` and `rocm_headers` are those of ../rocm.
+if is_variable('rocm_headers')
+  foreach stack, how : stacks
+    executable('rocm-arguments-' + stack, 'rocm-arguments.c', dependencies: rocm_headers,
+               link_args: ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined', '-lamdhip64',
+                           '-lhsa-runtime64'],
+               build_rpath: how['prefix'] / 'lib', override_options: ['b_sanitize=none'])
+  endforeach
+endif

@@ -1,0 +1,78 @@
+"""The generator, run on a small API of its own."""
+import shutil
+import sys
+
+import pytest
+
+from support.product import SOURCE, run
+
+HEADER = """
+#include "core/call.h"
+typedef enum { TOY_OK, TOY_BAD } toy_status;
+typedef union { int whole; float real; } toy_either;
+typedef struct { unsigned bits : 3; toy_either either; struct toy_pair { int a, b; } pair; long double wide; } toy_odd;
+#define TOY_FAST 1
+toy_status toy_send(const int *items, unsigned count, unsigned flags, const char *name, float *took);
+const char *toy_odd_types(const toy_odd odd, toy_either either, void (*const done)(const int *), int grid[3],
+                          int process, int __x, int x, long double wide, _Bool, char *const *words, int call);
+void toy_nothing(void);
+"""
+ANNOTATIONS = "@api toy BACKEND_TOY\n@libraries libtoy\n@functions toy_*\n@status toy_status unsupported=TOY_BAD\n"
+FLAGS = ["-D_GNU_SOURCE", f"-I{SOURCE / 'interceptors'}", f"-I{SOURCE / 'include'}"]
+
+pytestmark = pytest.mark.skipif(not shutil.which("clang"), reason="the generator needs clang")
+
+
+def generate(directory, annotations="", arguments=None):
+    folder = directory / "toy"
+    folder.mkdir()
+    (folder / "hooks.h").write_text(HEADER)
+    (folder / "annotations").write_text(ANNOTATIONS + annotations)
+    if arguments is not None:
+        (folder / "arguments").write_text(arguments)
+    return run([sys.executable, "-B", SOURCE / "interceptors/generator/generate.py", "--output", folder,
+                "--number", 1, folder, "--clang", "clang", *FLAGS])
+
+
+def test_an_api_with_odd_types_and_no_arguments_file_compiles(tmp_path):
+    process = generate(tmp_path)
+    assert (process.returncode, process.stderr) == (0, "")
+    for name in ("generated-toy.c", "generated-toy-arguments.c"):
+        compiled = run(["clang", "-fsyntax-only", "-Wall", "-Werror", *FLAGS, tmp_path / "toy" / name])
+        assert compiled.returncode == 0, compiled.stderr
+
+
+@pytest.mark.parametrize("line, message", [
+    ("toy_send sleep", "'sleep' is not a class of call"),
+    ("toy_send absent='1", "no closing quotation"),
+    ("toy_nothing(one)", "toy_nothing has only 0 parameters"),
+    ("@function toy_*", "'@function' is none of @api"),
+    ("@alias toy_old", "@alias takes 2, not 1 words"),
+    ("@status int", "a status type needs unsupported=NAME"),
+])
+def test_a_bad_annotation_is_named_by_its_line(tmp_path, line, message):
+    process = generate(tmp_path, annotations=line)
+    assert process.returncode == 1
+    assert process.stderr.startswith(f"generate.py: toy/annotations:5: {message}")
+
+
+@pytest.mark.parametrize("line, message", [
+    ("toy_send items", "'items' is not PARAMETER=FORM"),
+    ("toy_send flags=toy_flags", "'toy_flags' is no @enum or @flags above"),
+    ("toy_send items=in[count+1]", "'count+1' is not a length"),
+    ("toy_send count=out", "'count=out' does not suit toy_send's unsigned int count: it is no pointer"),
+    ("toy_send items=in[name]", "'items=in[name]' does not suit toy_send's const int * items: name is no integer"),
+    ("@flags toy_flags TOY_* 1..x", "'1..x' is not a range"),
+    ("@set toy_flags TOY_*", "'@set' is none of @enum"),
+])
+def test_a_bad_line_of_arguments_is_named_by_its_line(tmp_path, line, message):
+    process = generate(tmp_path, arguments=f"# A comment\n{line}\n")
+    assert process.returncode == 1
+    assert process.stderr.startswith(f"generate.py: toy/arguments:2: {message}")
+
+
+def test_a_parameter_that_these_headers_lack_is_noted_and_no_error(tmp_path):
+    process = generate(tmp_path, arguments="toy_send items=in[count] things=in[count]\n")
+    assert process.returncode == 0
+    assert process.stderr == ("generate.py: note: toy/arguments:1: 'things=in[count]' applies to no function of "
+                              "these headers\n")
