@@ -1,5 +1,8 @@
 #include "listing/listing.h"
 
+#include "arguments/pairs.h"
+#include "write/text.h"
+
 /* Ranges that are pushed and never popped would otherwise indent without end. */
 #define MAX_OPEN_RANGES 16
 
@@ -60,6 +63,10 @@ static void take_span(void *self, const struct span *span)
     struct listing *listing = self;
     if (!listing->lines++)
         listing_print_heading(listing);
+    if (span->type == SPAN_CALL) {
+        unsigned api = iprof_function_api(span->call.function->id) % IPROF_MAX_APIS;
+        listing->calls[api][pairs_of(&span->call, ATTACHMENT_ARGUMENTS).next != NULL]++;
+    }
     if (!listing->file->failure)
         listing_print(listing, span);
 }
@@ -72,10 +79,20 @@ static bool recorded_arguments(const struct run *run)
     return false;
 }
 
+/* An API that reports through callbacks has no arguments at all, and lacks none. */
+static uint64_t calls_lacking_arguments(const struct listing *listing)
+{
+    uint64_t count = 0;
+    for (unsigned api = 0; api < IPROF_MAX_APIS; api++)
+        count += listing->calls[api][true] ? listing->calls[api][false] : 0;
+    return count;
+}
+
 static void print_notes(void *self, struct report *report)
 {
     const struct listing *listing = self;
     const struct run *run = listing->analysis->run;
+    uint64_t lacking = calls_lacking_arguments(listing);
     report_gap(report);
     if (!run->has_detail)
         report_line(report, STYLE_WARNING,
@@ -83,6 +100,11 @@ static void print_notes(void *self, struct report *report)
     else if (listing->lines && !recorded_arguments(run))
         report_line(report, STYLE_PLAIN,
                     "The run has no arguments: record it with --args or -t to see them.");
+    else if (lacking)
+        report_line(report, STYLE_WARNING,
+                    "Arguments are missing for %s call%s, shown with (...): LTTng had stopped, or the budget "
+                    "was spent.",
+                    text_count(lacking).text, text_plural(lacking));
 }
 
 static void write_json(void *self, struct json *json)

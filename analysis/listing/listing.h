@@ -15,6 +15,7 @@ struct listing {
     int who_columns;
     bool on_terminal;
     uint64_t lines;
+    uint64_t calls[IPROF_MAX_APIS][2]; /* without and with arguments */
 };
 
 /* How many calls and ranges of its thread hold the span. Ask once for each span, in their order. */

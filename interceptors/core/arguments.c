@@ -1,12 +1,16 @@
 #include "core/arguments.h"
 
 #include <stdio.h>
+#include <time.h>
 
 #include "core/definitions.h"
 #include "core/emit.h"
 #include "core/linker.h"
 
+#define MAX_WAIT_MS 3000 /* as long as LTTng waits for its daemon */
+
 static arguments_recorder *_Atomic recorders[IPROF_MAX_APIS];
+static THREAD_LOCAL uint64_t joined_process;
 
 static void record_nothing(const struct call *call, const struct given *given, enum arguments_moment moment)
 {
@@ -31,6 +35,20 @@ __attribute__((noinline)) static arguments_recorder *load_recorder(unsigned api)
     return recorders[api] = recorder;
 }
 
+/* After a fork(), one thread connects the child to LTTng. The others' blocks can be held back meanwhile, but
+ * their arguments cannot, so they wait. */
+__attribute__((noinline)) static void join_lttng(void)
+{
+    struct guest guest = guest_enter();
+    joined_process = this_process.id;
+    if (emit_begin(0))
+        emit_end();
+    else
+        for (unsigned waited_ms = 0; lttng_loaders && waited_ms < MAX_WAIT_MS; waited_ms++)
+            nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    guest_leave(guest);
+}
+
 static inline void record(const struct call *call, const struct given *given, enum arguments_moment moment)
 {
     unsigned api = iprof_function_api(call->function);
@@ -45,8 +63,11 @@ void arguments_enter(const struct call *call, struct given *given)
     bool is_wanted = process_records(IPROF_RECORD_ARGS) &&
                      !atomic_load_explicit(&this_process.control->detail_end_ns, memory_order_relaxed);
     given->process = is_wanted ? this_process.id : 0;
-    if (is_wanted)
-        record(call, given, ARGUMENTS_ENTRY);
+    if (!is_wanted)
+        return;
+    if (unlikely(joined_process != this_process.id))
+        join_lttng();
+    record(call, given, ARGUMENTS_ENTRY);
 }
 
 void arguments_leave(const struct call *call, const struct given *given)
