@@ -22,7 +22,7 @@ foreach part : ['interceptors', 'analysis', 'tools/iprof-c']
 endforeach
 if get_option('tests')
   foreach part : ['tests/virtual-gpu', 'tests/apps/opencl', 'tests/apps/rocm', 'tests/apps/process', 'tests/apps/markers', 'tests/apps/advice',
-                  'tests/apps/arguments', 'tests/unit', 'tests/bench']
+                  'tests/apps/arguments', 'tests/apps/exports', 'tests/unit', 'tests/bench']
     if fs.exists(part / 'meson.build')
       subdir(part)
     endif

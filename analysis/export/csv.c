@@ -35,6 +35,7 @@ static void *open_csv(struct analysis *analysis, GError **error)
     g_autofree char *prefix = g_build_filename(dir, "/", NULL);
     struct exporter *exporter = exporter_new(analysis, NULL, sheets_new(prefix));
     exporter_add(exporter, parts);
+    exporter->notice = g_strconcat("CSV files: ", prefix, NULL);
     return exporter;
 }
 

@@ -7,10 +7,10 @@ struct running_part {
     void *self;
 };
 
-#define EACH_PART(it, exporter)                                                               \
-    for (struct running_part *it = &g_array_index((exporter)->parts, struct running_part, 0), \
-                             *it##_end = it + (exporter)->parts->len;                         \
-         it < it##_end; it++)
+static const struct running_part *parts_end(const struct exporter *exporter)
+{
+    return exporter->parts + exporter->part_count;
+}
 
 struct exporter *exporter_new(struct analysis *analysis, struct database *database, struct sheets *sheets)
 {
@@ -19,7 +19,7 @@ struct exporter *exporter_new(struct analysis *analysis, struct database *databa
                                   .order = analysis->order,
                                   .database = database,
                                   .sheets = sheets,
-                                  .parts = g_array_new(false, false, sizeof(struct running_part)),
+
                                   .links = links_new()};
     return exporter;
 }
@@ -28,7 +28,8 @@ void exporter_add(struct exporter *exporter, const struct export_part *const *pa
 {
     for (; *parts; parts++) {
         struct running_part running = {*parts, g_malloc0((*parts)->bytes)};
-        g_array_append_val(exporter->parts, running);
+        exporter->parts = g_renew(struct running_part, exporter->parts, exporter->part_count + 1);
+        exporter->parts[exporter->part_count++] = running;
         if (running.part->open)
             running.part->open(running.self, exporter);
     }
@@ -36,18 +37,19 @@ void exporter_add(struct exporter *exporter, const struct export_part *const *pa
 
 void exporter_event(void *self, enum iprof_event kind, const union iprof_any_event *event)
 {
-    EACH_PART(it, (struct exporter *)self)
-    if (it->part->event)
-        it->part->event(it->self, kind, event);
+    struct exporter *exporter = self;
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
+        if (it->part->event)
+            it->part->event(it->self, kind, event);
 }
 
 bool exporter_begin(void *self, unsigned *types, GError **error)
 {
     (void)types;
     struct exporter *exporter = self;
-    EACH_PART(it, exporter)
-    if (it->part->begin)
-        it->part->begin(it->self, exporter);
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
+        if (it->part->begin)
+            it->part->begin(it->self, exporter);
     return !exporter->database || database_flush(exporter->database, error);
 }
 
@@ -55,17 +57,17 @@ void exporter_span(void *self, const struct span *span)
 {
     struct exporter *exporter = self;
     struct link link = links_take(exporter->links, span);
-    EACH_PART(it, exporter)
-    if (it->part->span)
-        it->part->span(it->self, span, &link);
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
+        if (it->part->span)
+            it->part->span(it->self, span, &link);
 }
 
 bool exporter_end(void *self, GError **error)
 {
     struct exporter *exporter = self;
-    EACH_PART(it, exporter)
-    if (it->part->end)
-        it->part->end(it->self, exporter);
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
+        if (it->part->end)
+            it->part->end(it->self, exporter);
     struct database *database = exporter->database;
     struct sheets *sheets = exporter->sheets;
     /* Nothing is renamed until everything is written. */
@@ -73,19 +75,24 @@ bool exporter_end(void *self, GError **error)
            (!database || database_commit(database, error)) && (!sheets || sheets_commit(sheets, error));
 }
 
+void exporter_text(void *self, struct report *report)
+{
+    report_line(report, STYLE_PLAIN, "%s", ((struct exporter *)self)->notice);
+}
+
 void exporter_close(void *self)
 {
     struct exporter *exporter = self;
-    EACH_PART(it, exporter)
-    {
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++) {
         if (it->part->clear)
             it->part->clear(it->self);
         g_free(it->self);
     }
-    g_array_unref(exporter->parts);
+    g_free(exporter->parts);
     links_free(exporter->links);
     database_free(exporter->database);
     sheets_free(exporter->sheets);
+    g_free(exporter->notice);
     g_free(exporter);
 }
 

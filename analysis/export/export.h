@@ -15,8 +15,10 @@ struct exporter {
     struct order *order;
     struct database *database; /* NULL if there is none */
     struct sheets *sheets;     /* likewise */
-    GArray *parts;
+    struct running_part *parts;
+    size_t part_count;
     struct links *links;
+    char *notice; /* the report's line about the files; freed with the exporter */
 };
 
 /* The members are called in this order, and any may be NULL. `self` is `bytes` of zeros at first. Failed
@@ -44,11 +46,12 @@ void exporter_event(void *self, enum iprof_event kind, const union iprof_any_eve
 bool exporter_begin(void *self, unsigned *types, GError **error);
 void exporter_span(void *self, const struct span *span);
 bool exporter_end(void *self, GError **error);
+void exporter_text(void *self, struct report *report);
 void exporter_close(void *self);
 
 #define EXPORTER_MEMBERS                                                                          \
     .event = exporter_event, .begin = exporter_begin, .span = exporter_span, .end = exporter_end, \
-    .close = exporter_close
+    .text = exporter_text, .close = exporter_close
 
 /* The tables of --sqlite. */
 extern const struct export_part *const database_parts[];

@@ -199,6 +199,7 @@ static void *open_results(struct analysis *analysis, GError **error)
     exporter_add(exporter, database_parts);
     exporter_add(exporter,
                  (const struct export_part *[]){&result_files, parts & STATS ? &sysinfo_file : NULL, NULL});
+    exporter->notice = g_strconcat("Results: ", stem, parts & (STATS | HIP | HSA) ? ".*" : SUFFIX, NULL);
     return exporter;
 }
 

@@ -86,7 +86,7 @@ static void write_totals(struct database *database, struct run *run)
 static void write_hosts(struct database *database, const struct run *run, const uint32_t *hosts)
 {
     struct inserter *row = database_inserter(database, "hosts");
-    g_autofree bool *written = g_new0(bool, run->parts->len + 1);
+    bool *written = g_new0(bool, run->parts->len + 1);
     for (guint i = 0; i < run->parts->len; i++) {
         if (written[hosts[i]])
             continue;
@@ -94,6 +94,7 @@ static void write_hosts(struct database *database, const struct run *run, const 
         insert_integer(row, hosts[i]);
         insert_text(row, ((const struct part *)run->parts->pdata[i])->begin.host);
     }
+    g_free(written);
 }
 
 static void write_processes(struct database *database, const struct run *run, const uint32_t *hosts)
@@ -163,11 +164,12 @@ static void end(void *self, struct exporter *exporter)
     (void)self;
     /* First, because looking up a total's ids can add stand-ins to the run. */
     write_totals(exporter->database, exporter->run);
-    g_autofree uint32_t *hosts = host_ids(exporter->run);
+    uint32_t *hosts = host_ids(exporter->run);
     write_run(exporter->database, exporter->run);
     write_hosts(exporter->database, exporter->run, hosts);
     write_processes(exporter->database, exporter->run, hosts);
     write_devices(exporter->database, exporter->run, hosts);
+    g_free(hosts);
 }
 
 const struct export_part run_tables = {.end = end};

@@ -21,6 +21,7 @@ static void *open_sqlite(struct analysis *analysis, GError **error)
         return NULL;
     struct exporter *exporter = exporter_new(analysis, database, NULL);
     exporter_add(exporter, database_parts);
+    exporter->notice = g_strconcat("Database: ", path, NULL);
     return exporter;
 }
 

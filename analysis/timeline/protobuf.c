@@ -58,13 +58,14 @@ static uint64_t uuid(enum owner owner, uint32_t number)
 static void write_batch(struct protobuf *out)
 {
     uLongf bytes = compressBound(out->batch->len);
-    g_autofree Bytef *packed = g_malloc(bytes);
+    Bytef *packed = g_malloc(bytes);
     if (compress2(packed, &bytes, (const Bytef *)out->batch->str, out->batch->len, Z_BEST_SPEED) != Z_OK) {
         out->file->failure = ENOMEM;
         bytes = 0;
     }
     size_t packet = wire_begin(out->file->buffer, TRACE_PACKET);
     wire_bytes(out->file->buffer, PACKET_COMPRESSED, packed, bytes);
+    g_free(packed);
     wire_end(out->file->buffer, packet);
     g_string_truncate(out->batch, 0);
     file_drain(out->file);

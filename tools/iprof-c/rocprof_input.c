@@ -22,7 +22,8 @@ static const char *const key_names[KEY_COUNT] = {"kernel", "gpu", "range", "pmc"
 static char *read_text(const char *path, GError **error)
 {
     FILE *stream = fopen(path, "re");
-    g_autofree char *bytes = g_malloc(MAX_BYTES + 1);
+    g_autoptr(GString) buffer = g_string_sized_new(MAX_BYTES);
+    char *bytes = buffer->str;
     size_t count = stream ? fread(bytes, 1, MAX_BYTES, stream) : 0;
     int cause = !stream || ferror(stream) ? errno : count == MAX_BYTES ? EFBIG : 0;
     if (stream)
