@@ -106,3 +106,4 @@ def test_zero_copy_makes_the_copies_and_the_allocations_collapse(iprof):
         assert calls[name][0] >= saved + calls[name][1] and calls[name][1] < 30
         assert name in iprof("--diff", copying.directory, zero_copy.directory).stdout
     assert "copy-on-apu" not in [finding["rule"] for finding in zero_copy.report["advice"]]
+    assert "HSA_XNACK=1" in copying.row("advice", rule="copy-on-apu")["text"]

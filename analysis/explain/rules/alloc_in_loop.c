@@ -3,13 +3,13 @@
 
 #define MIN_ALLOCATIONS 20
 #define MIN_HIDDEN_WAIT_NS 20000
+#define RECENT_FREES 4
 
 struct holder {
     int64_t held_bytes, peak_bytes;
-    uint64_t freeing_ns; /* since its last allocation */
-    /* Its longest release since the last device operation. */
-    uint64_t free_start_ns, free_end_ns;
-    const struct function *free;
+    uint64_t freeing_ns;                  /* since its last allocation */
+    struct past_wait frees[RECENT_FREES]; /* its latest releases that were long enough to have waited */
+    unsigned next_free;
 };
 
 struct state {
@@ -37,11 +37,9 @@ static void begin(void *self, const struct scene *scene)
 static void take_free(struct holder *holder, const struct span *span)
 {
     holder->freeing_ns += span_duration_ns(span);
-    if (span_duration_ns(span) > holder->free_end_ns - holder->free_start_ns) {
-        holder->free_start_ns = span->start_ns;
-        holder->free_end_ns = span->end_ns;
-        holder->free = span->call.function;
-    }
+    if (span_duration_ns(span) >= MIN_HIDDEN_WAIT_NS)
+        holder->frees[holder->next_free++ % RECENT_FREES] =
+            (struct past_wait){span->start_ns, span->end_ns, site_of_call(span)};
 }
 
 static void take_alloc(struct state *state, struct holder *holder, const struct span *span)
@@ -57,17 +55,16 @@ static void take_alloc(struct state *state, struct holder *holder, const struct 
 static void take_op(struct state *state, struct holder *holder, const struct lull *lull,
                     const struct span *span)
 {
-    if (!holder->free || holder->free_end_ns > span->start_ns)
-        return;
-    if (lull->start_ns >= holder->free_start_ns + MIN_HIDDEN_WAIT_NS &&
-        lull->start_ns <= holder->free_end_ns) {
-        uint64_t waited_ns = lull->start_ns - holder->free_start_ns;
+    for (unsigned i = 0; i < RECENT_FREES && lull->idle_ns; i++) {
+        const struct past_wait *release = &holder->frees[i];
+        if (lull->start_ns < release->start_ns + MIN_HIDDEN_WAIT_NS || lull->start_ns > release->end_ns)
+            continue;
+        uint64_t waited_ns = lull->start_ns - release->start_ns;
         uint64_t after_ns = lull->by_activity_ns[ACTIVITY_OWN] + lull->by_activity_ns[ACTIVITY_LAUNCH];
-        stake_add(&state->stalls, span->thread, (struct site){holder->free}, MIN(waited_ns, after_ns));
+        stake_add(&state->stalls, span->thread, release->site, MIN(waited_ns, after_ns));
         state->hidden_wait_ns += waited_ns;
+        return;
     }
-    holder->free = NULL;
-    holder->free_start_ns = holder->free_end_ns = 0;
 }
 
 static void take(void *self, const struct scene *scene, const struct span *span)
