@@ -15,7 +15,7 @@ struct spread {
     uint32_t ranks; /* that have it; the others count as 0 */
     int32_t latest_rank, slowest_rank;
     uint64_t latest_ns; /* of that rank, so far */
-    uint64_t min_ns, max_ns, sum_ns;
+    uint64_t min_ns, mean_ns, max_ns, sum_ns;
 };
 
 struct spreads {
@@ -120,6 +120,7 @@ static struct spreads sum_spreads(struct run *run)
     for (guint i = 0; i < spreads.rows->len; i++) {
         struct spread *row = spreads.rows->pdata[i];
         close_rank(row);
+        row->mean_ns = row->sum_ns / MAX(spreads.ranks, 1);
         if (row->ranks < spreads.ranks)
             row->min_ns = 0;
     }
@@ -151,12 +152,11 @@ static void print_table(void *data, struct report *report)
         table_cell(table, row->name->text);
         table_cell(table, row->group);
         table_cell(table, text_duration(row->min_ns).text);
-        table_cell(table, text_duration(row->sum_ns / spreads.ranks).text);
+        table_cell(table, text_duration(row->mean_ns).text);
         table_cell(table, text_duration(row->max_ns).text);
-        uint64_t percent =
-            row->sum_ns ? (uint64_t)(100.0 * (double)row->max_ns * spreads.ranks / (double)row->sum_ns + 0.5)
-                        : 100;
-        table_cellf(table, "%u.%02u", (unsigned)(percent / 100), (unsigned)(percent % 100));
+        char ratio[G_ASCII_DTOSTR_BUF_SIZE];
+        table_cell(table, g_ascii_formatd(ratio, sizeof ratio, "%.2f",
+                                          row->mean_ns ? (double)row->max_ns / (double)row->mean_ns : 1));
         table_cellf(table, "%d", row->slowest_rank);
     }
     report_gap(report);
@@ -177,7 +177,7 @@ static void write_json(void *data, struct json *json)
         json_text(json, "name", row->name->text);
         json_unsigned(json, "ranks", spreads.ranks);
         json_unsigned(json, "min_ns", row->min_ns);
-        json_unsigned(json, "mean_ns", row->sum_ns / spreads.ranks);
+        json_unsigned(json, "mean_ns", row->mean_ns);
         json_unsigned(json, "max_ns", row->max_ns);
         json_signed(json, "slowest_rank", row->slowest_rank);
         json_end_object(json);

@@ -10,9 +10,9 @@
 /* Besides the tracer and the runtimes of iprof_apis: what makes GPU calls on a program's behalf, so that the
  * user can only change the line that called it. */
 static const char *const library_prefixes[] = {
-    "libiprof-",  "librocblas", "librocfft",  "librocrand",   "librocsolver", "librocsparse",
-    "libhipblas", "libhipfft",  "libhiprand", "libhipsolver", "libhipsparse", "libMIOpen",
-    "librccl",    "libclblast", "libclFFT",   "libclBLAS",    "libasan.",     "libtsan.",
+    "libiprof-",  "librocblas", "librocfft",    "librocrand",   "librocsolver", "librocsparse", "libhipblas",
+    "libhipfft",  "libhiprand", "libhipsolver", "libhipsparse", "libMIOpen",    "librccl",      "libomp.",
+    "libclblast", "libclFFT",   "libclBLAS",    "libasan.",     "libtsan.",
 };
 static const char *const header_dirs[] = {"/include/hip/", "/include/hsa/", "/include/CL/"};
 /* What the compiler makes of kernel<<<...>>>(). Its line is that of the kernel, not of the launch. */

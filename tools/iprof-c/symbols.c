@@ -16,12 +16,17 @@ struct symbols {
     Dwfl_Module *module; /* or NULL */
     GHashTable *found;   /* a GArray by address */
     GStringChunk *texts;
-    GArray *units; /* struct unit_range, sorted; made at the first need */
+    /* Indexes of struct extent, made at the first need. libdw would search from the start for each address.
+     */
+    GArray *units, *symbol_table;
+    GHashTable *functions; /* an index for each unit */
 };
 
-struct unit_range {
-    Dwarf_Addr start, end;
-    Dwarf_Die unit;
+struct extent {
+    uint64_t start, end;
+    Dwarf_Die die;
+    const char *symbol;
+    bool is_global;
 };
 
 /* Not a pipe or a device, which a program may have put in the place of its file. */
@@ -84,6 +89,7 @@ struct symbols *symbols_open(const char *path)
     struct symbols *symbols = g_new0(struct symbols, 1);
     symbols->found =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
+    symbols->functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     symbols->texts = g_string_chunk_new(4096);
     symbols->session = dwfl_begin(&callbacks);
     int fd = symbols->session && path ? open_file(path) : -1;
@@ -102,47 +108,58 @@ void symbols_close(struct symbols *symbols)
     g_hash_table_unref(symbols->found);
     g_string_chunk_free(symbols->texts);
     g_clear_pointer(&symbols->units, g_array_unref);
+    g_clear_pointer(&symbols->symbol_table, g_array_unref);
+    g_hash_table_unref(symbols->functions);
     g_free(symbols);
 }
 
-static int compare_starts(const void *left, const void *right)
+/* Of the aliases of a function, a global one comes last. */
+static int compare_extents(const void *left, const void *right)
 {
-    const struct unit_range *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    const struct extent *a = left, *b = right;
+    return a->start != b->start ? (a->start > b->start) - (a->start < b->start) : a->is_global - b->is_global;
+}
+
+static GArray *new_index(void)
+{
+    return g_array_new(false, false, sizeof(struct extent));
+}
+
+static void add_extents(GArray *index, Dwarf_Die *die)
+{
+    struct extent extent = {.die = *die};
+    Dwarf_Addr base;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &extent.start, &extent.end)) > 0;)
+        if (extent.start && extent.start < extent.end) /* else the linker dropped that code */
+            g_array_append_val(index, extent);
+}
+
+static struct extent *find_extent(const GArray *index, uint64_t address)
+{
+    guint low = 0;
+    for (guint high = index->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(index, struct extent, middle).start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    struct extent *last = low ? &g_array_index(index, struct extent, low - 1) : NULL;
+    return last && address < last->end ? last : NULL;
 }
 
 /* libdw's own index comes from .debug_aranges, which clang, and so hipcc, does not write. */
-static GArray *index_units(Dwarf *dwarf)
-{
-    GArray *units = g_array_new(false, false, sizeof(struct unit_range));
-    struct unit_range range;
-    for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &range.unit, NULL) == 0;) {
-        Dwarf_Addr base;
-        for (ptrdiff_t next = 0;
-             (next = dwarf_ranges(&range.unit, next, &base, &range.start, &range.end)) > 0;)
-            if (range.start) /* else the linker dropped that code */
-                g_array_append_val(units, range);
-    }
-    g_array_sort(units, compare_starts);
-    return units;
-}
-
-static int compare_to_range(const void *key, const void *item)
-{
-    const Dwarf_Addr *address = key;
-    const struct unit_range *range = item;
-    return (*address >= range->end) - (*address < range->start);
-}
-
 static Dwarf_Die *find_unit(struct symbols *symbols, Dwarf *dwarf, Dwarf_Addr address)
 {
-    if (!symbols->units)
-        symbols->units = index_units(dwarf);
-    if (!symbols->units->len)
-        return NULL;
-    struct unit_range *range =
-        bsearch(&address, symbols->units->data, symbols->units->len, sizeof *range, compare_to_range);
-    return range ? &range->unit : NULL;
+    if (!symbols->units) {
+        symbols->units = new_index();
+        Dwarf_Die unit;
+        for (Dwarf_CU *cu = NULL; dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL) == 0;)
+            add_extents(symbols->units, &unit);
+        g_array_sort(symbols->units, compare_extents);
+    }
+    struct extent *found = find_extent(symbols->units, address);
+    return found ? &found->die : NULL;
 }
 
 static const char *text_attribute(Dwarf_Die *die, unsigned name)
@@ -171,25 +188,43 @@ static const char *full_path(struct symbols *symbols, Dwarf_Die *unit, const cha
 /* Deeper than any compiler nests; a damaged file might go on for ever. */
 #define MAX_SCOPE_DEPTH 512
 
-/* Appends the functions in `parent` that hold the address, innermost first. dwarf_getscopes() would miss
- * those that are declared inside another function, as lambdas and OpenMP's regions are. */
-static bool find_functions(Dwarf_Die *parent, Dwarf_Addr address, int depth, GArray *functions)
+/* dwarf_getscopes() would miss functions that are declared inside another, as lambdas and OpenMP's regions
+ * are. */
+static void index_functions(GArray *index, Dwarf_Die *parent, int depth)
 {
     Dwarf_Die die;
     if (depth == MAX_SCOPE_DEPTH || dwarf_child(parent, &die) != 0)
-        return false;
+        return;
     do {
-        int tag = dwarf_tag(&die);
-        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        bool holds = is_function && dwarf_haspc(&die, address) > 0;
-        bool is_inside = (holds || tag != DW_TAG_inlined_subroutine) &&
-                         find_functions(&die, address, depth + 1, functions);
-        if (holds)
-            g_array_append_val(functions, die);
-        if (holds || is_inside)
-            return true;
+        if (dwarf_tag(&die) == DW_TAG_subprogram)
+            add_extents(index, &die);
+        if (dwarf_tag(&die) != DW_TAG_inlined_subroutine)
+            index_functions(index, &die, depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
-    return false;
+}
+
+/* Appends the function of a unit that holds an address, after those inlined there, innermost first. */
+static void find_functions(struct symbols *symbols, Dwarf_Die *unit, Dwarf_Addr address, GArray *functions)
+{
+    GArray *index = g_hash_table_lookup(symbols->functions, unit->cu);
+    if (!index) {
+        g_hash_table_insert(symbols->functions, unit->cu, index = new_index());
+        index_functions(index, unit, 0);
+        g_array_sort(index, compare_extents);
+    }
+    const struct extent *found = find_extent(index, address);
+    if (!found)
+        return;
+    Dwarf_Die die = found->die;
+    for (int depth = 0; depth < MAX_SCOPE_DEPTH; depth++) {
+        if (!depth || dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+            g_array_prepend_val(functions, die);
+        int missing = dwarf_child(&die, &die);
+        while (!missing && dwarf_haspc(&die, address) <= 0)
+            missing = dwarf_siblingof(&die, &die);
+        if (missing)
+            return;
+    }
 }
 
 /* Appends the inlined functions, and returns the position in the one that holds them. */
@@ -208,7 +243,7 @@ static struct position read_dwarf(struct symbols *symbols, Dwarf_Die *unit, Dwar
     dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
     Dwarf_Die *root = type == DW_UT_skeleton && dwarf_tag(&split) == DW_TAG_compile_unit ? &split : unit;
     g_autoptr(GArray) functions = g_array_new(false, false, sizeof(Dwarf_Die));
-    find_functions(root, address, 0, functions);
+    find_functions(symbols, root, address, functions);
 
     Dwarf_Files *files = NULL;
     dwarf_getsrcfiles(unit, &files, NULL);
@@ -229,14 +264,31 @@ static struct position read_dwarf(struct symbols *symbols, Dwarf_Die *unit, Dwar
     return position;
 }
 
-/* A stripped file keeps the symbols that it exports, and the nearest of those is not the answer. */
+static GArray *index_symbols(Dwfl_Module *module)
+{
+    GArray *index = new_index();
+    for (int i = dwfl_module_getsymtab(module); i-- > 1;) {
+        GElf_Sym symbol;
+        struct extent extent = {0};
+        extent.symbol = dwfl_module_getsym_info(module, i, &symbol, &extent.start, NULL, NULL, NULL);
+        if (!extent.symbol || !symbol.st_size || GELF_ST_TYPE(symbol.st_info) != STT_FUNC)
+            continue;
+        extent.end = extent.start + symbol.st_size;
+        extent.is_global = GELF_ST_BIND(symbol.st_info) == STB_GLOBAL;
+        g_array_append_val(index, extent);
+    }
+    g_array_sort(index, compare_extents);
+    return index;
+}
+
 static const char *find_symbol(struct symbols *symbols, uint64_t address)
 {
-    GElf_Off offset;
-    GElf_Sym symbol;
-    const char *name = dwfl_module_addrinfo(symbols->module, address, &offset, &symbol, NULL, NULL, NULL);
-    if (!name || offset >= symbol.st_size)
+    if (!symbols->symbol_table)
+        symbols->symbol_table = index_symbols(symbols->module);
+    const struct extent *found = find_extent(symbols->symbol_table, address);
+    if (!found)
         return NULL;
+    const char *name = found->symbol;
     /* Without its version, and for C++ without what marks the compiler's copies: ".isra.0", ".cold". */
     size_t length = strcspn(name, g_str_has_prefix(name, "_Z") ? "@." : "@");
     return g_string_chunk_insert_len(symbols->texts, name, (gssize)length);
