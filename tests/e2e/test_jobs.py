@@ -140,14 +140,14 @@ def test_missing_rank_is_named_and_replay_completes_the_job(iprof):
 
 def test_report_waits_for_a_living_rank_but_not_for_a_dead_host(iprof):
     def start(rank):
-        return Running(iprof.cwd, "--job-wait", 1, CL_CALLS, 5, 1, "wait", env=slurm(rank, 2))
+        return Running(iprof.cwd, "--job-wait", 2, CL_CALLS, 5, 1, "wait", env=slurm(rank, 2))
 
     with start(0) as first, start(1) as second:
         first.ready(), second.ready()
         first.process.stdin.close()
         eventually(lambda: list(iprof.cwd.glob("run/.job-*/waiter")), "rank 0 waits")
         with pytest.raises(subprocess.TimeoutExpired):
-            first.process.wait(1.5)
+            first.process.wait(2.5)
         signal_each([second.pid_of("iprof-keeper"), second.pid, *descendants(second.pid)], signal.SIGKILL)
         recording = first.finish()
     assert recording.calls(CALL) == 5 and not recording.report["complete"]

@@ -258,10 +258,20 @@ def test_run_in_progress_can_be_read_paused_and_resumed(iprof):
 def test_delay_and_duration_bound_the_recording(iprof):
     assert iprof.record("--delay", 3600, CL_CALLS, 10).calls(CALL) == 0
     assert iprof.record("--duration", 3600, CL_CALLS, 10).calls(CALL) == 10
-    late = ["sh", "-c", f"sleep 1; exec {CL_CALLS} 10 1 wait"]
-    with Running(iprof.cwd, "--delay", 0.05, *late, name="opened") as opened, \
-            Running(iprof.cwd, "--delay", 0.05, "--duration", 0.05, *late, name="closed") as closed:
-        assert [running.ready().finish().calls(CALL) for running in (opened, closed)] == [10, 0]
+
+    def is_recording(running):
+        before = iprof.replay(running.directory).calls(CALL)
+        running.repeat()
+        return iprof.replay(running.directory).calls(CALL) > before
+
+    with Running(iprof.cwd, "--delay", 0.05, CL_CALLS, 10, 1, "wait", name="opens") as running:
+        running.ready()
+        eventually(lambda: is_recording(running), "the window opens")
+        running.finish()
+    with Running(iprof.cwd, "--duration", 0.05, CL_CALLS, 10, 1, "wait", name="closes") as running:
+        running.ready()
+        eventually(lambda: not is_recording(running), "the window closes")
+        running.finish()
 
 
 def test_eight_runs_at_once_hold_only_their_own_calls(tmp_path):
@@ -329,6 +339,17 @@ def test_system_wide_daemon_is_left_alone(tmp_path):
     assert "theirs" in (tmp_path / "before").read_text() == (tmp_path / "after").read_text()
     report = json.loads((tmp_path / "report.json").read_text())
     assert [row["calls"] for row in report["api"]] == [2000] and report["detail_complete"]
+
+
+def test_daemon_that_stops_answering_hangs_nothing(tmp_path):
+    with Running(tmp_path, CL_CALLS, 2000, 1, "wait") as running:
+        processes = descendants(running.ready().pid)
+        eventually(lambda: "iprof-writer" not in descendants(running.pid).values(), "the head is written")
+        os.kill(running.pid_of("lttng-consumerd"), signal.SIGSTOP)
+        running.repeat()
+        recording = running.finish()
+    assert recording.calls(CALL) == 4000 and "stopped answering" in warnings_of(recording)
+    assert all(map(has_ended, processes))
 
 
 def test_closed_pipe_under_the_report_changes_nothing(iprof):

@@ -78,9 +78,8 @@ int open(const char *path, int flags, ...)
     va_start(arguments, flags);
     mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;
     va_end(arguments);
-    if (strcmp(path, DAEMON_POSSIBLE_CPUS) == 0 && getenv(DAEMON_CPUS_VARIABLE))
-        path = getenv(DAEMON_CPUS_VARIABLE);
-    return openat(AT_FDCWD, path, flags, mode);
+    const char *cpus_file = strcmp(path, DAEMON_POSSIBLE_CPUS) == 0 ? getenv(DAEMON_CPUS_VARIABLE) : NULL;
+    return openat(AT_FDCWD, cpus_file ? cpus_file : path, flags, mode);
 }
 
 /* The daemons use this only between polls, 100 ms or more at a time. */

@@ -60,16 +60,13 @@ void files_remove(const char *path)
 
 static bool copy_file(const char *from, const char *to)
 {
-    enum {
-        PIECE_BYTES = 1 << 20
-    };
+    static char piece[1 << 20];
     FILE *source = fopen(from, "re");
     if (!source)
         return false;
     FILE *target = fopen(to, "wxe");
-    g_autofree char *piece = g_malloc(PIECE_BYTES);
     bool copied = target != NULL;
-    for (size_t bytes; copied && (bytes = fread(piece, 1, PIECE_BYTES, source)) > 0;)
+    for (size_t bytes; copied && (bytes = fread(piece, 1, sizeof piece, source)) > 0;)
         copied = fwrite(piece, 1, bytes, target) == bytes;
     copied &= !ferror(source);
     /* A network file system may report a full disk only now. */

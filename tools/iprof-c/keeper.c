@@ -1,27 +1,24 @@
 #include "keeper.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "control.h"
 #include "gather.h"
 #include "iprof/clock.h"
-#include "live.h"
 #include "message.h"
 #include "proc.h"
 #include "report.h"
 #include "sampler.h"
 #include "signals.h"
 #include "summary.h"
+#include "timer.h"
 
 /* A signal to the launcher's process group takes a moment to end a large program. */
 #define DYING_MS 250
-#define NEVER UINT64_MAX
 
 /* The launcher sends a struct announcement and then a struct ending. The keeper answers its own start, and
  * the ending. Closing the socket dismisses it. */
@@ -64,49 +61,6 @@ static bool finish(const struct part *part, struct session *session, const struc
 
 /* The keeper's side */
 
-/* Returns when the launcher has more to say, or is gone. */
-static void keep_time(int socket, const struct part *part, uint64_t start_ns)
-{
-    const struct options *options = part->options;
-    uint64_t delay_ns = options_duration_ns(options, "delay");
-    uint64_t resume_ns = options_given(options, "delay") ? start_ns + delay_ns : NEVER;
-    uint64_t pause_ns = options_given(options, "duration")
-                            ? start_ns + delay_ns + options_duration_ns(options, "duration")
-                            : NEVER;
-    uint64_t beat_ns = part->run.expected_parts == 1 ? NEVER : start_ns;
-    g_autofree char *request = NULL;
-    for (;;) {
-        uint64_t now_ns = iprof_now_ns();
-        if (now_ns >= resume_ns) {
-            control_switch(part->control, false);
-            resume_ns = NEVER;
-        }
-        if (now_ns >= pause_ns) {
-            control_switch(part->control, true);
-            pause_ns = NEVER;
-        }
-        if (now_ns >= beat_ns) {
-            live_obey_other_hosts(part->run.job_dir, part->control, &request);
-            beat_ns = now_ns + gather_beat_interval_ns(&part->run, options_duration_ns(options, "job-wait"));
-        }
-        uint64_t wait_ns = MIN(MIN(resume_ns, pause_ns), MIN(beat_ns, now_ns + 3600 * NS_PER_S)) - now_ns;
-        struct timespec timeout = {(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)};
-        if (ppoll(&(struct pollfd){socket, POLLIN}, 1, &timeout, NULL) > 0)
-            return;
-    }
-}
-
-/* A process of its own, so that it goes on while a large trace is copied to the shared disk. */
-static pid_t start_heart(const struct part *part)
-{
-    pid_t heart = part->run.expected_parts == 1 ? -1 : proc_fork("iprof-heart", true);
-    while (heart == 0) {
-        g_usleep(gather_beat_interval_ns(&part->run, options_duration_ns(part->options, "job-wait")) / 1000);
-        gather_beat(&part->run);
-    }
-    return heart;
-}
-
 static void end_helper(pid_t helper, int signal_number)
 {
     if (helper <= 0)
@@ -146,35 +100,35 @@ static void report_alone(const struct part *part)
 
 static void keep(int socket, struct part *part)
 {
-    pid_t launcher = getppid(), heart = start_heart(part);
+    pid_t launcher = getppid();
     g_autoptr(GError) error = NULL;
     struct session *session = part_start_session(part, &error);
     send_answer(socket, error, session ? session_home(session) : NULL);
     struct announcement news = {0};
     bool told = receive(socket, &news, sizeof news);
     if (!session || !news.program) {
-        end_helper(heart, SIGKILL);
         session_free(session);
         if (!told)
             part_withdraw(part);
         return;
     }
+    pid_t timer = timer_start(part, news.start_ns);
     pid_t sampler =
         part->control->flags & IPROF_RECORD_SAMPLES ? sampler_start(session, part->control, launcher) : -1;
     part_write_head(part, session);
-    keep_time(socket, part, news.start_ns);
-    end_helper(sampler, SAMPLER_STOP_SIGNAL);
 
     struct ending ending;
-    if (!receive(socket, &ending, sizeof ending)) {
+    told = receive(socket, &ending, sizeof ending);
+    end_helper(sampler, SAMPLER_STOP_SIGNAL);
+    if (!told) {
         finish_alone(part, session, news.program);
-        end_helper(heart, SIGKILL);
+        end_helper(timer, SIGKILL);
         report_alone(part);
         return;
     }
     struct scratch *rescued = NULL;
     finish(part, session, &ending, IPROF_LOSS_NONE, NULL, &rescued, &error);
-    end_helper(heart, SIGKILL);
+    end_helper(timer, SIGKILL);
     part_release(part, ending.survivors[0]);
     bool heard = send_answer(socket, error, rescued ? rescued->path : NULL);
     if (heard)

@@ -1,4 +1,4 @@
-/* The process that looks after a part: it owns LTTng's daemons, keeps the time of --delay and --duration, and
+/* The process that looks after a part: it owns LTTng's daemons, the timer and the sampler, and
  * saves the part at the end.
  *
  * It has a session of its own. So it goes on while the job is stopped, and if iprof-c is killed, alone or

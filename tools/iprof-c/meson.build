@@ -38,6 +38,7 @@ launcher_sources = files(
   'summary.c',
   'symbols.c',
   'timeline_link.c',
+  'timer.c',
   'witness.c',
   'writer.c',
 )

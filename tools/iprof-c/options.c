@@ -162,7 +162,7 @@ bool options_set(struct options *options, const char *name, const char *value, G
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t length = strlen(b);
-    g_autofree size_t *row = g_new(size_t, length + 1);
+    size_t *row = g_new(size_t, length + 1);
     for (size_t j = 0; j <= length; j++)
         row[j] = j;
     for (; *a; a++) {
@@ -173,7 +173,9 @@ static size_t edit_distance(const char *a, const char *b)
             row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
         }
     }
-    return row[length];
+    size_t distance = row[length];
+    g_free(row);
+    return distance;
 }
 
 static bool unknown_option(const char *word, GError **error)

@@ -26,13 +26,11 @@ static bool is_ours_alone(const struct run_dir *run)
 
 static enum claim try_claim(struct run_dir *run, const char *path, const char *owner, const char *part)
 {
-    uint32_t expected_parts = run->expected_parts;
     run_dir_clear(run);
-    *run = (struct run_dir){.path = g_strdup(path),
-                            .job_dir = g_strdup_printf("%s/" RUN_DIR_JOB_PREFIX "%s", path, owner),
-                            .part = g_build_filename(path, part, NULL),
-                            .expected_parts = expected_parts,
-                            .created = access(path, F_OK) != 0};
+    run->path = g_strdup(path);
+    run->job_dir = g_strdup_printf("%s/" RUN_DIR_JOB_PREFIX "%s", path, owner);
+    run->part = g_build_filename(path, part, NULL);
+    run->created = access(path, F_OK) != 0;
     run->marker = g_build_filename(run->job_dir, part, NULL);
     if (g_mkdir_with_parents(path, 0777) != 0)
         return FAILED;
@@ -138,11 +136,10 @@ void run_dir_withdraw(const struct run_dir *run)
 
 void run_dir_clear(struct run_dir *run)
 {
-    g_free(run->path);
-    g_free(run->job_dir);
-    g_free(run->marker);
-    g_free(run->part);
-    *run = (struct run_dir){0};
+    g_clear_pointer(&run->path, g_free);
+    g_clear_pointer(&run->job_dir, g_free);
+    g_clear_pointer(&run->marker, g_free);
+    g_clear_pointer(&run->part, g_free);
 }
 
 static void free_live_part(void *data)
