@@ -16,6 +16,15 @@ static enum iprof_direction direction_between(bool from_gpu, bool to_gpu)
     return to_gpu ? IPROF_DIRECTION_H2D : IPROF_DIRECTION_H2H;
 }
 
+static bool is_on_gpu(const void *address)
+{
+    struct allocation known;
+    uint32_t device;
+    if (memory_find(address, &known))
+        return known.memory != IPROF_MEMORY_PINNED;
+    return hsa_locate(address, &device) && device;
+}
+
 /* Bytes count once, at the outermost API that is recorded. */
 static bool counts_traffic(const struct call *call)
 {
@@ -35,6 +44,9 @@ static struct gpu *examine(struct hsa_async_copy *facts)
     struct gpu *source = gpu_of(facts->source);
     struct gpu *target = gpu_of(facts->target);
     facts->direction = direction_between(source, target);
+    /* OpenMP always names the GPU for both ends, and HIP does when that picks a better engine. */
+    if (source && source == target)
+        facts->direction = direction_between(is_on_gpu(facts->from), is_on_gpu(facts->to));
     return source ? source : target;
 }
 
@@ -94,10 +106,6 @@ void hsa_async_copy_before(struct call *call, struct hsa_async_copy *facts)
         return;
 
     struct intent intent = intent_now(call->caller);
-    /* HIP names a GPU for both ends when that picks a better engine. */
-    if (intent.direction && intent.direction != IPROF_DIRECTION_FILL &&
-        facts->direction == IPROF_DIRECTION_D2D)
-        facts->direction = intent.direction;
     struct kernel transfer = kernel_of_transfer(facts->direction);
     if (!transfer.is_selected)
         return;
@@ -165,12 +173,7 @@ void hsa_blocking_copy_after(struct call *call, struct hsa_blocking_copy *facts)
     if (!call->recorded || !counts_traffic(call))
         return;
     enum iprof_direction direction = IPROF_DIRECTION_FILL;
-    if (facts->source) {
-        uint32_t source = 0;
-        uint32_t target = 0;
-        hsa_locate(facts->source, &source);
-        hsa_locate(facts->target, &target);
-        direction = rocr_is_up ? direction_between(source, target) : IPROF_DIRECTION_NONE;
-    }
+    if (facts->source)
+        direction = direction_between(is_on_gpu(facts->source), is_on_gpu(facts->target));
     memory_transferred(call, direction, facts->bytes, 0);
 }

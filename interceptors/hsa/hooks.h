@@ -25,6 +25,7 @@ void hsa_wait_after(struct call *call, struct hsa_wait *facts);
 /* copies.c */
 
 struct hsa_async_copy {
+    const void *to, *from;
     hsa_agent_t target, source;
     size_t bytes;
     /* Or these three say all that. */

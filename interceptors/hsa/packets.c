@@ -12,8 +12,9 @@ union packet {
 };
 
 /* What the GPU gets for one packet of the program's. */
+#define MAX_REWRITE 2
 struct rewrite {
-    union packet packets[2];
+    union packet packets[MAX_REWRITE];
     unsigned count;
 };
 
@@ -109,36 +110,32 @@ static void time_dispatch(struct queue *queue, uint64_t index, struct rewrite *r
 static void rewrite_packet(struct queue *queue, uint64_t index, struct rewrite *rewrite)
 {
     const hsa_kernel_dispatch_packet_t *packet = &rewrite->packets[0].dispatch;
-    struct guest guest = guest_enter();
     if (packet->completion_signal.handle)
         signal_is_reused(packet->completion_signal);
     if ((packet->header & HEADER_FIELD(TYPE)) == HSA_PACKET_TYPE_KERNEL_DISPATCH && device_is_timed())
         time_dispatch(queue, index, rewrite);
-    guest_leave(guest);
 }
 
-/* Several packets come at once only from another tool, for one packet of the program's: `index` is that
- * one's. They go on in one piece where that is possible, as ROCr keeps only one write when the queue is full.
- */
+/* Several packets come at once only from another tool, for the one packet of the program's that has `index`.
+ * `write` may be called only once. */
 void packets_handle(const void *packets, uint64_t count, uint64_t index, void *data, packet_writer write)
 {
-    enum {
-        CAPACITY = 32
-    };
+    if (unlikely(!rocr_is_up)) {
+        write(packets, count);
+        return;
+    }
     struct queue *queue = data;
-    union packet out[CAPACITY];
+    union packet out[count * MAX_REWRITE + 1];
     unsigned used = 0;
+    struct guest guest = guest_enter();
     for (uint64_t i = 0; i < count; i++) {
         struct rewrite rewrite = {.packets[0] = ((const union packet *)packets)[i], .count = 1};
-        if (likely(rocr_is_up))
-            rewrite_packet(queue, index, &rewrite);
-        if (used + rewrite.count > CAPACITY) {
-            write(out, used);
-            used = 0;
-        }
+        rewrite_packet(queue, index, &rewrite);
         for (unsigned k = 0; k < rewrite.count; k++)
             out[used++] = rewrite.packets[k];
     }
     atomic_store_explicit(&queue->handled, index, memory_order_release);
+    used += pacing_admit(&queue->pacing, used, &out[used].barrier);
+    guest_leave(guest);
     write(out, used);
 }

@@ -47,6 +47,8 @@ void hsa_new_queue_after(struct call *call, struct hsa_new_queue *facts)
 
 static void free_queue(struct queue *queue)
 {
+    if (queue)
+        pacing_stop(&queue->pacing);
     if (queue && queue->lane)
         lane_close(queue->lane);
     free(queue);
@@ -65,6 +67,7 @@ static bool attach(struct gpu *gpu, hsa_queue_t *handle)
     }
     queue->handle = handle;
     queue->gpu = gpu;
+    pacing_start(&queue->pacing, handle->size);
     queue->creator = creator;
     queue->reservation_count = reservation_count;
     rocr.hsa_amd_profiling_set_profiler_enabled(handle, 1);

@@ -7,6 +7,7 @@
 #include "collector.h"
 #include "core/map.h"
 #include "intent.h"
+#include "pacing.h"
 
 /* Who reserved a packet's slot. */
 struct reservation {
@@ -23,6 +24,7 @@ struct queue {
     uint32_t number;
     unsigned creator; /* a caller: the program, or an API's runtime */
     struct lane *lane;
+    struct pacing pacing;
     struct queue *next;
 
     _Atomic uint64_t handled;          /* packets */

@@ -5,6 +5,7 @@
 /* ROCm 5.6 put two functions in the middle of AMD's table and left its version alone. */
 #define AMD_INSERTED_AT 16
 #define AMD_SLOTS_FROM_5_6 55
+#define AMD_SLOTS_FROM_6_0 67
 
 struct table {
     uint32_t major, bytes, step, reserved;
@@ -24,14 +25,18 @@ static const struct place {
 
 struct rocr rocr;
 _Atomic bool rocr_is_up;
+bool rocr_mishandles_full_queues;
 static struct table *root;
+
+static size_t slot_count(const struct table *table)
+{
+    return table && table->bytes >= sizeof *table ? (table->bytes - sizeof *table) / sizeof *table->slots : 0;
+}
 
 static void **slot_at(const struct place *place)
 {
     struct table *table = root->slots[place->table];
-    if (!table || table->bytes < sizeof *table)
-        return NULL;
-    size_t count = (table->bytes - sizeof *table) / sizeof *table->slots;
+    size_t count = slot_count(table);
     bool is_shifted = place->table == AMD && place->slot >= AMD_INSERTED_AT && count < AMD_SLOTS_FROM_5_6;
     size_t slot = place->slot - (is_shifted ? 2 : 0);
     return slot < count ? &table->slots[slot] : NULL;
@@ -46,6 +51,7 @@ bool rocr_read_table(void *table)
             return false;
         memcpy((char *)&rocr + places[i].offset, slot, sizeof *slot);
     }
+    rocr_mishandles_full_queues = slot_count(root->slots[AMD]) < AMD_SLOTS_FROM_6_0;
     return true;
 }
 

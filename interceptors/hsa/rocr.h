@@ -74,6 +74,9 @@ extern struct rocr {
 /* From OnLoad() to OnUnload(), and never in a forked child. `rocr` may be called only meanwhile. */
 extern _Atomic bool rocr_is_up;
 
+/* See pacing.h. */
+extern bool rocr_mishandles_full_queues;
+
 /* During OnLoad(): makes every caller of a function reach `replacement`, which calls rocr.FUNCTION in turn.
  */
 #define ROCR_REPLACE(function, replacement) \
