@@ -1,27 +1,38 @@
 #include "app.h"
 
+#include <ctype.h>
 #include <libgen.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+static int print_usage(const char *program, const struct mode *modes)
+{
+    fprintf(stderr, "usage: %s MODE [N] [MODE [N]]...\n", program);
+    for (const struct mode *mode = modes; mode->name; mode++)
+        fprintf(stderr, "  %-14s N=%-7u %s\n", mode->name, mode->default_n, mode->summary);
+    return 2;
+}
+
 int app_main(int argc, char **argv, const struct mode *modes, void (*set_up)(void))
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
-    for (const struct mode *mode = modes; mode->name && argc > 1; mode++) {
-        if (strcmp(mode->name, argv[1]) == 0) {
+    for (int i = 1; i < argc; i++) {
+        const struct mode *mode = modes;
+        while (mode->name && strcmp(mode->name, argv[i]) != 0)
+            mode++;
+        if (!mode->name)
+            return print_usage(argv[0], modes);
+        if (i == 1)
             set_up();
-            mode->run(argc > 2 ? strtoul(argv[2], NULL, 10) : mode->default_n);
-            return 0;
-        }
+        bool has_n = i + 1 < argc && isdigit((unsigned char)argv[i + 1][0]);
+        mode->run(has_n ? strtoul(argv[++i], NULL, 10) : mode->default_n);
     }
-    fprintf(stderr, "usage: %s MODE [N]\n", argv[0]);
-    for (const struct mode *mode = modes; mode->name; mode++)
-        fprintf(stderr, "  %-12s N=%-6u %s\n", mode->name, mode->default_n, mode->summary);
-    return 2;
+    return argc > 1 ? 0 : print_usage(argv[0], modes);
 }
 
 void report_launched(const char *kernel, unsigned count)

@@ -21,7 +21,8 @@ struct mode {
     const char *summary;
 };
 
-/* Runs the mode that the command line names, from a table that ends in a null name, after `set_up`. */
+/* Runs the modes that the command line names, in turn, from a table that ends in a null name, after `set_up`.
+ */
 int app_main(int argc, char **argv, const struct mode *modes, void (*set_up)(void));
 
 void report_launched(const char *kernel, unsigned count);

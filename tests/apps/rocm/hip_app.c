@@ -1,6 +1,7 @@
 /* A HIP program of known behaviour. Here: the table of modes, and those about waiting, errors and exit. */
 #include "hip_app.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 uint64_t elapsed_ns(hipEvent_t start, hipEvent_t stop)
@@ -74,6 +75,34 @@ static void mode_exit(unsigned n)
     report_launched(kernel_name(TIMED_LONG), 1);
 }
 
+static void mode_die(unsigned n)
+{
+    if (n)
+        raise((int)n);
+    _exit(0);
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+static void mode_profiler(unsigned n)
+{
+    launch(TIMED_SHORT, 5 * US, 1, NULL);
+    report_value("started", hipProfilerStart());
+    for (unsigned i = 0; i < n; i++)
+        launch(TIMED_LONG, 10 * US, 1, NULL);
+    report_value("stopped", hipProfilerStop());
+    launch(TIMED_SHORT, 5 * US, 1, NULL);
+    CHECK(hipDeviceSynchronize());
+    report_launched(kernel_name(TIMED_SHORT), 2);
+    report_launched(kernel_name(TIMED_LONG), n);
+}
+
+static void mode_reset(unsigned n)
+{
+    void *memory;
+    CHECK(hipMalloc(&memory, n));
+    CHECK(hipDeviceReset());
+}
+
 static const struct mode modes[] = {
     {"launch", mode_launch, 10, "<<<>>>: N short kernels and a C++ template with a 3-D grid and LDS"},
     {"module", mode_module, 10, "hipModuleLaunchKernel and hipExtModuleLaunchKernel, N times each"},
@@ -94,6 +123,14 @@ static const struct mode modes[] = {
     {"last-error", mode_last_error, 1, "hipGetLastError after a launch and after a failure"},
     {"long", mode_long, 200, "one kernel of N ms, waited for"},
     {"exit", mode_exit, 200, "returns from main while a kernel of N ms runs"},
+    {"die", mode_die, 0, "raises signal N, or with 0 calls _exit"},
+    {"profiler", mode_profiler, 3, "N kernels between hipProfilerStart and hipProfilerStop, and two outside"},
+    {"reset", mode_reset, 1 << 22, "hipDeviceReset with N bytes allocated"},
+    {"shapes", mode_shapes, 64, "each other function that copies or fills, N rows at a time"},
+    {"capture", mode_capture, 2,
+     "a graph with a fill and two copies, captured on two streams, launched N times"},
+    {"per-thread", mode_per_thread, 3,
+     "2 N kernels on the own stream of each of 2 threads; thread i launches i blocks"},
     {NULL},
 };
 

@@ -22,3 +22,7 @@ void mode_peer(unsigned n);
 void mode_allocations(unsigned n);
 void mode_managed(unsigned n);
 void mode_prefetched(unsigned n);
+
+void mode_shapes(unsigned n);
+void mode_capture(unsigned n);
+void mode_per_thread(unsigned n);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -187,6 +188,61 @@ static void mode_exit(unsigned n)
     report_launched("timed_raw_long", 1);
 }
 
+static void mode_restart(unsigned n)
+{
+    (void)n;
+    host = (struct agent){0};
+    memset(gpus, 0, sizeof gpus);
+    gpu_count = 0;
+    find_agents();
+}
+
+/* A barrier holds back the first half of the kernels, and then all the copies, until they are submitted. */
+static void mode_shared_signal(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, 64);
+    hsa_signal_t gate = create_signal(), done = create_signal();
+    struct job job = prepare(gpus, "timed_raw", 10 * US);
+    hsa_signal_store_screlease(done, n);
+    ring(queue, write_barrier(queue, gate, NO_SIGNAL));
+    for (unsigned i = 0; i < n; i++) {
+        if (i == n / 2)
+            hsa_signal_store_screlease(gate, 0);
+        ring(queue, write_dispatch(queue, job, i + 1, done));
+    }
+    hsa_signal_store_screlease(gate, 0);
+    wait_for(done);
+
+    char *staging = allocate(&host, (size_t)n * 4096), *device = allocate(gpus, (size_t)n * 4096);
+    hsa_signal_store_screlease(gate, 1);
+    for (unsigned i = 0; i < n; i++) {
+        hsa_signal_add_screlease(done, 1);
+        CHECK(hsa_amd_memory_async_copy(device + i * 4096UL, gpus->handle, staging + i * 4096UL, host.handle,
+                                        1024 + i, 1, &gate, done));
+        report_moved("h2d", 1024 + i, 0);
+    }
+    hsa_signal_store_screlease(gate, 0);
+    wait_for(done);
+    hsa_amd_profiling_async_copy_time_t time;
+    report_value("copy_time_status", hsa_amd_profiling_get_async_copy_time(done, &time));
+    CHECK(hsa_signal_destroy(gate));
+    CHECK(hsa_signal_destroy(done));
+    finish(queue, "timed_raw", n);
+}
+
+static void mode_fork(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, SLOTS);
+    submit(queue, prepare(gpus, "timed_raw_long", n * MS), 1, 1);
+    int status = -1;
+    pid_t child = fork();
+    if (child == 0)
+        exit(0);
+    CHECK(waitpid(child, &status, 0) != child);
+    report_value("child_status", status);
+    finish(queue, "timed_raw_long", 1);
+}
+
 static const struct mode modes[] = {
     {"dispatch", mode_dispatch, 10, "N packets without completion signals"},
     {"signals", mode_signals, 10, "N packets with signals, whose times are read; packet i lasts 100 i us"},
@@ -199,6 +255,10 @@ static const struct mode modes[] = {
     {"copies", mode_copies, 1 << 20, "timed asynchronous copies of N bytes, a fill and a blocking copy"},
     {"long", mode_long, 200, "one kernel of N ms, waited for"},
     {"exit", mode_exit, 200, "returns from main while a kernel of N ms runs"},
+    {"restart", mode_restart, 0, "starts the runtime again, after a mode that has shut it down"},
+    {"shared-signal", mode_shared_signal, 32,
+     "N packets on a small queue, then N copies, counting down one signal"},
+    {"fork", mode_fork, 100, "a child exits while a kernel of N ms runs"},
     {NULL},
 };
 

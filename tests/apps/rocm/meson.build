@@ -60,10 +60,12 @@ rocm_headers = declare_dependency(
   compile_args: ['-D__HIP_PLATFORM_AMD__', '-idirafter', system_rocm / 'include'], dependencies: threads_dep)
 plain = ['b_sanitize=none']
 common = static_library('rocm-app', 'app.c', override_options: plain)
-hip_modes = static_library('hip-modes', 'hip_app.c', 'hip_launches.c', 'hip_memory.c',
+hip_modes = static_library('hip-modes', 'hip_app.c', 'hip_launches.c', 'hip_memory.c', 'hip_shapes.c',
                            dependencies: rocm_headers, override_options: plain)
 hsa_modes = static_library('hsa-modes', 'hsa_app.c', 'hsa_support.c',
                            dependencies: rocm_headers, override_options: plain)
+
+shared_module('hsa-tool', 'hsa_tool.c', dependencies: rocm_headers, override_options: plain)
 
 foreach stack, how : stacks
   # The runtime's own dependencies are found through its run path, not by the linker.

@@ -1,0 +1,167 @@
+/* The less common ways to move bytes and to name a stream. */
+#include "hip_app.h"
+
+enum {
+    ROW = 256,
+    PITCH = 512,
+    LAYERS = 3
+};
+
+/* Prints `value FUNCTION:DIRECTION BYTES`. */
+#define MOVE(direction, bytes, function, ...)                    \
+    do {                                                         \
+        CHECK(function(__VA_ARGS__));                            \
+        report_value(#function ":" direction, (int64_t)(bytes)); \
+    } while (0)
+
+static void copy_with_driver_structs(void *device, void *host, size_t rows)
+{
+    /* The runtime may be newer than our headers: HIP 6 renumbered the types and widened HIP_MEMCPY3D. */
+    int version;
+    CHECK(hipRuntimeGetVersion(&version));
+    int host_type = version >= 60000000;
+    hip_Memcpy2D plane = {.srcMemoryType = host_type,
+                          .srcHost = host,
+                          .srcPitch = PITCH,
+                          .dstMemoryType = host_type + 1,
+                          .dstDevice = device,
+                          .dstPitch = PITCH,
+                          .WidthInBytes = ROW,
+                          .Height = rows};
+    MOVE("H2D", ROW * rows, hipMemcpyParam2D, &plane);
+
+    HIP_MEMCPY3D volume = {.srcMemoryType = host_type + 1,
+                           .srcDevice = device,
+                           .srcPitch = PITCH,
+                           .srcHeight = rows,
+                           .dstMemoryType = host_type,
+                           .dstHost = host,
+                           .dstPitch = PITCH,
+                           .dstHeight = rows,
+                           .WidthInBytes = ROW,
+                           .Height = rows,
+                           .Depth = LAYERS};
+    size_t wide[] = {0,
+                     0,
+                     0,
+                     0,
+                     host_type + 1,
+                     0,
+                     (size_t)device,
+                     0,
+                     PITCH,
+                     rows,
+                     0,
+                     0,
+                     0,
+                     0,
+                     host_type,
+                     (size_t)host,
+                     0,
+                     0,
+                     PITCH,
+                     rows,
+                     ROW,
+                     rows,
+                     LAYERS};
+    MOVE("D2H", ROW * rows * LAYERS, hipDrvMemcpy3D, host_type ? (const void *)wide : &volume);
+}
+
+void mode_shapes(unsigned n)
+{
+    size_t rows = n, bytes = PITCH * rows * LAYERS;
+    void *host, *device, *other;
+    hipStream_t stream;
+    CHECK(hipHostMalloc(&host, bytes, 0));
+    CHECK(hipMalloc(&device, bytes));
+    CHECK(hipMalloc(&other, bytes));
+    CHECK(hipStreamCreate(&stream));
+
+    MOVE("H2D", rows + 1, hipMemcpyHtoD, device, host, rows + 1);
+    MOVE("D2H", rows + 2, hipMemcpyDtoH, host, device, rows + 2);
+    MOVE("D2D", rows + 3, hipMemcpyDtoD, other, device, rows + 3);
+    MOVE("H2D", rows + 4, hipMemcpyHtoDAsync, device, host, rows + 4, stream);
+    MOVE("D2H", rows + 5, hipMemcpyDtoHAsync, host, device, rows + 5, stream);
+    MOVE("D2D", rows + 6, hipMemcpyDtoDAsync, other, device, rows + 6, stream);
+    MOVE("H2D", rows + 7, hipMemcpyWithStream, device, host, rows + 7, hipMemcpyDefault, stream);
+    MOVE("H2H", rows + 8, hipMemcpy, (char *)host + PITCH * rows, host, rows + 8, hipMemcpyDefault);
+    MOVE("D2D", rows + 9, hipMemcpyPeerAsync, other, 0, device, 0, rows + 9, stream);
+    MOVE("H2D", ROW * rows, hipMemcpy2D, device, PITCH, host, PITCH, ROW, rows, hipMemcpyHostToDevice);
+    MOVE("D2H", ROW * rows, hipMemcpy2DAsync, host, PITCH, device, PITCH, ROW, rows, hipMemcpyDefault,
+         stream);
+
+    hipExtent extent = {ROW, rows, LAYERS};
+    hipPitchedPtr pitched = {device, PITCH, ROW, rows};
+    struct hipMemcpy3DParms volume = {.srcPtr = {host, PITCH, ROW, rows},
+                                      .dstPtr = pitched,
+                                      .extent = extent,
+                                      .kind = hipMemcpyHostToDevice};
+    MOVE("H2D", ROW * rows * LAYERS, hipMemcpy3D, &volume);
+    copy_with_driver_structs(device, host, rows);
+
+    MOVE("fill", rows + 1, hipMemsetD8, (char *)device + 1, 1, rows + 1);
+    MOVE("fill", rows * 2, hipMemsetD16Async, device, 1, rows, stream);
+    MOVE("fill", ROW * rows, hipMemset2D, device, PITCH, 1, ROW, rows);
+    MOVE("fill", ROW * rows * LAYERS, hipMemset3DAsync, pitched, 1, extent, stream);
+    report_value("failed_copy", hipMemcpyAsync(NULL, host, rows, hipMemcpyHostToDevice, stream));
+
+    CHECK(hipDeviceSynchronize());
+    CHECK(hipStreamDestroy(stream));
+    CHECK(hipFree(other));
+    CHECK(hipFree(device));
+    CHECK(hipHostFree(host));
+}
+
+void mode_capture(unsigned n)
+{
+    enum {
+        BYTES = 1 << 20
+    };
+    void *host, *device[2];
+    hipStream_t streams[2];
+    hipEvent_t events[2];
+    hipGraph_t graph;
+    hipGraphExec_t executable;
+    CHECK(hipHostMalloc(&host, BYTES, 0));
+    for (int i = 0; i < 2; i++) {
+        CHECK(hipMalloc(&device[i], BYTES));
+        CHECK(hipStreamCreate(&streams[i]));
+        CHECK(hipEventCreate(&events[i]));
+    }
+    CHECK(hipStreamBeginCapture(streams[0], hipStreamCaptureModeGlobal));
+    CHECK(hipMemsetAsync(device[0], 7, BYTES, streams[0]));
+    CHECK(hipEventRecord(events[0], streams[0]));
+    CHECK(hipStreamWaitEvent(streams[1], events[0], 0));
+    CHECK(hipMemcpyAsync(device[1], device[0], BYTES, hipMemcpyDeviceToDevice, streams[1]));
+    CHECK(hipEventRecord(events[1], streams[1]));
+    CHECK(hipStreamWaitEvent(streams[0], events[1], 0));
+    CHECK(hipMemcpyAsync(host, device[1], BYTES, hipMemcpyDeviceToHost, streams[0]));
+    CHECK(hipStreamEndCapture(streams[0], &graph));
+
+    CHECK(hipGraphInstantiate(&executable, graph, NULL, NULL, 0));
+    for (unsigned i = 0; i < n; i++)
+        CHECK(hipGraphLaunch(executable, streams[0]));
+    CHECK(hipStreamSynchronize(streams[0]));
+    expect_filled(host, BYTES, 0x07070707);
+
+    /* The capture is over for the stream that joined it, too. */
+    MOVE("H2D", BYTES, hipMemcpyAsync, device[0], host, BYTES, hipMemcpyHostToDevice, streams[1]);
+    CHECK(hipStreamSynchronize(streams[1]));
+}
+
+static void launch_on_own_stream(unsigned thread, unsigned n)
+{
+    uint64_t ns = 10 * US;
+    for (unsigned i = 0; i < n; i++) {
+        launch(TIMED_SHORT, ns, thread + 1, hipStreamPerThread);
+        CHECK(hipLaunchKernel_spt(kernel_function(TIMED_SHORT), (dim3){thread + 1, 1, 1},
+                                  (dim3){BLOCK_THREADS, 1, 1}, (void *[]){&ns}, 0, NULL));
+    }
+    CHECK(hipStreamSynchronize(hipStreamPerThread));
+}
+
+void mode_per_thread(unsigned n)
+{
+    run_threads(2, launch_on_own_stream, n);
+    report_launched(kernel_name(TIMED_SHORT), 4 * n);
+}
