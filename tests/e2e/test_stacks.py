@@ -13,10 +13,10 @@ LAUNCH = "clEnqueueNDRangeKernel"
 STEP = "void solver::step<int>(_cl_kernel*, int)"
 
 
-def tool(*command):
+def tool(*command, cwd=None):
     if not shutil.which(command[0]):
         pytest.skip(f"{command[0]} is not installed")
-    process = run(command)
+    process = run(command, cwd=cwd)
     assert process.returncode == 0, process.stderr
     return process.stdout
 
@@ -150,7 +150,7 @@ def build_plugin(path, padding, *options):
     source = path.with_suffix(".c")
     source.write_text("int clWaitForEvents(unsigned, void *);\nvolatile int sink;\n" + "sink++;\n".join(
         ["void run(void) {\n", *[""] * padding, "sink = clWaitForEvents(0, 0);\n}\n"]))
-    tool(*options, "-g", "-O1", "-shared", "-fPIC", source, "-o", path)
+    tool(*options, "-g", "-O1", "-shared", "-fPIC", source, "-o", path, cwd=path.parent)
     return str(source), padding + 5
 
 
