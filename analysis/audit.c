@@ -23,16 +23,16 @@ static uint32_t *count_ended_processes(const struct run *run)
 
 bool audit_totals_are_whole(const struct run *run)
 {
-    g_autofree uint32_t *ended = count_ended_processes(run);
+    uint32_t *ended = count_ended_processes(run);
+    bool whole = run->parts->len > 0;
     for (guint i = 0; i < run->parts->len; i++) {
         const struct part *part = run->parts->pdata[i];
-        if (!part->ended || ended[i] < part->end.processes)
-            return false;
+        whole &= part->ended && ended[i] >= part->end.processes;
     }
+    g_free(ended);
     for (guint i = 0; i < run->processes->len; i++)
-        if (!has_totals(run->processes->pdata[i]))
-            return false;
-    return run->parts->len > 0;
+        whole &= has_totals(run->processes->pdata[i]);
+    return whole;
 }
 
 static const char *part_title(struct run *run, const struct part *part)
@@ -211,12 +211,13 @@ static void audit_totals(struct run *run, bool detail_read)
 
 void audit_run(struct run *run, bool detail_read)
 {
-    g_autofree uint32_t *ended = count_ended_processes(run);
+    uint32_t *ended = count_ended_processes(run);
     for (guint i = 0; i < run->parts->len; i++) {
         const struct part *part = run->parts->pdata[i];
         audit_part(run, part, ended[i]);
         run->has_detail |= detail_read && part->begin.flags & IPROF_RECORD_DETAIL;
     }
+    g_free(ended);
     for (guint i = 0; i < run->processes->len; i++)
         audit_process(run, run->processes->pdata[i]);
     audit_ranks(run);

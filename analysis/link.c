@@ -46,7 +46,7 @@ static void add_device(struct run *run, struct device *device, guint first_of_ho
 static int compare_devices(const void *left, const void *right)
 {
     const struct device *a = *(struct device *const *)left, *b = *(struct device *const *)right;
-    RETURN_IF_ORDERED(strcmp(a->process->part->begin.host, b->process->part->begin.host));
+    RETURN_IF_ORDERED(g_strcmp0(a->process->part->begin.host, b->process->part->begin.host));
     RETURN_IF_DIFFERENT(!a->info.is_gpu, !b->info.is_gpu);
     RETURN_IF_DIFFERENT(a->info.index, b->info.index);
     RETURN_IF_ORDERED(strcmp(a->info.identity, b->info.identity));

@@ -36,7 +36,7 @@ static bool add_port(bt_self_component_sink *self)
 static void raise_error(bt_self_component_sink *self, const GError *error)
 {
     BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(bt_self_component_sink_as_self_component(self), "%s",
-                                                        error->message);
+                                                        error ? error->message : "unknown error");
 }
 
 static void free_sink(struct sink *sink)

@@ -123,7 +123,7 @@ static void find_subjects(struct subjects *subjects, const struct run *run, cons
 static void add_sample(struct order *order, struct subjects *subjects, const struct iprof_sample *event)
 {
     const struct part *part = run_part(order->run, event->process);
-    if (subjects->part != part)
+    if (!subjects->part || subjects->part->id != part->id)
         find_subjects(subjects, order->run, part);
     struct span span = {.type = SPAN_SAMPLE,
                         .sample = {.part = part,
@@ -307,12 +307,12 @@ static bool join_calls(struct order *order, uint64_t *next_op)
 {
     const struct spill *items = &order->by_call.sorted;
     struct item_reader reader = item_reader_open(items, 0, items->bytes, READ_BYTES);
-    g_autofree struct walk *walk = g_new(struct walk, 1);
+    struct walk walk;
     const struct item *item;
     while ((item = item_peek(&reader)) && go_on(order)) {
-        memset(walk, 0, offsetof(struct walk, records));
-        walk->thread = order->run->threads->pdata[item->major];
-        join_thread(order, &reader, walk, next_op);
+        memset(&walk, 0, offsetof(struct walk, records));
+        walk.thread = order->run->threads->pdata[item->major];
+        join_thread(order, &reader, &walk, next_op);
     }
     item_reader_close(&reader);
     g_array_sort(order->strands, compare_strands);

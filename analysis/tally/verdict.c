@@ -57,6 +57,12 @@ static void take_op(void *self, const struct span *span)
     }
 }
 
+/* The detail can also fail half-way through. */
+static bool has_busy_time(const struct verdict *verdict, guint device)
+{
+    return verdict->run->detail_complete && verdict->devices[device].used;
+}
+
 static int compare_calls(const void *left, const void *right)
 {
     const struct unfinished_call *a = left, *b = right;
@@ -157,7 +163,7 @@ static void print_wall(const struct verdict *verdict, struct report *report)
     g_string_printf(line, "Wall %s", text_duration(run->wall_ns).text);
     guint used = 0;
     for (guint i = 0; i < verdict->device_count; i++) {
-        if (!verdict->devices[i].used || (++used > MAX_DEVICES_IN_LINE && !report->all_rows))
+        if (!has_busy_time(verdict, i) || (++used > MAX_DEVICES_IN_LINE && !report->all_rows))
             continue;
         uint64_t busy_ns = MIN(verdict->devices[i].busy_ns, run->wall_ns);
         unsigned tenths = run->wall_ns ? (unsigned)((busy_ns * 1000 + run->wall_ns / 2) / run->wall_ns) : 0;
@@ -257,7 +263,7 @@ static void write_verdict(void *self, struct json *json)
     json_begin_list(json, "busy");
     for (guint i = 0; i < verdict->device_count; i++) {
         const struct device *device = run->devices->pdata[i];
-        if (!verdict->devices[i].used)
+        if (!has_busy_time(verdict, i))
             continue;
         json_begin_object(json, NULL);
         json_text(json, "host", device->process->part->begin.host);
