@@ -66,8 +66,8 @@ static bool merge_runs(struct sorter *sorter, bool (*go_on)(void *data), void *d
 {
     size_t runs = sorter->run_ends->len, count = 0;
     const uint64_t *ends = (const uint64_t *)sorter->run_ends->data;
-    g_autofree struct item_reader *readers = g_new(struct item_reader, runs);
-    g_autofree struct heap_entry *heap = g_new(struct heap_entry, runs);
+    struct item_reader *readers = g_new(struct item_reader, runs);
+    struct heap_entry *heap = g_new(struct heap_entry, runs);
     for (size_t run = 0; run < runs; run++) {
         readers[run] = item_reader_open(&sorter->runs, run ? ends[run - 1] : 0, ends[run],
                                         CLAMP(sorter->memory_bytes / runs, 4096, 262144));
@@ -90,6 +90,8 @@ static bool merge_runs(struct sorter *sorter, bool (*go_on)(void *data), void *d
     }
     for (size_t run = 0; run < runs; run++)
         item_reader_close(&readers[run]);
+    g_free(readers);
+    g_free(heap);
     spill_clear(&sorter->runs);
     return count == 0;
 }

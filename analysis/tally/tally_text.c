@@ -30,7 +30,7 @@ static struct table *new_table(const struct section *section)
         [ROWS_API] = "Name|Time|Time(%)|Calls|Average|Min|Max|Error",
         [ROWS_DEVICE] = "Name|Time|Time(%)|Calls|Average|Min|Max",
         [ROWS_TRAFFIC] = "Name|Byte|Byte(%)|Calls|Average|Min|Max",
-        [ROWS_MARKERS] = "Name|Time|Time(%)|Calls|Average|Min|Max|Device",
+        [ROWS_MARKERS] = "Name|Time|Wall(%)|Calls|Average|Min|Max|Device",
     };
     g_autoptr(GString) all = g_string_new(headers[section->table]);
     if (section->geometry)
@@ -147,7 +147,9 @@ static void print_section(const struct section *section, const struct rows *rows
     print_heading(section, rows, report);
     struct table *table = new_table(section);
     struct row total = sum_from(section, 0);
-    uint64_t whole = amount_of(section, &total);
+    /* Ranges nest, so their sum means nothing. */
+    bool has_total = section->table != ROWS_MARKERS;
+    uint64_t whole = has_total ? amount_of(section, &total) : section->run->wall_ns;
     guint shown = report_rows(report, section->count, section->rows[0]->key.caller != NULL);
     for (guint i = 0; i < shown; i++)
         add_row(table, section, section->rows[i], whole);
@@ -157,8 +159,10 @@ static void print_section(const struct section *section, const struct rows *rows
         add_amounts(table, section, &rest, whole, true);
         table_end_row(table);
     }
-    table_cell(table, "Total");
-    add_amounts(table, section, &total, whole, true);
+    if (has_total) {
+        table_cell(table, "Total");
+        add_amounts(table, section, &total, whole, true);
+    }
     table_print(table, report);
 }
 

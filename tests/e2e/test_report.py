@@ -63,6 +63,7 @@ BACKEND_HSA called by hip | 1 Hostnames | 1 Processes | 1 Threads |
     for line in ["hipMalloc | hipErrorOutOfMemory |     1 | 3.00us |",
                  "Device profiling | 1 Hostnames | 1 Processes | 1 Threads | 1 Devices |",
                  "hipMemcpy (H2D) | 4.00MB | 100.00% |     1 |  4.00MB | 4.00MB | 4.00MB |",
+                 "solve | 220.10us |  91.29% |     1 | 220.10us | 220.10us | 220.10us | 100.00us |",
                  "Wall 241.11us | GPU 0 (gfx942, 6 XCCs) busy 41.9%",
                  "Complete: 124 calls, 11 of 11 dispatches timed, nothing dropped"]:
         assert line in text.splitlines()
