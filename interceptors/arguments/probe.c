@@ -5,8 +5,15 @@
 #include <stdlib.h>
 
 #include "arguments/fields.h"
+#include "core/emit.h"
 
 #define SIGNATURE "const void *, payload, size_t, bytes"
+#define EVENT_HEADER_BYTES 8
+/* Asking emit_begin() for every event would add a tenth to its cost. */
+#define CREDIT_BYTES 2048
+
+/* From then on every event is timed by emit_begin() and emit_end(), which find out a dead consumer. */
+static _Atomic bool has_lost_event;
 
 /* Declared in <lttng/tracepoint.h>, which would also add constructors and destructors. Ours stay registered
  * to the end, since other threads may be using them while the process exits. */
@@ -30,8 +37,10 @@ static void write_event(void *data, const void *payload, size_t bytes)
 
     struct lttng_ust_ring_buffer_ctx reservation;
     lttng_ust_ring_buffer_ctx_init(&reservation, recorder, bytes, 1, &context);
-    if (channel->ops->event_reserve(&reservation) < 0)
+    if (channel->ops->event_reserve(&reservation) < 0) {
+        has_lost_event = true;
         return;
+    }
     channel->ops->event_write(&reservation, payload, bytes, 1);
     channel->ops->event_commit(&reservation);
 }
@@ -94,14 +103,34 @@ __attribute__((noinline)) static void register_probe(struct probe *probe)
     probe->registered = true;
 }
 
-void probe_fire(struct probe *probe, enum arguments_moment moment, const void *payload, size_t bytes)
+static inline void fire(const struct probe *probe, enum arguments_moment moment, const void *payload,
+                        size_t bytes)
 {
-    if (unlikely(!atomic_load_explicit(&probe->registered, memory_order_acquire)))
-        register_probe(probe);
     lttng_ust_urcu_read_lock();
     const struct lttng_ust_tracepoint_probe *listener =
         __atomic_load_n(&probe->events[moment].tracepoint.probes, __ATOMIC_ACQUIRE);
     for (; listener && listener->func; listener++)
         ((__typeof__(&write_event))listener->func)(listener->data, payload, bytes);
     lttng_ust_urcu_read_unlock();
+}
+
+void probe_emit(struct probe *probe, enum arguments_moment moment, const void *payload, size_t bytes,
+                size_t *credit_bytes)
+{
+    bool is_registered = atomic_load_explicit(&probe->registered, memory_order_acquire);
+    bool is_losing = atomic_load_explicit(&has_lost_event, memory_order_relaxed);
+    size_t cost = bytes + EVENT_HEADER_BYTES;
+    if (likely(is_registered && !is_losing && cost <= *credit_bytes)) {
+        *credit_bytes -= cost;
+        fire(probe, moment, payload, bytes);
+        return;
+    }
+    size_t advance = is_losing || cost <= *credit_bytes ? 0 : CREDIT_BYTES;
+    if (!emit_begin(bytes + advance))
+        return;
+    *credit_bytes += advance;
+    if (!is_registered)
+        register_probe(probe);
+    fire(probe, moment, payload, bytes);
+    emit_end();
 }

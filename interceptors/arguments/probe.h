@@ -30,7 +30,8 @@ struct probe {
 /* Returns function->probe, which it makes if need be; NULL without memory. Does not call LTTng. */
 struct probe *probe_make(struct arg_function *function);
 
-/* Between emit_begin() and emit_end(). The payload holds the event's fields, packed. */
-void probe_fire(struct probe *probe, enum arguments_moment moment, const void *payload, size_t bytes);
+/* Emits the event, if the budget and LTTng allow. The payload holds its fields, packed. */
+void probe_emit(struct probe *probe, enum arguments_moment moment, const void *payload, size_t bytes,
+                size_t *credit_bytes);
 
 #endif

@@ -1,7 +1,6 @@
 /* Packs a call's arguments into the fields that fields.c describes, and emits them. */
 #include "arguments/probe.h"
 #include "arguments/spell.h"
-#include "core/emit.h"
 #include "core/peek.h"
 
 #define NO_LENGTH UINT64_MAX
@@ -255,7 +254,8 @@ static inline char *put_argument(char *out, const struct arg *arg, const char *g
 
 __attribute__((visibility("default"))) arguments_recorder iprof_record_arguments;
 
-void iprof_record_arguments(const struct call *call, const struct given *given, enum arguments_moment moment)
+void iprof_record_arguments(const struct call *call, const struct given *given, enum arguments_moment moment,
+                            size_t *credit_bytes)
 {
     struct arg_function *function = &arg_functions[call->function & ((1u << IPROF_FUNCTION_BITS) - 1)];
     struct probe *probe = atomic_load_explicit(&function->probe, memory_order_acquire);
@@ -269,8 +269,5 @@ void iprof_record_arguments(const struct call *call, const struct given *given, 
     const struct arg_event *event = &function->events[moment];
     for (const struct arg *arg = event->args; arg < event->args + event->count; arg++)
         out = put_argument(out, arg, (const char *)given, call->failed);
-    if (emit_begin(out - payload)) {
-        probe_fire(probe, moment, payload, out - payload);
-        emit_end();
-    }
+    probe_emit(probe, moment, payload, out - payload, credit_bytes);
 }

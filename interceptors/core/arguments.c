@@ -11,10 +11,12 @@
 
 static arguments_recorder *_Atomic recorders[IPROF_MAX_APIS];
 static THREAD_LOCAL uint64_t joined_process;
+static THREAD_LOCAL size_t credit_bytes;
 
-static void record_nothing(const struct call *call, const struct given *given, enum arguments_moment moment)
+static void record_nothing(const struct call *call, const struct given *given, enum arguments_moment moment,
+                           size_t *credit)
 {
-    (void)call, (void)given, (void)moment;
+    (void)call, (void)given, (void)moment, (void)credit;
 }
 
 /* Threads may race to here, as they do to the first provider. */
@@ -41,6 +43,7 @@ __attribute__((noinline)) static void join_lttng(void)
 {
     struct guest guest = guest_enter();
     joined_process = this_process.id;
+    credit_bytes = 0;
     if (emit_begin(0))
         emit_end();
     else
@@ -54,7 +57,7 @@ static inline void record(const struct call *call, const struct given *given, en
     unsigned api = iprof_function_api(call->function);
     struct guest guest = guest_enter();
     arguments_recorder *recorder = atomic_load_explicit(&recorders[api], memory_order_acquire);
-    (likely(recorder) ? recorder : load_recorder(api))(call, given, moment);
+    (likely(recorder) ? recorder : load_recorder(api))(call, given, moment, &credit_bytes);
     guest_leave(guest);
 }
 

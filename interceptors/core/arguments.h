@@ -19,9 +19,10 @@ enum arguments_moment {
     ARGUMENTS_EXIT,
 };
 
-/* What libiprof-provider-API.so exports. Called inside guest_enter(). */
+/* What libiprof-provider-API.so exports. Called inside guest_enter(). `credit_bytes` is the provider's to
+ * keep for the calling thread: what it may still emit after its last emit_begin(). */
 typedef void arguments_recorder(const struct call *call, const struct given *given,
-                                enum arguments_moment moment);
+                                enum arguments_moment moment, size_t *credit_bytes);
 #define ARGUMENTS_RECORDER_SYMBOL "iprof_record_arguments"
 
 #endif
