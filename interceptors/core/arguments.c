@@ -34,7 +34,8 @@ __attribute__((noinline)) static arguments_recorder *load_recorder(unsigned api)
         recorder = record_nothing;
     }
     linker_leave(guest);
-    return recorders[api] = recorder;
+    recorders[api] = recorder;
+    return recorder;
 }
 
 /* After a fork(), one thread connects the child to LTTng. The others' blocks can be held back meanwhile, but

@@ -1,17 +1,19 @@
 """--args and -t show what the programs passed, which they print themselves."""
 import re
+import signal
 import sqlite3
 from dataclasses import dataclass
 
 import pytest
 
 from support import timeline
+from support.launch import CALL, Running, signal_each
 from support.product import PLUGIN_DIR, Profiler, Recording, app, run
 from support.virtual_gpu import STACKS, VirtualGpu
 
 PROGRAM = app("arguments/cl-arguments")
 SOURCE = "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }"
-LINE = re.compile(r" *(?P<start>\d+\.\d{9})  (?P<who>\S+(?: \d+)?) +(?P<duration>>?[\d.]+[num]?s)  (?P<text>.*)")
+LINE = re.compile(r" *(?P<start>\d+\.\d{9})  (?P<who>\S+(?: \d+)?) +(?P<duration>>?[\d.]+[num]?s| )  (?P<text>.*)")
 
 pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="the test programs need OpenCL")
 
@@ -208,6 +210,24 @@ def test_a_call_that_never_returned_keeps_its_arguments(iprof):
     assert last["duration"].startswith(">")
 
 
+def test_marker_ranges_indent_their_calls(iprof):
+    texts = texts_of(trace(iprof, PROGRAM, "markers").listing("--exclude", "roctx*"))
+    assert [text.partition("(")[0] for text in texts if "[mark]" not in text] == [
+        "[range] outer", r"  [range] inner\x1b[2J", "    clFlush", "  clFinish", "clRetainEvent",
+        "[range] open <unfinished>"]
+    assert texts[3].strip() == "[mark] between"
+
+
+def test_a_dead_consumer_does_not_hold_up_every_call(tmp_path):
+    calls = 100_000  # several times what the buffers hold
+    with Running(tmp_path, "--args", app("opencl/cl-calls"), calls, 1, "wait") as running:
+        running.ready()
+        signal_each([running.pid_of("lttng-consumerd")], signal.SIGKILL)
+        running.repeat()
+        recording = running.finish()
+    assert recording.calls(CALL) == 2 * calls and not recording.report["detail_complete"]
+
+
 def test_threads_and_forked_children_each_keep_their_own_arguments(iprof):
     traced = trace(iprof, PROGRAM, "family")
     by_thread = {}
@@ -250,7 +270,8 @@ def test_hip_arguments_are_those_passed(rocm):
                                            "result": "hipSuccess"}
     pitched = rocm.call("hipMalloc3D")
     assert pitched["extent"] == "{width=64, height=3, depth=2}"
-    assert pitched["*pitchedDevPtr"] == f"{{ptr={told['pitched.ptr']}, pitch={told['pitched.pitch']}, xsize=64, ysize=3}}"
+    assert (pitched["*pitchedDevPtr"]
+            == f"{{ptr={told['pitched.ptr']}, pitch={told['pitched.pitch']}, xsize=64, ysize=3}}")
     assert rocm.call("hipSetDevice") == {"deviceId": "-7", "result": "hipErrorInvalidDevice"}
     assert rocm.call("hipGetErrorName")["result"] == told["error"] == '"hipErrorInvalidDevice"'
     assert rocm.call("hipModuleGetFunction")["kname"] == "0x10"

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common.h"
+#include "iprof/markers.h"
 #include "tell.h"
 
 #define SOURCE "kernel void scale(global float *x, float by) { x[get_global_id(0)] *= by; }"
@@ -140,6 +141,19 @@ static void never_return(struct setup setup)
     clSetUserEventStatus(user, CL_COMPLETE);
 }
 
+static void mark(void)
+{
+    iprof_range_push("outer");
+    iprof_range_push("inner\033[2J");
+    clFlush(NULL);
+    iprof_range_pop();
+    iprof_mark("between");
+    clFinish(NULL);
+    iprof_range_pop();
+    clRetainEvent(NULL);
+    iprof_range_push("open");
+}
+
 enum {
     THREADS = 4,
     CALLS = 3000
@@ -190,6 +204,8 @@ int main(int argc, char **argv)
         wild();
     else if (is(mode, "never-return"))
         never_return(set_up());
+    else if (is(mode, "markers"))
+        mark();
     else if (is(mode, "family"))
         family();
     else

@@ -1,6 +1,6 @@
 if is_variable('opencl_dep') and opencl_dep.found()
-  executable('cl-arguments', 'cl-arguments.c', include_directories: opencl_common,
-             dependencies: [opencl_dep, threads_dep])
+  executable('cl-arguments', 'cl-arguments.c', include_directories: [opencl_common, contracts],
+             dependencies: [opencl_dep, threads_dep, dl_dep])
 endif
 
 # `stacks` and `rocm_headers` are those of ../rocm.
