@@ -40,13 +40,13 @@ static bool sizes_agree(uint64_t header_bytes, uint64_t content_bits, uint64_t p
            content_bits <= packet_bits;
 }
 
+/* The count of discarded events is no guide: LTTng lets it fall back to 0. */
 static bool can_follow(const struct stream_packet *packet, const struct stream_packet *before)
 {
     return packet->stream_id == before->stream_id &&
            packet->stream_instance_id == before->stream_instance_id &&
            packet->timestamp_begin >= before->timestamp_begin &&
-           packet->sequence_number > before->sequence_number &&
-           packet->events_discarded >= before->events_discarded;
+           packet->sequence_number > before->sequence_number;
 }
 
 /* Returns the length of the whole packets. `cut` gets the header of one that follows them and is cut short;
