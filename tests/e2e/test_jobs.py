@@ -3,6 +3,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 from contextlib import ExitStack
 
@@ -177,6 +178,19 @@ def test_rank_and_job_are_recognised(iprof, variables, job):
     (directory,) = iprof.cwd.iterdir()
     assert directory.name.startswith(job or "0 ")
     assert [path.name for path in directory.iterdir()] == ["rank-2" if job else "part"]
+
+
+def test_ranks_recorded_apart_report_alone_and_can_be_merged(iprof):
+    (iprof.cwd / "merged").mkdir()
+    for rank in range(2):
+        process = iprof("-j", "--trace-output", "%h", CL_CALLS, 3 + rank,
+                        env={**slurm(rank, 2), "SLURM_STEP_TASKS_PER_NODE": "1(x2)", "SLURM_NODEID": rank})
+        report = json.loads(process.stderr)
+        assert [row["calls"] for row in report["api"]] == [3 + rank] and report["complete"]
+        host = iprof.cwd / socket.gethostname()
+        (host / f"rank-{rank}").rename(iprof.cwd / f"merged/rank-{rank}")
+        shutil.rmtree(host)
+    assert calls_by_rank(iprof.replay("merged", "-e").report) == {0: 3, 1: 4}
 
 
 def test_traced_ranks_limit_the_detail_and_a_second_run_gets_its_own_directory(iprof):
