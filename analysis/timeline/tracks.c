@@ -87,11 +87,8 @@ static const struct timeline_group *process_group(struct tracks *tracks, const s
                                              false, names_intern(tracks->run->names, name->str)->text});
 }
 
-static const struct timeline_group *group_of(struct tracks *tracks, const struct process *process,
-                                             const struct device *device)
+static const struct timeline_group *device_group(struct tracks *tracks, const struct device *device)
 {
-    if (!device)
-        return process_group(tracks, process->part, process->pid, process);
     struct place place = {device};
     const struct timeline_group *group = g_hash_table_lookup(tracks->groups, &place);
     if (group)
@@ -102,6 +99,13 @@ static const struct timeline_group *group_of(struct tracks *tracks, const struct
                             device->info.compute_partition)
                    ->text;
     return add_group(tracks, place, (struct timeline_group){0, DEVICE_ORDER + device->index, true, name});
+}
+
+static const struct timeline_group *group_of(struct tracks *tracks, const struct process *process,
+                                             const struct device *device)
+{
+    return device ? device_group(tracks, device)
+                  : process_group(tracks, process->part, process->pid, process);
 }
 
 static struct track *add_track(struct tracks *tracks, const struct timeline_group *group, const char *name,
@@ -192,7 +196,7 @@ void tracks_declare_lane(struct tracks *tracks, struct track *track, uint32_t nu
                          struct timeline_track *lane)
 {
     if (!track->group)
-        track->group = group_of(tracks, NULL, track->device);
+        track->group = device_group(tracks, track->device);
     uint32_t id = number ? 0 : track->tid;
     if (!id) {
         if (!track->first_id || (number && number % IDS_PER_TRACK == 0))
@@ -210,7 +214,7 @@ static const struct timeline_group *sample_group(struct tracks *tracks, const st
     if (sample->pid)
         return process_group(tracks, sample->part, sample->pid, span->process);
     if (sample->device)
-        return group_of(tracks, NULL, sample->device);
+        return device_group(tracks, sample->device);
     struct place place = {sample->part->begin.host, sample->device_identity};
     const struct timeline_group *group = g_hash_table_lookup(tracks->groups, &place);
     if (group)

@@ -127,8 +127,8 @@ static int make_safe(struct table *table, guint column, int max_columns, int *ce
 void table_print(struct table *table, struct report *report)
 {
     table_end_row(table);
-    g_autofree int *widths = g_new0(int, table->columns);
-    g_autofree int *cell_widths = g_new0(int, table->cells->len);
+    int *widths = g_new0(int, table->columns);
+    int *cell_widths = g_new0(int, table->cells->len);
     int name_columns = report->name_columns ? report->name_columns : DEFAULT_NAME_COLUMNS;
     int room = report->columns - 2;
     for (guint column = 1; column < table->columns; column++) {
@@ -153,6 +153,8 @@ void table_print(struct table *table, struct report *report)
         end_line(report, STYLE_PLAIN);
     }
     report_gap(report);
+    g_free(widths);
+    g_free(cell_widths);
     g_ptr_array_unref(table->cells);
     g_free(table);
 }
