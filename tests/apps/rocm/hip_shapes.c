@@ -1,6 +1,9 @@
 /* The less common ways to move bytes and to name a stream. */
 #include "hip_app.h"
 
+#include <stdbool.h>
+#include <stdlib.h>
+
 enum {
     ROW = 256,
     PITCH = 512,
@@ -14,12 +17,19 @@ enum {
         report_value(#function ":" direction, (int64_t)(bytes)); \
     } while (0)
 
-static void copy_with_driver_structs(void *device, void *host, size_t rows)
+static bool is_hip_6(void)
 {
-    /* The runtime may be newer than our headers: HIP 6 renumbered the types and widened HIP_MEMCPY3D. */
     int version;
     CHECK(hipRuntimeGetVersion(&version));
-    int host_type = version >= 60000000;
+    return version >= 60000000;
+}
+
+static void copy_with_driver_structs(void *device, size_t rows)
+{
+    void *host = calloc(rows * LAYERS, PITCH);
+    CHECK(!host);
+    /* The runtime may be newer than our headers: HIP 6 renumbered the types and widened HIP_MEMCPY3D. */
+    int host_type = is_hip_6();
     hip_Memcpy2D plane = {.srcMemoryType = host_type,
                           .srcHost = host,
                           .srcPitch = PITCH,
@@ -65,6 +75,7 @@ static void copy_with_driver_structs(void *device, void *host, size_t rows)
                      rows,
                      LAYERS};
     MOVE("D2H", ROW * rows * LAYERS, hipDrvMemcpy3D, host_type ? (const void *)wide : &volume);
+    free(host);
 }
 
 void mode_shapes(unsigned n)
@@ -97,7 +108,7 @@ void mode_shapes(unsigned n)
                                       .extent = extent,
                                       .kind = hipMemcpyHostToDevice};
     MOVE("H2D", ROW * rows * LAYERS, hipMemcpy3D, &volume);
-    copy_with_driver_structs(device, host, rows);
+    copy_with_driver_structs(device, rows);
 
     MOVE("fill", rows + 1, hipMemsetD8, (char *)device + 1, 1, rows + 1);
     MOVE("fill", rows * 2, hipMemsetD16Async, device, 1, rows, stream);
@@ -144,9 +155,10 @@ void mode_capture(unsigned n)
     CHECK(hipStreamSynchronize(streams[0]));
     expect_filled(host, BYTES, 0x07070707);
 
-    /* The capture is over for the stream that joined it, too. */
-    MOVE("H2D", BYTES, hipMemcpyAsync, device[0], host, BYTES, hipMemcpyHostToDevice, streams[1]);
-    CHECK(hipStreamSynchronize(streams[1]));
+    /* The capture is over for the stream that joined it too, though HIP 5 forgets to tell that one. */
+    hipStream_t stream = streams[is_hip_6()];
+    MOVE("H2D", BYTES, hipMemcpyAsync, device[0], host, BYTES, hipMemcpyHostToDevice, stream);
+    CHECK(hipStreamSynchronize(stream));
 }
 
 static void launch_on_own_stream(unsigned thread, unsigned n)
