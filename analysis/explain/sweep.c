@@ -46,8 +46,8 @@ static unsigned root_of(unsigned *parents, unsigned node)
 static void find_hosts(struct sweep *sweep, const struct run *run)
 {
     unsigned nodes = sweep->device_count + run->processes->len;
-    g_autofree unsigned *parents = g_new(unsigned, nodes + 1);
-    g_autofree struct host **host_of_root = g_new0(struct host *, nodes + 1);
+    unsigned *parents = g_new0(unsigned, nodes + 1);
+    struct host **host_of_root = g_new0(struct host *, nodes + 1);
     for (unsigned node = 0; node < nodes; node++)
         parents[node] = node;
     for (guint i = 0; i < run->queues->len; i++) {
@@ -65,6 +65,8 @@ static void find_hosts(struct sweep *sweep, const struct run *run)
     }
     for (guint i = 0; i < run->processes->len; i++)
         sweep->host_of[i] = host_of_root[root_of(parents, sweep->device_count + i)];
+    g_free(host_of_root);
+    g_free(parents);
 }
 
 void sweep_init(struct sweep *sweep, const struct run *run, uint64_t end_ns)
