@@ -1,6 +1,8 @@
 /* What rules have in common. */
 #include "explain/rule.h"
 
+#define MAX_DOUBTFUL_GAP_NS 100000
+
 uint64_t scene_waited_ns(const struct scene *scene, const struct thread *thread, uint64_t from_ns,
                          uint64_t to_ns, struct site *site)
 {
@@ -13,6 +15,17 @@ uint64_t scene_waited_ns(const struct scene *scene, const struct thread *thread,
         }
     }
     return waited_ns;
+}
+
+uint64_t scene_launch_gap_ns(const struct scene *scene)
+{
+    const struct lull *lull = scene->lull;
+    const uint64_t *idle_ns = lull->by_activity_ns;
+    /* A blocking copy waits too, and setting arguments is among the other calls. */
+    uint64_t gap_ns =
+        idle_ns[ACTIVITY_LAUNCH] + idle_ns[ACTIVITY_WAIT] + idle_ns[ACTIVITY_COPY] + idle_ns[ACTIVITY_OTHER];
+    bool is_doubtful = lull->is_novel || lull->device->host->devices->len > 1;
+    return is_doubtful ? MIN(gap_ns, MAX_DOUBTFUL_GAP_NS) : gap_ns;
 }
 
 uint64_t scene_exposed_ns(const struct scene *scene, enum activity activity, uint64_t host_ns)

@@ -46,6 +46,10 @@ struct scene {
 uint64_t scene_waited_ns(const struct scene *scene, const struct thread *thread, uint64_t from_ns,
                          uint64_t to_ns, struct site *site);
 
+/* The part of the lull before a kernel that is the price of launching it. The host's own code is no part of
+ * that, and nor is what may be a compilation at the first launch or a wait for another device. */
+uint64_t scene_launch_gap_ns(const struct scene *scene);
+
 /* Host time that a device's work hides is not lost. Cuts `host_ns` down to the longest time for which a
  * device was idle during that activity, or, for ACTIVITY_COPY, ran no kernel. */
 uint64_t scene_exposed_ns(const struct scene *scene, enum activity activity, uint64_t host_ns);

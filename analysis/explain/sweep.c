@@ -75,13 +75,15 @@ void sweep_init(struct sweep *sweep, const struct run *run, uint64_t end_ns)
                             .hosts = g_ptr_array_new_with_free_func(free_host),
                             .host_of = g_new0(struct host *, run->processes->len + 1),
                             .devices = g_new0(struct device_time, run->devices->len + 1),
-                            .device_count = run->devices->len};
+                            .device_count = run->devices->len,
+                            .operations = g_hash_table_new(NULL, NULL)};
     find_hosts(sweep, run);
 }
 
 void sweep_clear(struct sweep *sweep)
 {
     g_clear_pointer(&sweep->hosts, g_ptr_array_unref);
+    g_clear_pointer(&sweep->operations, g_hash_table_unref);
     g_free(sweep->host_of);
     g_free(sweep->devices);
 }
@@ -124,6 +126,7 @@ static void advance_device(struct device_time *device, uint64_t now_ns, struct l
     lull->device = device;
     lull->start_ns = MIN(busy_until_ns(device), now_ns);
     lull->previous = device->latest;
+    lull->is_novel = false;
     for (unsigned i = 0; i < ACTIVITY_COUNT; i++) {
         lull->by_activity_ns[i] = device->idle ? device->host->spent_ns[i] - device->idle_from_ns[i] : 0;
         device->idle_ns[i] += lull->by_activity_ns[i];
@@ -135,6 +138,8 @@ void sweep_op(struct sweep *sweep, const struct span *span, struct lull *lull)
 {
     struct device_time *device = &sweep->devices[span->op.queue->device->index];
     advance_device(device, span->start_ns, lull);
+    if (span->op.operation != device->latest.operation)
+        lull->is_novel = g_hash_table_add(sweep->operations, (void *)span->op.operation);
     bool is_kernel = span->op.operation->info.kind == IPROF_KIND_KERNEL;
     uint64_t *until_ns = is_kernel ? &device->kernels_until_ns : &device->copies_until_ns;
     *until_ns = MAX(*until_ns, span->end_ns);

@@ -65,6 +65,7 @@ struct lull {
     uint64_t idle_ns; /* 0 if it was busy; else the sum of those below, without the unseen */
     uint64_t by_activity_ns[ACTIVITY_COUNT];
     struct past_op previous; /* the one that began last */
+    bool is_novel;           /* no operation of this name and shape has run before in its process */
 };
 
 struct sweep {
@@ -73,6 +74,7 @@ struct sweep {
     struct host **host_of;       /* by the index of a process; NULL if it has no device */
     struct device_time *devices; /* by index */
     unsigned device_count;
+    GHashTable *operations; /* those seen */
 };
 
 void sweep_init(struct sweep *sweep, const struct run *run, uint64_t end_ns);

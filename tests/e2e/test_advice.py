@@ -12,7 +12,8 @@ from support.virtual_gpu import ROCM6, SYSTEM
 STEPS = 200  # of a round of cl-faults
 OPENCL_RULES = ["sync-after-every-launch", "tiny-kernels", "alloc-in-loop", "small-copies", "rebuilt-program",
                 "leaked-memory", "failed-calls"]
-HIP_RULES = [("pageable-async-copy", SYSTEM), ("alloc-in-loop", SYSTEM), ("copy-on-apu", ROCM6)]
+HIP_RULES = [("pageable-async-copy", SYSTEM), ("alloc-in-loop", SYSTEM), ("sync-after-every-launch", SYSTEM),
+             ("copy-on-apu", ROCM6)]
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +44,7 @@ def test_opencl_fault_draws_its_advice_and_the_mended_program_does_not(opencl, r
 
 @pytest.mark.parametrize("rule, stack", HIP_RULES, ids=str)
 def test_hip_fault_draws_its_advice_and_the_mended_program_does_not(hip, rule, stack):
-    assert "hip" in hip(rule, stack, "faulty").row("advice", rule=rule)["text"]
+    assert hip(rule, stack, "faulty").row("advice", rule=rule)["call"].startswith("hip")
     assert rule not in rules(hip(rule, stack, "mended"))
 
 
@@ -85,6 +86,12 @@ def test_copies_on_a_discrete_gpu_are_left_alone(iprof):
 @pytest.mark.parametrize("mode", ["timed-steps", "dependent-steps"])
 def test_waits_that_the_program_needs_draw_no_advice(opencl, mode):
     assert rules(opencl(mode, "faulty")) == []
+
+
+def test_waits_that_order_two_gpus_draw_no_advice(iprof):
+    recording, _ = record_hip(iprof, SYSTEM, "turns", "faulty", gpus=2)
+    assert len(recording.report["breakdown"]) == 2
+    assert "sync-after-every-launch" not in rules(recording)
 
 
 def test_a_tuner_is_not_told_to_stop_waiting(opencl):

@@ -23,11 +23,11 @@ def record_opencl(iprof, *arguments, options=(), **more):
     return iprof.record(*options, built("cl-faults"), *arguments, **more)
 
 
-def record_hip(iprof, stack, *arguments, model=None, options=()):
+def record_hip(iprof, stack, *arguments, **settings):
     """Returns the recording and the virtual GPU."""
-    gpu = VirtualGpu(stack, iprof.cwd, model)
+    gpu = VirtualGpu(stack, iprof.cwd, **settings)
     environment = {**gpu.variables(), "CODE_OBJECT": APPS / f"first-{gpu.model.arch}.hsaco"}
-    return iprof.record(*options, built(f"hip-faults-{stack}"), *arguments, env=environment), gpu
+    return iprof.record(built(f"hip-faults-{stack}"), *arguments, env=environment), gpu
 
 
 def openmp_environment(directory, **extra):

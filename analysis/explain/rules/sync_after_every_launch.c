@@ -3,19 +3,19 @@
 
 #define MIN_WAITS 50
 #define MIN_CANDIDATES 3
-/* A longer round trip has another cause, such as a kernel that is compiled at its first launch. */
-#define MAX_ROUND_TRIP_NS 1000000
 
 struct launcher {
     uint64_t needed_ns; /* when it last did something that a wait may have been for */
+    uint64_t submit_ns; /* of its latest kernel */
     bool was_waited_before;
     /* Its needless waits, and how builds divide them into bouts. */
-    uint64_t waits, bouts, in_bout, in_longest_bout;
+    uint64_t waited_ns, waits, bouts, in_bout, in_longest_bout;
 };
 
 struct state {
     struct launcher *threads;
     uint64_t kernels;
+    uint64_t most_waited_ns; /* by one thread */
     struct stake stake;
 };
 
@@ -42,19 +42,21 @@ static void take_kernel(struct state *state, const struct scene *scene, const st
     struct launcher *launcher = &state->threads[span->thread->index];
     struct site wait = {0};
     uint64_t waited_ns = 0;
-    if (previous->thread == span->thread && previous->operation->info.kind == IPROF_KIND_KERNEL)
+    /* A wait between the kernels of two devices may be what orders them. */
+    if (previous->thread == span->thread && previous->submit_ns == launcher->submit_ns &&
+        previous->operation->info.kind == IPROF_KIND_KERNEL)
         waited_ns = scene_waited_ns(scene, span->thread, previous->submit_ns, span->op.submit_ns, &wait);
     bool was_alone = launcher->was_waited_before;
     launcher->was_waited_before = waited_ns > 0;
+    launcher->submit_ns = span->op.submit_ns;
     state->kernels++;
     if (!waited_ns || !was_alone ||
         MAX(launcher->needed_ns, scene->measured_ns[span->process->index]) > previous->submit_ns)
         return;
 
-    /* The host's own code may depend on the kernel, so only the runtime's part of the gap counts. And no more
-     * can be won than was spent waiting: beyond that the host is the bottleneck. */
-    uint64_t round_trip_ns = lull->by_activity_ns[ACTIVITY_WAIT] + lull->by_activity_ns[ACTIVITY_LAUNCH];
-    stake_add(&state->stake, span->thread, wait, MIN(MIN(round_trip_ns, waited_ns), MAX_ROUND_TRIP_NS));
+    stake_add(&state->stake, span->thread, wait, scene_launch_gap_ns(scene));
+    launcher->waited_ns += waited_ns;
+    state->most_waited_ns = MAX(state->most_waited_ns, launcher->waited_ns);
     launcher->waits++;
     launcher->bouts += !launcher->in_bout++;
     launcher->in_longest_bout = MAX(launcher->in_longest_bout, launcher->in_bout);

@@ -4,8 +4,6 @@
 
 #define TINY_NS 20000
 #define MIN_KERNELS 500
-/* A longer gap has another cause, such as a dependency on another queue. */
-#define MAX_GAP_NS 1000000
 
 struct state {
     struct stake stake;
@@ -43,9 +41,7 @@ static void take(void *self, const struct scene *scene, const struct span *span)
     /* Either the host cannot launch fast enough, or it has, and waits while the device goes from one to the
      * next.
      */
-    uint64_t gap_ns = lull->by_activity_ns[ACTIVITY_LAUNCH] + lull->by_activity_ns[ACTIVITY_OTHER] +
-                      lull->by_activity_ns[ACTIVITY_WAIT];
-    stake_add(&state->stake, span->thread, site_of_launch(span), MIN(gap_ns, MAX_GAP_NS));
+    stake_add(&state->stake, span->thread, site_of_launch(span), scene_launch_gap_ns(scene));
     state->kernel_ns += span_duration_ns(span);
     state->batched += span->op.launch && span->op.launch_id != span->op.id;
 }

@@ -24,12 +24,19 @@ static void launch(uint64_t duration_ns, hipStream_t stream)
     CHECK(hipModuleLaunchKernel(kernel, 1, 1, 1, 64, 1, 1, 0, stream, (void *[]){&duration_ns}, NULL));
 }
 
-static void prepare(void)
+static hipFunction_t load_kernel(void)
 {
     hipModule_t module;
-    CHECK(hipInit(0));
+    hipFunction_t function;
     CHECK(hipModuleLoad(&module, getenv("CODE_OBJECT")));
-    CHECK(hipModuleGetFunction(&kernel, module, "timed_module"));
+    CHECK(hipModuleGetFunction(&function, module, "timed_module"));
+    return function;
+}
+
+static void prepare(void)
+{
+    CHECK(hipInit(0));
+    kernel = load_kernel();
     CHECK(hipStreamCreate(&streams[0]));
     CHECK(hipStreamCreate(&streams[1]));
     CHECK(hipMalloc((void **)&device, BYTES));
@@ -79,10 +86,37 @@ static void overlap(bool unused)
     CHECK(hipMemcpy(pinned, device, BYTES, hipMemcpyDeviceToHost));
 }
 
+/* No fault: two GPUs take turns, and the waits are what orders them. */
+static void take_turns(bool unused)
+{
+    (void)unused;
+    static hipFunction_t kernels[2];
+    for (int gpu = 0; gpu < 2; gpu++) {
+        CHECK(hipSetDevice(gpu));
+        if (!kernels[gpu])
+            kernels[gpu] = load_kernel();
+        kernel = kernels[gpu];
+        launch(50000, NULL);
+        CHECK(hipDeviceSynchronize());
+    }
+}
+
+static void wait_for_each(bool mended)
+{
+    for (int i = 0; i < 100; i++) {
+        launch(30000, streams[0]);
+        if (!mended)
+            CHECK(hipStreamSynchronize(streams[0]));
+    }
+    CHECK(hipStreamSynchronize(streams[0]));
+}
+
 static const struct fault faults[] = {
     {"pageable-async-copy", copy_pageable, 12},
     {"copy-on-apu", copy_both_ways, 12},
     {"alloc-in-loop", free_while_running, 30},
+    {"sync-after-every-launch", wait_for_each, 2},
+    {"turns", take_turns, 100},
     {"overlap", overlap, 4},
     {NULL},
 };
