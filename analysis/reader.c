@@ -204,8 +204,8 @@ bool reader_take(struct reader *reader, const bt_message *message)
     bt_message_type type = bt_message_get_type(message);
     if (type == BT_MESSAGE_TYPE_EVENT)
         return take_event(reader, message);
-    /* Missing totals are found by their count; this also covers the events that nothing counts. */
-    if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS || type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
+    /* A discarded event is no loss: its writer tried again, and counted it or warned if that failed too. */
+    if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
         driver_warn(reader->driver, IPROF_LOSS_DETAIL,
                     "LTTng dropped events: it could not write them in time.");
     return true;

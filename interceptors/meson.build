@@ -15,7 +15,7 @@ if rocm_path != '/usr' and fs.is_dir(rocm_path / 'include')
 endif
 
 # Each folder adds its API: a name, the vendor header that it needs, its hand-written sources, and perhaps
-# 'args' for the compiler.
+# 'args' for the compiler. An 'optional' one is no reason to need clang.
 candidates = []
 foreach folder : ['hip', 'hsa', 'omp', 'opencl', 'roctx']
   subdir(folder)
@@ -28,6 +28,8 @@ foreach api : candidates
     continue
   elif not cc.has_header(api['header'], args: vendor_args + api.get('args', []))
     message('Leaving out @0@: <@1@> was not found'.format(api['name'], api['header']))
+  elif not clang.found() and apis.length() == 0 and api.get('optional', false)
+    message('Leaving out @0@: clang was not found'.format(api['name']))
   elif not clang.found()
     error('The @0@ wrappers are generated with clang, which was not found'.format(api['name']))
   else

@@ -6,16 +6,32 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include "iprof/clock.h"
 #include "iprof/events.h"
 
 #define IPROF_PROVIDER_LIBRARY "libiprof-provider.so"
 #define IPROF_PROVIDER_SYMBOL "iprof_provider" /* a struct iprof_provider */
 
+/* Even a blocking channel refuses events at once when its ring has come round to a sub-buffer in which a
+ * preempted thread is still writing. Waits a moment and returns true, for up to a second; *first_ns starts as
+ * 0. LTTng's count of discarded events therefore counts attempts, not losses. */
+static inline bool iprof_emit_again(uint64_t *first_ns)
+{
+    uint64_t now_ns = iprof_now_ns();
+    if (!*first_ns)
+        *first_ns = now_ns;
+    if (now_ns - *first_ns > 1000000000)
+        return false;
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    return true;
+}
+
 struct iprof_provider {
     /* Whether a session is recording this process. */
     bool (*enabled)(void);
-    /* `event` is the struct for that kind. May block as long as the channel allows. */
-    void (*emit)(enum iprof_event kind, const void *event);
+    /* `event` is the struct for that kind. May block as long as the channel allows. False if LTTng refused
+     * it. */
+    bool (*emit)(enum iprof_event kind, const void *event);
     /* liblttng-ust's own fork handlers. The last gives the process buffers and threads of its own. */
     void (*before_fork)(sigset_t *saved);
     void (*after_fork_in_parent)(sigset_t *saved);

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "arguments/fields.h"
+#include "core/definitions.h"
 #include "core/emit.h"
+#include "iprof/provider.h"
 
 #define SIGNATURE "const void *, payload, size_t, bytes"
 #define EVENT_HEADER_BYTES 8
@@ -37,9 +39,13 @@ static void write_event(void *data, const void *payload, size_t bytes)
 
     struct lttng_ust_ring_buffer_ctx reservation;
     lttng_ust_ring_buffer_ctx_init(&reservation, recorder, bytes, 1, &context);
-    if (channel->ops->event_reserve(&reservation) < 0) {
-        has_lost_event = true;
-        return;
+    for (uint64_t first_ns = 0; unlikely(channel->ops->event_reserve(&reservation) < 0);) {
+        if (!iprof_emit_again(&first_ns)) {
+            if (!atomic_exchange(&has_lost_event, true))
+                define_warning(IPROF_LOSS_DETAIL,
+                               "LTTng could not write the arguments of some calls in time.");
+            return;
+        }
     }
     channel->ops->event_write(&reservation, payload, bytes, 1);
     channel->ops->event_commit(&reservation);

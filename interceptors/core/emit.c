@@ -141,12 +141,13 @@ void emit_detail(enum iprof_event kind, void *event, size_t bytes)
     if (!spend(bytes))
         return;
     memcpy(event, &this_process.id, sizeof this_process.id);
+    bool written = false;
     if (likely(lttng_begin())) {
-        provider->emit(kind, event);
+        written = provider->emit(kind, event);
         emit_end();
-    } else if (atomic_load(&held_bytes) < MAX_HELD_BYTES) {
-        atomic_fetch_add(&held_bytes, define_event(kind, event));
     }
+    if (unlikely(!written) && atomic_load(&held_bytes) < MAX_HELD_BYTES)
+        atomic_fetch_add(&held_bytes, define_event(kind, event));
 }
 
 void emit_counted(enum iprof_event kind, void *event, size_t bytes)

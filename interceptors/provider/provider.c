@@ -21,17 +21,27 @@ static bool enabled(void)
     return !finished && lttng_ust_tracepoint_enabled(iprof, block);
 }
 
-static void emit(enum iprof_event kind, const void *event)
+static bool try_to_emit(enum iprof_event kind, const void *event)
 {
-#define EMIT(name)                                \
-    case IPROF_EVENT_##name:                      \
-        lttng_ust_tracepoint(iprof, name, event); \
+    bool written = false;
+#define EMIT(name)                                          \
+    case IPROF_EVENT_##name:                                \
+        lttng_ust_tracepoint(iprof, name, event, &written); \
         break;
     switch (kind) {
         IPROF_EVENTS(EMIT)
     default:
         break;
     }
+    return written;
+}
+
+static bool emit(enum iprof_event kind, const void *event)
+{
+    for (uint64_t first_ns = 0; !try_to_emit(kind, event);)
+        if (!enabled() || !iprof_emit_again(&first_ns))
+            return false;
+    return true;
 }
 
 __attribute__((visibility("default"))) const struct iprof_provider iprof_provider = {

@@ -8,6 +8,7 @@
 #define PROVIDER_TRACEPOINTS_H
 
 #include <lttng/tracepoint.h>
+#include <stdbool.h>
 
 #include "iprof/events.h"
 
@@ -22,9 +23,13 @@
 #define FIELD_words(name) \
     lttng_ust_field_sequence_hex(uint64_t, name, event->name.items, uint32_t, event->name.count)
 
-#define TRACEPOINT(name)                                                                           \
-    LTTNG_UST_TRACEPOINT_EVENT(iprof, name, LTTNG_UST_TP_ARGS(const struct iprof_##name *, event), \
-                               LTTNG_UST_TP_FIELDS(FIELD_hex(process) IPROF_FIELDS_##name(FIELD)))
+/* An integer field is evaluated only when there is room for the event, which is how `written` comes to be
+ * set. */
+#define TRACEPOINT(name)                                                                     \
+    LTTNG_UST_TRACEPOINT_EVENT(                                                              \
+        iprof, name, LTTNG_UST_TP_ARGS(const struct iprof_##name *, event, bool *, written), \
+        LTTNG_UST_TP_FIELDS(lttng_ust_field_integer_hex(                                     \
+            uint64_t, process, (*written = true, event->process)) IPROF_FIELDS_##name(FIELD)))
 
 IPROF_EVENTS(TRACEPOINT)
 

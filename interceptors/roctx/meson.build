@@ -1,5 +1,6 @@
 api = {
   'name': 'roctx',
+  'optional': true,
   'header': 'stdint.h', # the prototypes are our own
   'sources': files('door.c', 'hooks.c', 'labels.c', 'process_ranges.c', 'range.c', 'thread_ranges.c'),
 }

@@ -82,6 +82,11 @@ def test_program_built_with_address_sanitizer_runs(iprof):
     assert_whole(iprof.record(app("opencl/cl-calls-asan"), 3000, 2, env={"ASAN_OPTIONS": "detect_leaks=0"}), 6000)
 
 
+def test_no_event_is_dropped_when_threads_share_one_core(iprof):
+    command = ["taskset", "-c", min(os.sched_getaffinity(0)), app("opencl/cl-calls"), 1_500_000, 8]
+    assert_whole(iprof.record("--max-slices", 1000, *command), 12_000_000)
+
+
 def test_10000_short_threads_are_all_counted(iprof):
     assert_whole(iprof.record(GUEST, "short-threads", 10_000), 30_000)
 
