@@ -90,7 +90,7 @@ static struct gpu *gpu_to_time(hsa_agent_t agent)
 static hsa_status_t adopt(hsa_status_t status, hsa_agent_t agent, hsa_queue_t **handle)
 {
     was_seen = true;
-    struct gpu *gpu = status == HSA_STATUS_SUCCESS ? gpu_to_time(agent) : NULL;
+    struct gpu *gpu = status == HSA_STATUS_SUCCESS && handle ? gpu_to_time(agent) : NULL;
     struct guest guest = guest_enter();
     if (gpu && !attach(gpu, *handle))
         define_warning(IPROF_LOSS_TOTALS, "a GPU queue could not be intercepted: its kernels are missing. If "

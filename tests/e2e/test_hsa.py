@@ -146,6 +146,14 @@ def test_tool_loaded_before_us_keeps_its_queues_and_we_join_in_or_say_that_we_ca
     assert recording.report["complete"] == bool(intercepts)
 
 
+@pytest.mark.parametrize("backends, timed", [("hsa,cl", 0), ("hsa", 10)])
+def test_queues_of_amds_opencl_are_left_to_the_opencl_wrappers_if_those_are_loaded(iprof, backends, timed):
+    result = profile(iprof, SYSTEM, "hsa-in-opencl dispatch 10", "-b", backends)
+    assert result.recording.calls("hsa_queue_create", caller="cl") == 1
+    assert sum(kernel.has_signal for kernel in result.log.kernels) == result.kernel_counts["timed_raw"] == timed
+    result.assert_complete()
+
+
 def test_without_profiling_packets_are_left_alone(iprof):
     result = profile(iprof, SYSTEM, "hsa-app dispatch 10", "--no-profile")
     assert [kernel.has_signal for kernel in result.log.kernels] == 10 * [False]

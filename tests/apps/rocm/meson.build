@@ -84,6 +84,13 @@ foreach stack, how : stacks
   executable('saxpy-' + stack, saxpy, link_args: [link, '-lamdhip64', '-lstdc++'], kwargs: options)
 endforeach
 
+# hsa-app inside a library that is named like AMD's OpenCL driver, so that its HSA calls are that runtime's.
+as_opencl = shared_library('amdocl64', link_whole: [hsa_modes, common], dependencies: threads_dep,
+                           link_args: ['-L' + system_rocm / 'lib', '-lhsa-runtime64'],
+                           build_rpath: system_rocm / 'lib', override_options: plain)
+executable('hsa-in-opencl-system', link_with: as_opencl, link_whole: common, dependencies: threads_dep,
+           override_options: plain)
+
 rocrand = cc.find_library('rocrand', dirs: system_rocm / 'lib', required: false)
 if rocrand.found()
   executable('rocrand-app-system', 'rocrand_app.c', link_with: common, dependencies: [rocm_headers, rocrand],
