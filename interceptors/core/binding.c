@@ -1,7 +1,5 @@
 /* Connects wrappers to the runtime that the program loaded. We never load one ourselves. */
 #include <dlfcn.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "core/api.h"
 #include "core/definitions.h"
@@ -9,16 +7,6 @@
 #include "core/map.h"
 #include "core/modules.h"
 #include "core/process.h"
-
-static int compare_symbol(const void *symbol, const void *function)
-{
-    return strcmp(symbol, ((const struct function *)function)->symbol);
-}
-
-struct function *api_find_function(const struct api *api, const char *symbol)
-{
-    return bsearch(symbol, api->functions, api->function_count, sizeof *api->functions, compare_symbol);
-}
 
 static struct api *api_of(const struct function *function)
 {

@@ -68,8 +68,8 @@ bool call_begin_slowly(struct call *call, struct function *function, const void 
 /* Starts the clock. False if there is no real function, and then nothing else may follow.
  * For an interval that a runtime reports through two callbacks, set function->real to anything, pass NULL for
  * both addresses and keep `call` in place until call_end(), on the same thread. */
-ALWAYS_INLINE bool call_begin(struct call *call, struct function *function, const void *return_address,
-                              const void *stack_pointer)
+HOT_PATH bool call_begin(struct call *call, struct function *function, const void *return_address,
+                         const void *stack_pointer)
 {
     /* The usual call: from the program, inside no other, into a block that has room. */
     struct iprof_workspace *block = this_workspace;
@@ -95,7 +95,7 @@ void call_restart(struct call *call) SHARED(call_restart);
 
 void call_end_slowly(struct call *call, uint64_t ticks, int32_t status) SHARED(call_end_slowly);
 
-ALWAYS_INLINE void call_end(struct call *call, int32_t status, bool failed)
+HOT_PATH void call_end(struct call *call, int32_t status, bool failed)
 {
     struct iprof_workspace *block = this_workspace;
     call->failed = failed;

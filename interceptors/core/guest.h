@@ -16,6 +16,12 @@
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
+/* Instrumented, a copy of the hot path in each of a thousand wrappers would take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define HOT_PATH __attribute__((noinline, unused)) static
+#else
+#define HOT_PATH ALWAYS_INLINE
+#endif
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 

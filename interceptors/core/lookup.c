@@ -55,21 +55,31 @@ static void warn_of_deep_binding(void *handle)
     linker_leave(guest);
 }
 
-/* Compares by hand: a sanitizer's runtime looks up strcmp through here. */
+/* Without bsearch and strcmp: a sanitizer's runtime looks those up through here, before they work. */
+struct function *api_find_function(const struct api *api, const char *symbol)
+{
+    for (size_t low = 0, high = api->function_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        const unsigned char *wanted = (const unsigned char *)symbol;
+        const unsigned char *known = (const unsigned char *)api->functions[middle].symbol;
+        while (*wanted && *wanted == *known)
+            wanted++, known++;
+        if (*wanted == *known)
+            return &api->functions[middle];
+        if (*wanted < *known)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return NULL;
+}
+
 static struct function *wrapped_function(const char *name)
 {
     for (unsigned number = 1; number < IPROF_MAX_APIS; number++) {
-        const struct api *api = loaded_apis[number];
-        for (const char *const *pattern = api ? api->patterns : NULL; pattern && *pattern; pattern++) {
-            size_t same = 0;
-            while (name[same] && name[same] == (*pattern)[same])
-                same++;
-            if ((*pattern)[same] != '*' && (*pattern)[same] != '[' && (*pattern)[same] != name[same])
-                continue;
-            struct function *function = api_find_function(api, name);
-            if (function && function->exported)
-                return function;
-        }
+        struct function *function = loaded_apis[number] ? api_find_function(loaded_apis[number], name) : NULL;
+        if (function && function->exported)
+            return function;
     }
     return NULL;
 }
