@@ -1,5 +1,6 @@
 #include "backends.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -99,6 +100,12 @@ char **backends_environment(uint32_t apis, const char *shared_dir, GError **erro
 
     char **environment = g_environ_setenv(g_get_environ(), IPROF_SHARED_VARIABLE, shared_dir, true);
     environment = add_to_list(environment, "LD_PRELOAD", preload, ":", true);
+#ifdef __SANITIZE_ADDRESS__
+    /* Our own libraries are instrumented, and their runtime works only ahead of the C library. */
+    Dl_info runtime;
+    if (dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &runtime))
+        environment = add_to_list(environment, "LD_PRELOAD", runtime.dli_fname, ":", true);
+#endif
     /* GCC's AddressSanitizer refuses to start unless it is the first library. */
     environment = add_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", ":", false);
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
