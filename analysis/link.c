@@ -163,10 +163,12 @@ static int compare_objects(const void *left, const void *right)
     return 0;
 }
 
+/* A process's objects are linked together, while they are in the cache. Queues wait for the devices of all.
+ */
 static void link_objects(struct run *run)
 {
     g_autoptr(GPtrArray) devices = g_ptr_array_new();
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    g_autoptr(GPtrArray) contexts = g_ptr_array_new();
     for (guint i = 0; i < run->processes->len; i++) {
         const struct process *process = run->processes->pdata[i];
         GHashTableIter iterator;
@@ -176,14 +178,19 @@ static void link_objects(struct run *run)
             struct object *object = key;
             if (object->kind == OBJECT_DEVICE)
                 g_ptr_array_add(devices, &object->device);
-            else if (object->kind < OBJECT_NAME)
-                g_ptr_array_add(others, object);
+            else if (object->kind == OBJECT_CONTEXT)
+                g_ptr_array_add(contexts, object); /* linking one can add its parent to the table */
+            else if (object->kind != OBJECT_QUEUE)
+                object_link(run, object);
         }
+        g_ptr_array_sort(contexts, compare_objects); /* a context after its parent */
+        for (guint j = 0; j < contexts->len; j++)
+            object_link(run, contexts->pdata[j]);
+        g_ptr_array_set_size(contexts, 0);
     }
     link_devices(run, devices);
-    g_ptr_array_sort(others, compare_objects); /* a context after its parent */
-    for (guint i = 0; i < others->len; i++)
-        object_link(run, others->pdata[i]);
+    for (guint i = 0; i < run->queues->len; i++)
+        link_queue(run, run->queues->pdata[i]);
 }
 
 static int compare_properties(const void *left, const void *right)
@@ -273,6 +280,8 @@ static void link_processes(struct run *run)
 
 void run_link(struct run *run)
 {
+    if (run->linked)
+        return;
     run->linked = true;
     align_hosts(run);
     link_processes(run);

@@ -97,34 +97,42 @@ static void add_allocation(struct order *order, const struct iprof_allocation *e
     add_timed(order, &span, NULL, 0);
 }
 
-/* What the samples of one part can be of: processes by pid, and devices by identity. */
-struct subjects {
-    const struct part *part;
-    GHashTable *processes, *devices;
+/* What samples can be of: a process, by its part and pid, or a device, by its host and identity. */
+struct subject {
+    const void *within;
+    uintptr_t which;
 };
 
-static void find_subjects(struct subjects *subjects, const struct run *run, const struct part *part)
+static guint hash_subject(const void *key)
 {
-    subjects->part = part;
-    g_hash_table_remove_all(subjects->processes);
-    g_hash_table_remove_all(subjects->devices);
+    const struct subject *subject = key;
+    return (guint)(((uintptr_t)subject->within >> 4) * 8191 + subject->which);
+}
+
+static gboolean same_subject(const void *left, const void *right)
+{
+    return memcmp(left, right, sizeof(struct subject)) == 0;
+}
+
+static GHashTable *find_subjects(const struct run *run)
+{
+    GHashTable *subjects = g_hash_table_new_full(hash_subject, same_subject, g_free, NULL);
     for (guint i = 0; i < run->processes->len; i++) {
         const struct process *process = run->processes->pdata[i];
-        if (process->part == part)
-            g_hash_table_insert(subjects->processes, GUINT_TO_POINTER(process->pid), process->first_image);
+        struct subject subject = {process->part, process->pid};
+        g_hash_table_insert(subjects, g_memdup2(&subject, sizeof subject), process->first_image);
     }
     for (guint i = 0; i < run->devices->len; i++) {
         struct device *device = run->devices->pdata[i];
-        if (device->process->part->begin.host == part->begin.host)
-            g_hash_table_insert(subjects->devices, (char *)device->info.identity, device);
+        struct subject subject = {device->process->part->begin.host, (uintptr_t)device->info.identity};
+        g_hash_table_insert(subjects, g_memdup2(&subject, sizeof subject), device);
     }
+    return subjects;
 }
 
-static void add_sample(struct order *order, struct subjects *subjects, const struct iprof_sample *event)
+static void add_sample(struct order *order, GHashTable *subjects, const struct iprof_sample *event)
 {
     const struct part *part = run_part(order->run, event->process);
-    if (!subjects->part || subjects->part->id != part->id)
-        find_subjects(subjects, order->run, part);
     struct span span = {.type = SPAN_SAMPLE,
                         .sample = {.part = part,
                                    .pid = event->pid,
@@ -132,9 +140,10 @@ static void add_sample(struct order *order, struct subjects *subjects, const str
                                    .name = names_intern(order->run->names, event->name),
                                    .value = event->value}};
     if (event->pid)
-        span.process = g_hash_table_lookup(subjects->processes, GUINT_TO_POINTER(event->pid));
+        span.process = g_hash_table_lookup(subjects, &(struct subject){part, event->pid});
     else
-        span.sample.device = g_hash_table_lookup(subjects->devices, event->device);
+        span.sample.device =
+            g_hash_table_lookup(subjects, &(struct subject){part->begin.host, (uintptr_t)event->device});
     set_times(&span, part, event->time_ns, 0);
     add_timed(order, &span, NULL, 0);
 }
@@ -152,7 +161,7 @@ static bool join_loose(struct order *order, uint64_t *next_op)
 {
     const struct spill *items = &order->loose.sorted;
     struct item_reader reader = item_reader_open(items, 0, items->bytes, READ_BYTES);
-    struct subjects subjects = {NULL, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    g_autoptr(GHashTable) subjects = find_subjects(order->run);
     struct iprof_range_begin open = {0};
     const struct item *item;
     for (uint64_t seen = 0; (item = item_peek(&reader)) && (seen % 65536 || go_on(order)); seen++) {
@@ -171,7 +180,7 @@ static bool join_loose(struct order *order, uint64_t *next_op)
         } else if (item->tag == ITEM_ALLOCATION) {
             add_allocation(order, &event->allocation);
         } else if (item->tag == ITEM_SAMPLE) {
-            add_sample(order, &subjects, &event->sample);
+            add_sample(order, subjects, &event->sample);
         } else if (item->tag == ITEM_NOTE) {
             add_note(order, (const struct span *)item->payload);
         } else {
@@ -184,8 +193,6 @@ static bool join_loose(struct order *order, uint64_t *next_op)
     }
     if (open.process)
         add_range(order, &open, NULL);
-    g_hash_table_unref(subjects.processes);
-    g_hash_table_unref(subjects.devices);
     item_reader_close(&reader);
     sorter_clear(&order->loose);
     return !item;
