@@ -17,6 +17,8 @@ struct driver;
 
 /* The functions of these names in driver.h. */
 struct feed_methods {
+    bool (*event)(struct driver *driver, enum iprof_event kind, const union iprof_any_event *event,
+                  uint64_t written_ns);
     void (*warn)(struct driver *driver, enum iprof_loss loss, const char *text);
     bool (*summary_read)(struct driver *driver);
     bool (*finish)(struct driver *driver, bool *regressed, GError **error);

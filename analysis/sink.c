@@ -13,7 +13,8 @@ struct sink {
     bt_message_iterator *iterator; /* one at a time: each holds a file and a mapping */
 };
 
-static const struct feed_methods methods = {driver_warn, driver_summary_read, driver_finish, driver_free};
+static const struct feed_methods methods = {driver_event, driver_warn, driver_summary_read, driver_finish,
+                                            driver_free};
 
 static struct sink *sink_of(bt_self_component_sink *self)
 {

@@ -50,8 +50,11 @@ static void add_loose(struct order *order, uint64_t process, uint64_t id, uint32
 static void collect_block(struct order *order, const struct thread *thread, const struct iprof_block *block)
 {
     uint32_t slots = MIN(block->slots.count / 2, IPROF_BLOCK_SLOTS);
-    struct block_place place = {.slots = slots, .clock = {block->start_ns, block->scale}};
-    place.offset = spill_append(&order->blocks, block->slots.items, slots * sizeof(struct iprof_record));
+    uint8_t squeezed[SQUEEZE_MAX_BYTES];
+    struct block_place place = {.slots = slots,
+                                .bytes = squeeze(block->slots.items, slots, squeezed),
+                                .clock = {block->start_ns, block->scale}};
+    place.offset = spill_append(&order->blocks, squeezed, place.bytes);
     add_to_call(order, thread, iprof_call_number(block->number, 0), ITEM_BLOCK, &place, sizeof place);
 
     uint32_t latest_ticks = 0;

@@ -215,8 +215,10 @@ struct block_place order_take_block(struct item_reader *reader)
 bool order_read_block(const struct order *order, const struct block_place *place,
                       struct iprof_record *records)
 {
-    if (!spill_read(&order->blocks, place->offset, records, place->slots * sizeof *records))
+    uint8_t squeezed[SQUEEZE_MAX_BYTES];
+    if (!spill_read(&order->blocks, place->offset, squeezed, place->bytes))
         return false;
+    unsqueeze(squeezed, place->slots, records);
     for (uint32_t slot = 0; slot < place->slots; slot++)
         if (G_UNLIKELY(records[slot].flags & IPROF_RECORD_LATE))
             for (uint32_t end = MIN(slot + IPROF_LATE_SLOTS, place->slots); slot + 1 < end;)

@@ -12,6 +12,7 @@
 #include "iprof/block.h"
 #include "order.h"
 #include "sorter.h"
+#include "squeeze.h"
 
 enum item_tag {
     /* In `by_call`. The first two precede a call's record, and the others complete it. */
@@ -50,7 +51,7 @@ static inline uint64_t item_call(const struct item *item)
 
 struct block_place {
     uint64_t offset;
-    uint32_t slots;
+    uint32_t slots, bytes; /* the bytes are from squeeze() */
     struct iprof_block_clock clock;
 };
 

@@ -1,6 +1,10 @@
-foreach name : ['sorter-test', 'totals-test', 'text-test']
+foreach name : ['sorter-test', 'totals-test', 'text-test', 'squeeze-test', 'total-list-test']
   executable(name, name + '.c', dependencies: analysis_dep)
 endforeach
+
+executable('packed-test', 'packed-test.c', files('../../tools/iprof-c/packed.c', '../../tools/iprof-c/event_list.c'),
+  include_directories: include_directories('../../tools/iprof-c'),
+  dependencies: analysis_dep)
 
 executable('random-run', 'random-run.c', 'fuzz-analysis.c', dependencies: analysis_dep)
 

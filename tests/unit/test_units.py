@@ -7,7 +7,8 @@ from support import timeline
 from support.product import BUILD, run
 
 
-@pytest.mark.parametrize("program", ["sorter-test", "totals-test", "text-test"])
+@pytest.mark.parametrize("program", ["sorter-test", "totals-test", "text-test", "squeeze-test",
+                                     "total-list-test", "packed-test"])
 def test_unit(program):
     process = run([BUILD / "tests/unit" / program])
     assert process.returncode == 0 and "\nok 1 " in process.stdout, process.stdout + process.stderr

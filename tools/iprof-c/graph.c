@@ -4,6 +4,7 @@
 
 #include "../../analysis/feed.h"
 #include "contain.h"
+#include "packed.h"
 #include "salvage.h"
 
 #define GRAPH_ERROR g_quark_from_static_string("iprof-graph")
@@ -161,33 +162,71 @@ static int compare_paths(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-/* `found` is NULL until the walk is below a directory named for the summaries or the detail. Names that begin
- * with a dot are the launcher's work in progress. */
-static void find_traces(const char *path, unsigned depth, GPtrArray *found, GPtrArray *summaries,
-                        GPtrArray *details)
+static bool is_trace(const char *path)
 {
     g_autofree char *metadata = g_build_filename(path, "metadata", NULL);
-    if (g_file_test(metadata, G_FILE_TEST_IS_REGULAR)) {
-        g_ptr_array_add(found ? found : summaries, g_strdup(path));
+    return g_file_test(metadata, G_FILE_TEST_IS_REGULAR);
+}
+
+/* Names that begin with a dot are the launcher's work in progress. */
+static const char *next_name(GDir *directory)
+{
+    for (const char *name; directory && !interrupted && (name = g_dir_read_name(directory));)
+        if (*name != '.')
+            return name;
+    return NULL;
+}
+
+static void find_traces(const char *path, unsigned depth, GPtrArray *traces)
+{
+    if (is_trace(path)) {
+        g_ptr_array_add(traces, g_strdup(path));
         return;
     }
     g_autoptr(GDir) directory = depth < MAX_DIRECTORY_DEPTH ? g_dir_open(path, 0, NULL) : NULL;
-    for (const char *name; directory && !interrupted && (name = g_dir_read_name(directory));) {
+    for (const char *name; (name = next_name(directory));) {
         g_autofree char *child = g_build_filename(path, name, NULL);
-        GPtrArray *below = g_str_equal(name, GRAPH_SUMMARY_DIR)  ? summaries
-                           : g_str_equal(name, GRAPH_DETAIL_DIR) ? details
-                                                                 : NULL;
-        /* A part is just below its run, which keeps a wrong path from starting a walk of the whole disk. */
-        if (*name != '.' && (found || below || depth == 0))
-            find_traces(child, depth + 1, found ? found : below, summaries, details);
+        find_traces(child, depth + 1, traces);
     }
 }
 
-static void read_traces(struct reading *reading, GPtrArray *traces, enum iprof_loss loss)
+/* Finds the directories that hold summaries and detail, and does not look inside: the tally must not wait for
+ * a walk through every rank's detail. A part is just below its run, which keeps a wrong path from starting a
+ * walk of the whole disk. */
+static void find_parts(const char *path, bool is_run, GPtrArray *summaries, GPtrArray *details)
 {
+    if (is_trace(path)) {
+        g_ptr_array_add(summaries, g_strdup(path));
+        return;
+    }
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    for (const char *name; (name = next_name(directory));) {
+        g_autofree char *child = g_build_filename(path, name, NULL);
+        if (g_str_equal(name, GRAPH_SUMMARY_DIR))
+            g_ptr_array_add(summaries, g_steal_pointer(&child));
+        else if (g_str_equal(name, GRAPH_DETAIL_DIR))
+            g_ptr_array_add(details, g_steal_pointer(&child));
+        else if (is_run)
+            find_parts(child, false, summaries, details);
+    }
+}
+
+static bool take_packed(void *data, enum iprof_event kind, const union iprof_any_event *event,
+                        uint64_t written_ns)
+{
+    const struct feed *feed = data;
+    return feed->methods->event(feed->driver, kind, event, written_ns);
+}
+
+static void read_traces(struct reading *reading, const GPtrArray *dirs, enum iprof_loss loss)
+{
+    g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < dirs->len && !interrupted; i++)
+        find_traces(dirs->pdata[i], 0, traces);
     g_ptr_array_sort(traces, compare_paths);
     for (guint i = 0; i < traces->len && !interrupted; i++)
-        read_trace(reading, traces->pdata[i], loss);
+        if (!packed_read(traces->pdata[i], take_packed, &reading->feed))
+            read_trace(reading, traces->pdata[i], loss);
 }
 
 /* The first sink makes the driver. It needs no input for that. */
@@ -213,7 +252,7 @@ static bool read_run(struct reading *reading, const char *const *dirs, bool *reg
     g_autoptr(GPtrArray) summaries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) details = g_ptr_array_new_with_free_func(g_free);
     for (; *dirs; dirs++)
-        find_traces(*dirs, 0, NULL, summaries, details);
+        find_parts(*dirs, true, summaries, details);
 
     read_traces(reading, summaries, IPROF_LOSS_TOTALS);
     if (reading->feed.methods->summary_read(reading->feed.driver))

@@ -21,6 +21,7 @@ launcher_sources = files(
   'option_table.c',
   'options.c',
   'ordinary_user.c',
+  'packed.c',
   'part.c',
   'proc.c',
   'program.c',
@@ -50,6 +51,7 @@ launcher_dependencies = [
   dependency('libelf'),
   dependency('lttng-ctl', version: '>= 2.13'),
   dependency('lttng-ust').partial_dependency(compile_args: true, includes: true),
+  dependency('zlib'),
   cc.find_library('m'),
   dl_dep,
 ]
