@@ -15,16 +15,19 @@ private_libdir = get_option('libdir') / 'iprof-c'
 threads_dep = dependency('threads')
 dl_dep = cc.find_library('dl')
 
-foreach part : ['interceptors', 'analysis', 'tools/iprof-c']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('interceptors')
+subdir('analysis')
+subdir('tools/iprof-c')
+
 if get_option('tests')
-  foreach part : ['tests/virtual-gpu', 'tests/apps/opencl', 'tests/apps/rocm', 'tests/apps/process', 'tests/apps/markers', 'tests/apps/advice',
-                  'tests/apps/arguments', 'tests/apps/exports', 'tests/unit', 'tests/bench']
-    if fs.exists(part / 'meson.build')
-      subdir(part)
-    endif
-  endforeach
+  subdir('tests/virtual-gpu')
+  subdir('tests/apps/opencl')
+  subdir('tests/apps/rocm')
+  subdir('tests/apps/process')
+  subdir('tests/apps/markers')
+  subdir('tests/apps/advice')
+  subdir('tests/apps/arguments')
+  subdir('tests/apps/exports')
+  subdir('tests/unit')
+  subdir('tests/bench')
 endif

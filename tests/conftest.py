@@ -1,4 +1,7 @@
 """Shared fixtures, and the closing line of the test run."""
+import os
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -7,6 +10,31 @@ from support.product import Profiler
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=25,
                           suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+# A shell starts background jobs with these ignored, and the tests' programs would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+# A build with AddressSanitizer has to preload its runtime into every traced program.
+BEYOND_ASAN = {
+    "test_thread_is_cancelled_where": "leaves the stack of a cancelled thread poisoned",
+    "test_environment_gains_only_the_documented": "is one more preload",
+    "test_backends_choose_what_is_preloaded": "is one more preload",
+    "test_calls_and_kernels_through_a_handle_are_counted[rocm6": "loads the system's older libstdc++ first",
+    "test_deepbind": "refuses RTLD_DEEPBIND",
+    "test_exceptions_keep_their_unwinder": "stands in for the unwinder",
+    "test_first_stack_fits_the_smallest_thread": "makes every frame larger",
+}
+
+
+def pytest_collection_modifyitems(items):
+    if "address" not in os.environ.get("IPROF_SANITIZERS", ""):
+        return
+    for item in items:
+        for prefix, reason in BEYOND_ASAN.items():
+            if item.name.startswith(prefix):
+                item.add_marker(pytest.mark.skip(reason=f"AddressSanitizer {reason}"))
 
 
 @pytest.fixture
