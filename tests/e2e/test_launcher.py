@@ -341,6 +341,24 @@ def test_system_wide_daemon_is_left_alone(tmp_path):
     assert [row["calls"] for row in report["api"]] == [2000] and report["detail_complete"]
 
 
+def test_member_of_the_tracing_group_is_not_sent_to_the_system_wide_daemon(tmp_path):
+    """With its real ids, since a user namespace has no second user to be."""
+    private = ["unshare", "--mount", "--net", "--pid", "--kill-child", "--mount-proc"]
+    member = "setpriv --reuid 65534 --regid 65534 --groups tracing"
+    if os.geteuid() != 0 or run([*private, *member.split(), "test", "-x", IPROF]).returncode:
+        pytest.skip("it needs root, namespaces, a tracing group, and a build that other users can reach")
+    script = f"""mount -t tmpfs none /run; mount -t tmpfs none /dev/shm; mkdir -m 777 /run/home; cd /run/home
+        lttng-sessiond --no-kernel --background
+        {member} lttng -n create theirs --no-output >/dev/null; lttng -n list >{tmp_path}/before
+        {member} {IPROF} -j --analysis-output - {CL_CALLS} 2000
+        lttng -n list >{tmp_path}/after"""
+    process = run([*private, "sh", "-ec", script], env={"HOME": "/run/home"})
+    assert process.returncode == 0, process.stderr
+    assert "theirs" in (tmp_path / "before").read_text() == (tmp_path / "after").read_text()
+    report = json.loads(process.stdout)
+    assert [row["calls"] for row in report["api"]] == [2000] and report["detail_complete"]
+
+
 def test_daemon_that_stops_answering_hangs_nothing(tmp_path):
     with Running(tmp_path, CL_CALLS, 2000, 1, "wait") as running:
         processes = descendants(running.ready().pid)

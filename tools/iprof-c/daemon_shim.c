@@ -18,6 +18,8 @@
 #include "daemon_shim.h"
 #include "ordinary_user.h"
 
+#define STARTING_DESCRIPTORS 256
+
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
 /* The consumer is the session daemon's child, and would otherwise notice its death only when idle. */
@@ -35,6 +37,13 @@ bool ordinary_user_is_shown(void)
 int fchown(int descriptor, uid_t owner, gid_t group)
 {
     return REAL(fchown)(descriptor, owner == getuid() ? (uid_t)-1 : owner, group);
+}
+
+/* For a member of the tracing group, the daemon would find the system-wide one and refuse to start. */
+int getgroups(int size, gid_t groups[])
+{
+    (void)size, (void)groups;
+    return 0;
 }
 
 /* The daemons name two kinds of shared memory. The "wait" page would wake the user's other LTTng programs.
@@ -80,6 +89,13 @@ int open(const char *path, int flags, ...)
     va_end(arguments);
     const char *cpus_file = strcmp(path, DAEMON_POSSIBLE_CPUS) == 0 ? getenv(DAEMON_CPUS_VARIABLE) : NULL;
     return openat(AT_FDCWD, cpus_file ? cpus_file : path, flags, mode);
+}
+
+/* The daemons ask this only to close every descriptor after a fork, while they start and have few. */
+long sysconf(int name)
+{
+    long value = REAL(sysconf)(name);
+    return name == _SC_OPEN_MAX && value > STARTING_DESCRIPTORS ? STARTING_DESCRIPTORS : value;
 }
 
 /* The daemons use this only between polls, 100 ms or more at a time. */
