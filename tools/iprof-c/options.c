@@ -259,21 +259,40 @@ bool options_parse(struct options *options, char *const *words, GError **error)
     return true;
 }
 
+static bool goes_with(const char *action, const struct option_info *option)
+{
+    static const char *const of_diff[] = {"analysis-output", "json",  "all-rows", "basenames",
+                                          "max-name-size",   "range", "include",  "exclude",
+                                          "fail-over",       NULL};
+    if (option->group == GROUP_ACTION || option->group == GROUP_GENERAL)
+        return true;
+    if (strcmp(action, "diff") == 0)
+        return g_strv_contains(of_diff, option->name);
+    if (strcmp(action, "list-counters") == 0)
+        return option->group != GROUP_RECORDING;
+    return strcmp(action, "replay") == 0 && option->group != GROUP_RECORDING;
+}
+
 bool options_check(const struct options *options, GError **error)
 {
     static const char *const conflicts[][2] = {
-        {"no-timeline", "timeline"}, {"no-timeline", "args"},     {"no-timeline", "trace"},
-        {"no-timeline", "sample"},   {"no-analysis", "timeline"}, {"no-analysis", "sqlite"},
-        {"no-analysis", "csv"},      {"no-analysis", "folded"},   {"no-analysis", "roofline"},
+        {"no-timeline", "timeline"}, {"no-timeline", "args"},   {"no-timeline", "trace"},
+        {"no-timeline", "sample"},   {"no-timeline", "range"},  {"no-timeline", "breakdown"},
+        {"no-analysis", "timeline"}, {"no-analysis", "sqlite"}, {"no-analysis", "csv"},
+        {"no-analysis", "results"},  {"no-analysis", "folded"}, {"no-analysis", "roofline"},
     };
     for (const struct option_info *option = option_table; options->action && option->name; option++)
-        if (option->group == GROUP_RECORDING && options_given(options, option->name))
-            return fail(error, "--%s is for recording, and cannot go with --%s.", option->name,
-                        options->action);
+        if (options_given(options, option->name) && !goes_with(options->action, option))
+            return fail(error, "--%s %scannot go with --%s.", option->name,
+                        option->group == GROUP_RECORDING ? "is for recording, and " : "", options->action);
     for (size_t i = 0; i < G_N_ELEMENTS(conflicts); i++)
         if (options_given(options, conflicts[i][0]) && options_given(options, conflicts[i][1]))
             return fail(error, "--%s leaves out what --%s needs. Choose one.", conflicts[i][0],
                         conflicts[i][1]);
+    if (!options->action && options_given(options, "folded") && !options_given(options, "stacks"))
+        return fail(error, "--folded needs call stacks. Add --stacks.");
+    if (options_given(options, "duration") && options_number(options, "duration") == 0)
+        return fail(error, "--duration 0 would record nothing. Give a number such as 2 or 0.5.");
     if (options_given(options, "fail-over") && !options_given(options, "diff"))
         return fail(error, "--fail-over is for comparing: iprof-c --diff RUN_A RUN_B --fail-over PERCENT.");
     return true;

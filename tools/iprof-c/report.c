@@ -68,10 +68,17 @@ static bt_value *sink_parameters(const struct options *options, const struct job
 
 bool report_check_outputs(const struct options *options, const struct job *job, GError **error)
 {
+    g_autoptr(GHashTable) writers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (const struct option_info *option = option_table; option->name; option++) {
         g_autofree char *path = is_for_sinks(options, option) ? output_path(options, option, job) : NULL;
         if (!path || strcmp(path, "-") == 0)
             continue;
+        char *absolute = g_canonicalize_filename(path, NULL);
+        const char *rival = g_hash_table_lookup(writers, absolute);
+        g_hash_table_insert(writers, absolute, (char *)option->name);
+        if (rival && !g_str_has_prefix(path, "/dev/"))
+            return fail(error, "--%s and --%s would both write \"%s\". Give each a path of its own.", rival,
+                        option->name, path);
         bool wants_dir = strcmp(option->argument, "DIR") == 0, is_dir = g_file_test(path, G_FILE_TEST_IS_DIR);
         g_autofree char *target = g_strdup(path);
         /* The file itself if it is there, else where it will be made. A directory is made with its parents.
@@ -129,12 +136,17 @@ bool report_recorded(const struct options *options, const struct job *job, const
     return false;
 }
 
+static bool check_exists(const char *run, GError **error)
+{
+    return access(run, R_OK) == 0 || fail(error, "cannot read the run \"%s\": %s.", run, g_strerror(errno));
+}
+
 int report_replay(const struct options *options, GError **error)
 {
     struct job job = job_detect();
     g_autofree char *run =
         options->operands->len ? g_strdup(options->operands->pdata[0]) : run_dir_newest(error);
-    if (!run || !report_check_outputs(options, &job, error))
+    if (!run || !check_exists(run, error) || !report_check_outputs(options, &job, error))
         return EXIT_OWN_FAILURE;
     struct scratch *snapshot = NULL;
     if (!live_snapshot(run, &snapshot, error))
@@ -149,7 +161,8 @@ int report_replay(const struct options *options, GError **error)
 int report_diff(const struct options *options, GError **error)
 {
     struct job job = job_detect();
-    if (!report_check_outputs(options, &job, error))
+    if (!check_exists(options->operands->pdata[0], error) ||
+        !check_exists(options->operands->pdata[1], error) || !report_check_outputs(options, &job, error))
         return EXIT_OWN_FAILURE;
     signals_release();
     bt_value *params = sink_parameters(options, &job);
