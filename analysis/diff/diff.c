@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "diff/changes.h"
-#include "diff/titles.h"
 #include "output.h"
+#include "tally/titles.h"
 #include "write/text.h"
 
 static const struct {

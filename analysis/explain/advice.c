@@ -6,7 +6,7 @@
 
 #define MIN_SHARE_PERCENT 5
 #define FINDINGS_SHOWN 3
-#define TEXT_COLUMNS 100
+#define TEXT_INDENT 5
 
 #define RULE_ADDRESS(name) &name##_rule,
 static const struct rule *const all_rules[RULE_COUNT] = {RULES(RULE_ADDRESS)};
@@ -139,18 +139,6 @@ static char *cost_text(const struct advice *advice, const struct finding *findin
                            text_percent(finding->cost_ns, advice->whole_ns).text);
 }
 
-static void print_wrapped(struct report *report, const char *text)
-{
-    size_t width = (size_t)CLAMP(report->columns ? report->columns : TEXT_COLUMNS, 40, TEXT_COLUMNS) - 5;
-    while (*text) {
-        size_t length = strcspn(text, " ");
-        while (text[length] && length + 1 + strcspn(text + length + 1, " ") <= width)
-            length += 1 + strcspn(text + length + 1, " ");
-        report_line(report, STYLE_PLAIN, "     %.*s", (int)length, text);
-        text += length + (text[length] == ' ');
-    }
-}
-
 static void print_entry(const struct advice *advice, unsigned index, struct report *report)
 {
     const struct entry *entry = &g_array_index(advice->findings, struct entry, index);
@@ -158,10 +146,10 @@ static void print_entry(const struct advice *advice, unsigned index, struct repo
     g_autofree char *site = site_text(advice->stacks, entry->finding.site);
     report_line(report, STYLE_WARNING, "  %u. %s%s%s", index + 1, entry->rule->id, cost ? ": " : "",
                 cost ? cost : "");
-    print_wrapped(report, entry->evidence);
+    report_paragraph(report, TEXT_INDENT, entry->evidence);
     if (site)
         report_line(report, STYLE_PLAIN, "     At %s", site);
-    print_wrapped(report, change_of(&entry->finding));
+    report_paragraph(report, TEXT_INDENT, change_of(&entry->finding));
 }
 
 void advice_text(const struct advice *advice, struct report *report, bool all)

@@ -2,6 +2,7 @@
 #include "explain/advice.h"
 #include "explain/breakdown.h"
 #include "explain/windows.h"
+#include "filter.h"
 #include "output.h"
 
 struct explain {
@@ -34,14 +35,6 @@ static void explain_event(void *self, enum iprof_event kind, const union iprof_a
     stacks_event(((struct explain *)self)->stacks, kind, event);
 }
 
-static bool is_filtered(const struct run *run)
-{
-    for (guint i = 0; i < run->parts->len; i++)
-        if (run_property(((const struct part *)run->parts->pdata[i])->properties, "filtered", 0))
-            return true;
-    return *run->options->include || *run->options->exclude;
-}
-
 static bool explain_begin(void *self, unsigned *types, GError **error)
 {
     (void)error;
@@ -50,7 +43,7 @@ static bool explain_begin(void *self, unsigned *types, GError **error)
     *types = 0;
     if (!run->has_detail)
         return true;
-    if (is_filtered(run)) {
+    if (filter_is_set_in(run)) {
         explain->obstacle = "what --include and --exclude leave out would pass for idle time";
         return true;
     }

@@ -80,7 +80,7 @@ static void add_properties(GTree *distinct, const GPtrArray *properties)
 {
     for (guint i = 0; i < properties->len; i++) {
         struct property *property = properties->pdata[i];
-        if (!g_str_equal(property->key, "argv"))
+        if (!g_str_equal(property->key, "argv") && !g_str_equal(property->key, "switch"))
             g_tree_insert(distinct, property, NULL);
     }
 }

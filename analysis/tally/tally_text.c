@@ -1,8 +1,7 @@
 #include <inttypes.h>
-#include <string.h>
 
-#include "compare.h"
 #include "tally/tally.h"
+#include "tally/titles.h"
 #include "write/text.h"
 
 /* The rows under one heading. */
@@ -94,12 +93,8 @@ static void add_place(struct table *table, const struct section *section, const 
 
 static void add_row(struct table *table, const struct section *section, const struct row *row, uint64_t whole)
 {
-    enum iprof_direction direction = row->key.operation.direction;
-    if (direction != IPROF_DIRECTION_NONE && direction != IPROF_DIRECTION_FILL &&
-        !strstr(row->key.name->text, direction_name(direction)))
-        table_cellf(table, "%s (%s)", row->key.name->text, direction_name(direction));
-    else
-        table_cell(table, row->key.name->text);
+    g_autofree char *label = row_label(row);
+    table_cell(table, label);
     add_amounts(table, section, row, whole, false);
     if (section->geometry)
         add_geometry(table, &row->key.operation);
@@ -123,16 +118,8 @@ static struct row sum_from(const struct section *section, guint first)
 static void print_heading(const struct section *section, const struct rows *rows, struct report *report)
 {
     const struct row *row = section->rows[0];
-    g_autoptr(GString) title = g_string_new(NULL);
-    if (section->table == ROWS_DEVICE || section->table == ROWS_MARKERS)
-        g_string_assign(title, section->table == ROWS_DEVICE ? "Device profiling" : "Markers");
-    else if (section->table == ROWS_TRAFFIC)
-        g_string_printf(title, "Explicit memory traffic (%s)", row->heading);
-    else
-        g_string_assign(title, row->heading);
-    if (row->key.caller)
-        g_string_append_printf(title, " called by %s", row->key.caller);
-
+    g_autofree char *name = row_title(row, section->table);
+    g_autoptr(GString) title = g_string_new(name);
     struct row_scope scope = rows_scope(rows, section->table, row->key.backend, row->key.caller);
     g_string_append_printf(title, " | %u Hostnames | %u Processes | %u Threads |", scope.hosts,
                            scope.processes, scope.threads);
@@ -140,6 +127,21 @@ static void print_heading(const struct section *section, const struct rows *rows
         g_string_append_printf(title, " %u Devices |", scope.devices);
     report_gap(report);
     report_line(report, STYLE_HEADING, "%s", title->str);
+}
+
+/* For the two cases in which the Total row would mislead. */
+static void print_remark(const struct section *section, const struct row *total, struct report *report)
+{
+    const struct row_key *key = &section->rows[0]->key;
+    if (section->table != ROWS_API)
+        return;
+    if (key->caller && total->errors)
+        report_line(report, STYLE_PLAIN,
+                    "These errors went to %s, not to the program: runtimes probe by trying.", key->caller);
+    else if (g_str_equal(key->backend, "omp") && section->count > 1)
+        report_line(report, STYLE_PLAIN,
+                    "A construct includes the rows inside it, so Total counts those twice.");
+    report_gap(report);
 }
 
 static void print_section(const struct section *section, const struct rows *rows, struct report *report)
@@ -164,14 +166,12 @@ static void print_section(const struct section *section, const struct rows *rows
         add_amounts(table, section, &total, whole, true);
     }
     table_print(table, report);
+    print_remark(section, &total, report);
 }
 
 static int compare_sections(const void *left, const void *right)
 {
-    const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-    RETURN_IF_ORDERED(g_strcmp0(a->key.caller, b->key.caller)); /* the program's first */
-    RETURN_IF_ORDERED(g_strcmp0(a->heading, b->heading));
-    return g_strcmp0(a->key.backend, b->key.backend);
+    return row_compare_titles(*(struct row *const *)left, *(struct row *const *)right);
 }
 
 static void print_sections(const struct run *run, const struct rows *rows, enum row_table table,

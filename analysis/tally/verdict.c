@@ -4,15 +4,11 @@
 #include <string.h>
 
 #include "compare.h"
+#include "filter.h"
 #include "tally/tally.h"
 #include "write/text.h"
 
 #define MAX_DEVICES_IN_LINE 8
-
-static const char hint[] =
-    "the program made no traced call. If it uses a GPU, `iprof-c --doctor` shows what can "
-    "be traced here.";
-static const char filtered_hint[] = "no call is left to report. Check --include, --exclude and --range.";
 
 struct busy {
     uint64_t busy_ns, until_ns;
@@ -176,6 +172,27 @@ static void print_wall(const struct verdict *verdict, struct report *report)
     report_line(report, STYLE_PLAIN, "%s", line->str);
 }
 
+/* A switch is a time shifted left by one, plus 1 for a pause. */
+static bool has_pause(const GPtrArray *properties)
+{
+    for (guint i = 0; i < properties->len; i++) {
+        const struct property *property = properties->pdata[i];
+        if (g_str_equal(property->key, "switch") && g_ascii_strtoull(property->value, NULL, 10) & 1)
+            return true;
+    }
+    return false;
+}
+
+static bool was_paused(const struct run *run)
+{
+    bool paused = false;
+    for (guint i = 0; i < run->parts->len; i++)
+        paused |= has_pause(((const struct part *)run->parts->pdata[i])->properties);
+    for (guint i = 0; i < run->processes->len; i++)
+        paused |= has_pause(((const struct process *)run->processes->pdata[i])->properties);
+    return paused;
+}
+
 static void print_completeness(const struct run *run, const struct rows *rows, struct report *report)
 {
     g_autoptr(GString) line = g_string_new(run->complete ? "Complete" : "Incomplete");
@@ -194,16 +211,26 @@ static void print_completeness(const struct run *run, const struct rows *rows, s
     else
         g_string_append(line, "; the totals are exact, but some per-call detail is missing");
     report_line(report, run->complete ? STYLE_GOOD : STYLE_WARNING, "%s", line->str);
+    if (was_paused(run))
+        report_line(report, STYLE_PLAIN, "  Recording was paused for part of the run, which is not counted.");
 }
 
 /* NULL unless the report is empty for no reason that a warning gives. */
 static const char *hint_for(const struct run *run, const struct rows *rows)
 {
-    const struct options *options = run->options;
     if (!run->complete || rows->calls || rows->submitted || rows->tables[ROWS_MARKERS]->len ||
         run->unfinished->len)
         return NULL;
-    return *options->include || *options->exclude || *options->ranges ? filtered_hint : hint;
+    const GPtrArray *properties = ((const struct part *)run->parts->pdata[0])->properties;
+    if (filter_is_set_in(run) || *run->options->ranges)
+        return "no call is left to report. Check --include, --exclude and --range.";
+    if (was_paused(run))
+        return "the program made no traced call while recording was on. Check --start-paused, --delay and "
+               "--duration.";
+    if (run_property(properties, "option.tracing-mode", 0) || run_property(properties, "option.backends", 0))
+        return "the program made no traced call of those that -b and -m select.";
+    return "the program made no traced call. If it uses a GPU, `iprof-c --doctor` shows what can be traced "
+           "here.";
 }
 
 static void print_verdict(void *self, struct report *report)

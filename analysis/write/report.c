@@ -1,5 +1,6 @@
 #include "write/report.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -9,6 +10,9 @@
 #define BRIEF_ROWS 5
 #define DEFAULT_NAME_COLUMNS 80
 #define MIN_NAME_COLUMNS 32
+#define MIN_TIGHT_NAME_COLUMNS 16
+#define MIN_WRAP_COLUMNS 40
+#define PARAGRAPH_COLUMNS 100
 
 struct table {
     guint columns;
@@ -51,14 +55,53 @@ static void end_line(struct report *report, enum style style)
     file_drain(report->file);
 }
 
+/* A bar stays with the word before it. */
+static size_t word_bytes(const char *text)
+{
+    size_t bytes = strcspn(text, " ");
+    return bytes + (strncmp(text + bytes, " |", 2) == 0 ? 2 : 0);
+}
+
+/* The most words that fit, but at least one. Text other than ASCII makes the line shorter. */
+static size_t fitting_bytes(const char *text, size_t columns)
+{
+    size_t bytes = word_bytes(text);
+    for (size_t more; text[bytes] && (more = bytes + 1 + word_bytes(text + bytes + 1)) <= columns;)
+        bytes = more;
+    return bytes;
+}
+
+/* Lines after the first are indented as it is, and by `hang` more. */
+static void print_wrapped(struct report *report, enum style style, const char *text, int columns, int hang)
+{
+    g_autoptr(GString) safe = g_string_new(NULL);
+    text_append_safe(safe, text, -1);
+    int first_indent = (int)strspn(safe->str, " "), indent = first_indent;
+    const char *rest = safe->str + indent;
+    do {
+        size_t bytes =
+            fitting_bytes(rest, columns ? (size_t)MAX(columns - indent, MIN_WRAP_COLUMNS) : SIZE_MAX);
+        g_string_append_printf(begin_line(report, style), "%*s%.*s", indent, "", (int)bytes, rest);
+        end_line(report, style);
+        rest += bytes + (rest[bytes] == ' ');
+        indent = first_indent + hang;
+    } while (*rest);
+}
+
 void report_line(struct report *report, enum style style, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    text_append_safe(begin_line(report, style), text, -1);
-    end_line(report, style);
+    print_wrapped(report, style, text, report->columns, 2);
+}
+
+void report_paragraph(struct report *report, int indent, const char *text)
+{
+    g_autofree char *indented = g_strdup_printf("%*s%s", indent, "", text);
+    print_wrapped(report, STYLE_PLAIN, indented,
+                  report->columns ? MIN(report->columns, PARAGRAPH_COLUMNS) : PARAGRAPH_COLUMNS, 0);
 }
 
 void report_gap(struct report *report)
@@ -124,6 +167,18 @@ static int make_safe(struct table *table, guint column, int max_columns, int *ce
     return width;
 }
 
+static int widest_name(const struct table *table)
+{
+    g_autoptr(GString) unused = g_string_new(NULL);
+    int width = 0;
+    for (guint i = 0; i < table->cells->len; i += table->columns) {
+        int columns =
+            table->cells->pdata[i] ? text_append_safe(unused, table->cells->pdata[i], MIN_NAME_COLUMNS) : 0;
+        width = MAX(width, columns);
+    }
+    return width;
+}
+
 void table_print(struct table *table, struct report *report)
 {
     table_end_row(table);
@@ -135,8 +190,13 @@ void table_print(struct table *table, struct report *report)
         widths[column] = make_safe(table, column, name_columns < 0 ? -1 : DEFAULT_NAME_COLUMNS, cell_widths);
         room -= widths[column] + 3;
     }
-    if (!report->name_columns && report->columns)
-        name_columns = MAX(room, MIN_NAME_COLUMNS);
+    /* On a narrow terminal the bars lose their spaces, if that keeps the rows from wrapping. */
+    int margin = 1;
+    if (!report->name_columns && report->columns) {
+        int tight_room = room + 2 * (int)table->columns - 1;
+        margin = room >= widest_name(table) || tight_room < MIN_TIGHT_NAME_COLUMNS;
+        name_columns = margin ? MAX(room, MIN_NAME_COLUMNS) : tight_room;
+    }
     widths[0] = make_safe(table, 0, name_columns, cell_widths);
 
     report_gap(report);
@@ -147,8 +207,8 @@ void table_print(struct table *table, struct report *report)
             const char *text = table->cells->pdata[first + column];
             spaces += widths[column] - cell_widths[first + column];
             if (text)
-                g_string_append_printf(out, "%*s%s |", spaces, "", text);
-            spaces = text ? 1 : spaces + 3;
+                g_string_append_printf(out, "%*s%s%*s|", spaces, "", text, margin, "");
+            spaces = text ? margin : spaces + 2 * margin + 1;
         }
         end_line(report, STYLE_PLAIN);
     }

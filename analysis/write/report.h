@@ -25,8 +25,11 @@ struct report {
 /* Takes the file. */
 struct report *report_new(struct file *file, const struct options *options);
 
-/* A line, without its newline. */
+/* A line, without its newline. On a terminal it is wrapped between words. */
 void report_line(struct report *report, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Prose, which is wrapped in a file too. */
+void report_paragraph(struct report *report, int indent, const char *text);
 
 /* One empty line, if more follows. */
 void report_gap(struct report *report);

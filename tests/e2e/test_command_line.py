@@ -34,6 +34,11 @@ def assert_one_line(process, status, *parts):
     (["--json=yes"], ["takes no value"]),
     (["-b", "cuda"], ["cuda", "cl"]),
     (["--no-timeline", "-l"], ["--no-timeline", "--timeline"]),
+    (["--no-timeline", "--range", "step"], ["--no-timeline", "--range"]),
+    (["--no-analysis", "--results", "r.csv"], ["--no-analysis", "--results"]),
+    (["--folded", "f"], ["Add --stacks"]),
+    (["--duration", "0"], ["record nothing"]),
+    (["--sqlite", "out", "--analysis-output", "./out"], ["--sqlite", "--analysis-output", "both write"]),
     (["--fail-over", "5"], ["--diff"]),
     (["--include", "x" * 40000], ["32 KiB"]),
     (["--analysis-output", "absent/report"], ["absent/report", "--analysis-output"]),
@@ -49,7 +54,10 @@ def test_bad_usage_gets_one_line_and_starts_nothing(iprof, args, parts):
     ([], "no command"),
     (["--budget"], "needs a value"),
     (["-r"], "no run in ./iprof-c-runs"),
-    (["-r", "absent"], "absent"),
+    (["-r", "absent"], '"absent": No such file'),
+    (["--diff", ".", "absent"], '"absent": No such file'),
+    (["--diff", "a", "b", "--sqlite", "d"], "--sqlite cannot go with --diff"),
+    (["--doctor", "-j"], "--json cannot go with --doctor"),
     (["-r", "."], "run"),
     (["-r", "a", "b"], "usage"),
     (["-r", "--stacks"], "for recording"),
@@ -83,6 +91,15 @@ def test_program_is_not_started_when_lttng_fails(iprof):
     assert list(iprof.cwd.iterdir()) == [broken]
     doctor = iprof("--doctor", env=env)
     assert doctor.returncode == 125 and re.search(r"^FAIL +LTTng .*did not start", doctor.stdout, re.M)
+
+
+@pytest.mark.parametrize("options, cause", [(["--start-paused"], "while recording was on"),
+                                            (["-m", "minimal"], "-b and -m select"),
+                                            (["--exclude", CALL], "Check --include, --exclude")])
+def test_empty_run_names_the_option_that_emptied_it_also_later(iprof, options, cause):
+    recorded = iprof(*options, CL_CALLS)
+    assert_one_line(recorded, 0, cause)
+    assert iprof("-r").stdout == recorded.stderr
 
 
 def test_options_end_at_the_command(iprof):

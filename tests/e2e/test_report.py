@@ -1,14 +1,16 @@
 """The tally, as text and as JSON, of runs whose contents are known to the nanosecond."""
 import json
 import os
-import pty
+import re
 import subprocess
+import time
 
 import pytest
 
 from support import timeline
 from support.product import IPROF, PLUGIN_DIR, app, run
 from support.synthetic import Part
+from support.terminal import Terminal
 
 SAXPY = "_Z5saxpyIfEviPT_"
 
@@ -187,15 +189,44 @@ def test_an_exec_is_one_process_and_equal_pids_of_two_ranks_are_two(iprof):
 
 @pytest.mark.parametrize("no_color, coloured", [("", True), ("1", False)])
 def test_colour_is_for_terminals_that_allow_it(sample, no_color, coloured):
-    reader, writer = pty.openpty()
-    with subprocess.Popen([IPROF, "-r", sample], stdout=writer, env={**os.environ, "TERM": "xterm",
-                                                                     "NO_COLOR": no_color}):
-        output = b""
-        while b"dropped" not in output:
-            output += os.read(reader, 65536)
-    os.close(reader)
-    os.close(writer)
-    assert (b"\x1b[" in output) == coloured
+    assert ("\x1b[" in Terminal("-r", sample, env={"NO_COLOR": no_color}).screen()) == coloured
+
+
+def words(text):
+    return text.replace("|", " ").split()
+
+
+@pytest.mark.parametrize("columns", [80, 120])
+def test_report_fits_the_terminal_and_loses_nothing(iprof, sample, columns):
+    screen = Terminal("-r", sample, "--basenames", columns=columns).screen()
+    assert max(map(len, screen.splitlines())) <= columns
+    assert words(screen) == words(text_report(iprof, sample, "--basenames"))
+    assert ("hipDeviceSynchronize | 200.00us |" in screen) == (columns == 120)
+
+
+def test_long_analysis_shows_progress_on_a_terminal_and_clears_it(iprof):
+    part = Part()
+    thread = part.process().thread(block_slots=4)
+    for number in range(800):
+        thread.calls(f"hipCall{number}" + "x" * 60, 1000)
+    directory = part.write(iprof.cwd / "run")
+    # The tally is more than a pipe holds, so the analysis cannot end before we read on.
+    terminal = Terminal("-r", directory, "--all-rows", stdout=subprocess.PIPE)
+    first = terminal.process.stdout.read(1)
+    time.sleep(1.1)
+    assert (first + terminal.process.stdout.read()).decode() == text_report(iprof, directory, "--all-rows")
+    assert re.fullmatch(r"((\riprof-c: [\w :,%]+\x1b\[K)+\r\x1b\[K)+", terminal.screen())
+
+
+def test_a_runtimes_own_failures_are_explained_and_not_listed(iprof):
+    part = Part()
+    thread = part.process().thread()
+    with thread.call("hipInit", 100):
+        thread.calls("hsa_executable_symbol_get_info", 10, count=3, status=2, caller="hip")
+    directory = part.write(iprof.cwd / "run")
+    text = text_report(iprof, directory)
+    assert "These errors went to hip, not to the program" in text and "Failed calls" not in text
+    assert "hsa_executable_symbol_get_info called by hip" in text_report(iprof, directory, "--all-rows")
 
 
 def test_a_closed_pipe_does_not_lose_the_timeline(tmp_path, sample):

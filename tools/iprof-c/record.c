@@ -19,13 +19,24 @@ static char *const *command_of(const struct part *part)
     return (char *const *)part->options->operands->pdata;
 }
 
+/* A later report has to know what was left out on purpose. */
+static void add_choices(GByteArray *head, const struct part *part)
+{
+    static const char *const choices[] = {"backends", "tracing-mode", "include", "exclude"};
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+        g_autofree char *key = g_strconcat("option.", choices[i], NULL);
+        const char *const *values = options_texts(part->options, choices[i]);
+        for (uint32_t index = 0; values[index]; index++)
+            event_list_add(head, IPROF_EVENT_property,
+                           &(struct iprof_property){part->control->part, key, index, values[index]});
+    }
+}
+
 static bool save_head(const struct part *part, const char *path, pid_t program, GError **error)
 {
     const char *name = command_of(part)[0], *obstacle = program_obstacle(path);
     g_autoptr(GByteArray) head = summary_head(part->control, &part->job, command_of(part), program);
-    if (options_given(part->options, "include") || options_given(part->options, "exclude"))
-        event_list_add(head, IPROF_EVENT_property,
-                       &(struct iprof_property){part->control->part, "filtered", 0, "1"});
+    add_choices(head, part);
     if (obstacle)
         summary_warn(head, part->control, IPROF_LOSS_TOTALS,
                      "\"%s\" %s, so the tracer cannot be loaded into it and its own calls are not seen.",

@@ -1,6 +1,6 @@
 /* What a row and its table are called in a text report. Free the texts with g_free(). */
-#ifndef DIFF_TITLES_H
-#define DIFF_TITLES_H
+#ifndef TALLY_TITLES_H
+#define TALLY_TITLES_H
 
 #include "tally/rows.h"
 

@@ -1,4 +1,4 @@
-#include "diff/titles.h"
+#include "tally/titles.h"
 
 #include <string.h>
 
