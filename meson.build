@@ -28,6 +28,7 @@ if get_option('tests')
   subdir('tests/apps/advice')
   subdir('tests/apps/arguments')
   subdir('tests/apps/exports')
+  subdir('tests/apps/races')
   subdir('tests/unit')
   subdir('tests/bench')
 endif

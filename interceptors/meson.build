@@ -74,12 +74,13 @@ guest_includes = [contracts, include_directories('.')]
 
 # The stand-ins for dlsym and dlopen have to end in a jump, and a sanitizer's runtime calls them before it works.
 linker_lib = static_library('linker', 'core/dlfcn.c', 'core/linker.c', 'core/lookup.c', 'core/modules.c',
+  'core/unseen.c',
   include_directories: guest_includes,
   c_args: guest_args + ['-O2', '-foptimize-sibling-calls', '-fno-sanitize=all', '-fno-stack-protector'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_lto=false', 'b_coverage=false'])
 
-core_lib = shared_library('iprof-core', catalog,
+recorder_sources = files(
   'core/arena.c',
   'core/arguments.c',
   'core/binding.c',
@@ -88,7 +89,6 @@ core_lib = shared_library('iprof-core', catalog,
   'core/caller.c',
   'core/cells.c',
   'core/definitions.c',
-  'core/descriptors.c',
   'core/device.c',
   'core/emit.c',
   'core/gate.c',
@@ -102,6 +102,9 @@ core_lib = shared_library('iprof-core', catalog,
   'core/stacks.c',
   'core/thread.c',
   'core/unwinder.c',
+)
+
+core_lib = shared_library('iprof-core', catalog, recorder_sources, 'core/descriptors.c',
   include_directories: guest_includes,
   c_args: guest_args,
   link_whole: linker_lib,

@@ -62,6 +62,18 @@ static inline void record(const struct call *call, const struct given *given, en
     guest_leave(guest);
 }
 
+__attribute__((noinline)) static void warn_of_loss(void)
+{
+    static _Atomic uint64_t warned_process;
+    if (atomic_exchange(&warned_process, this_process.id) == this_process.id)
+        return;
+    struct guest guest = guest_enter();
+    define_warning(IPROF_LOSS_DETAIL,
+                   "some calls have no arguments: they came after LTTng had stopped, as in "
+                   "a library's destructor");
+    guest_leave(guest);
+}
+
 void arguments_enter(const struct call *call, struct given *given)
 {
     bool is_wanted = process_records(IPROF_RECORD_ARGS) &&
@@ -71,6 +83,8 @@ void arguments_enter(const struct call *call, struct given *given)
         return;
     if (unlikely(joined_process != this_process.id))
         join_lttng();
+    if (unlikely(emit_has_stopped()))
+        warn_of_loss();
     record(call, given, ARGUMENTS_ENTRY);
 }
 

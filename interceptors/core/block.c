@@ -56,6 +56,8 @@ static void carry_frames_over(struct thread *thread)
 static struct iprof_anchor turn_block(struct thread *thread, uint64_t *scale)
 {
     struct iprof_workspace *block = thread->workspace;
+    thread->is_closing_block = true;
+    IPROF_ORDER_STORES();
     struct iprof_anchor now = iprof_anchor_now(this_process.use_cycle_counter);
     if (now.ns < block->clock.start_ns)
         now.ns = block->clock.start_ns;
@@ -80,6 +82,8 @@ static struct iprof_anchor turn_block(struct thread *thread, uint64_t *scale)
         atomic_fetch_add(&thread->shared->commit, 1);
     }
     start_block(thread, now);
+    IPROF_ORDER_STORES();
+    thread->is_closing_block = false;
     return now;
 }
 
@@ -89,6 +93,16 @@ void block_close(struct thread *thread)
     uint64_t scale;
     turn_block(thread, &scale);
     guest_leave(guest);
+}
+
+void block_recover(struct thread *thread)
+{
+    cells_roll_back(&thread->cells);
+    if (!thread->is_closing_block)
+        return;
+    if (thread->workspace->number != (uint32_t)thread->shared->commit)
+        block_open(thread);
+    block_close(thread);
 }
 
 /* The block has just been turned, so there is room. */

@@ -16,4 +16,7 @@ void block_end_late(struct thread *thread, uint64_t end_ticks, int32_t status, u
 /* Ends the innermost call in progress, which will never return. */
 void block_abandon_call(struct thread *thread);
 
+/* During exit(), which a signal handler may have called: takes back what the thread had half done. */
+void block_recover(struct thread *thread);
+
 #endif

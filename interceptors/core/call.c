@@ -67,6 +67,10 @@ bool call_begin_slowly(struct call *call, struct function *function, const void 
     }
 
     enum gate gate = gate_of(function);
+    if (unlikely(this_thread && this_thread->is_closing_block)) {
+        this_thread->shared->lost_calls += gate != GATE_CLOSED && caller == IPROF_CALLER_PROGRAM;
+        return true;
+    }
     if (!identify_caller(call, caller, stack_pointer))
         return true;
     call->hooked = call->real == bound;

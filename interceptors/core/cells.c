@@ -66,6 +66,16 @@ uint64_t *cells_touch(void *data, struct iprof_total_key key)
     return cell->values;
 }
 
+void cells_roll_back(struct cells *cells)
+{
+    for (iprof_offset offset = cells->thread->cells; offset;) {
+        struct iprof_cell *cell = arena_at(offset);
+        if (cell->stamp == cells->thread->commit)
+            memcpy(cell->values, cell->before, sizeof cell->values);
+        offset = cell->next;
+    }
+}
+
 void cells_release(struct cells *cells)
 {
     free(cells->index);

@@ -17,6 +17,8 @@ struct cells {
 
 /* An iprof_total_finder over a struct cells: the values join the open transaction. */
 uint64_t *cells_touch(void *cells, struct iprof_total_key key);
+/* Undoes the open transaction. */
+void cells_roll_back(struct cells *cells);
 void cells_release(struct cells *cells);
 
 /* The calling thread's values for a key, to be changed until totals_commit(). Never NULL. */

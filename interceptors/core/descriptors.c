@@ -1,7 +1,6 @@
 /* Keeps LTTng's descriptors out of the program's way. They are moved to high numbers, so the program gets the
  * numbers that it would get untraced, and they survive its closing of "all" descriptors: else LTTng would
  * later write into, or close, whatever file took the number. */
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
@@ -26,20 +25,10 @@ static int (*_Atomic tracker_close)(int fd, int (*close_it)(int fd));
 static _Atomic int lowest = INT_MAX;
 static _Atomic int highest = -1;
 
-static void *next_definition(void *_Atomic *cache, const char *name)
-{
-    if (unlikely(!*cache)) {
-        struct guest guest = linker_enter();
-        *cache = linker_symbol(RTLD_NEXT, name);
-        linker_leave(guest);
-    }
-    return *cache;
-}
-
 static int real_close(int fd)
 {
     static void *_Atomic next;
-    return ((int (*)(int))next_definition(&next, "close"))(fd);
+    return ((int (*)(int))linker_next(&next, "close"))(fd);
 }
 
 static int real_close_range(unsigned first, unsigned last, int flags)
@@ -136,7 +125,7 @@ INTERPOSED void closefrom(int first)
     for (; first <= highest; first++)
         close(first);
     errno = saved_errno;
-    void (*real_closefrom)(int) = next_definition(&next, "closefrom");
+    void (*real_closefrom)(int) = linker_next(&next, "closefrom");
     if (real_closefrom)
         real_closefrom(first);
 }

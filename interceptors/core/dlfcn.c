@@ -31,7 +31,7 @@ INTERPOSED void *dlvsym(void *handle, const char *name, const char *version)
 
 INTERPOSED void *dlopen(const char *path, int flags)
 {
-    lookup_note_open(flags);
+    lookup_note_open(path, flags);
     JUMP real_linker()->dlopen(path, flags);
 }
 

@@ -109,6 +109,11 @@ static void emit_new_definitions(void)
     }
 }
 
+bool emit_has_stopped(void)
+{
+    return atomic_load_explicit(&state, memory_order_acquire) == READY && !provider->enabled();
+}
+
 static bool lttng_begin(void)
 {
     emit_start();
@@ -176,4 +181,27 @@ void emit_after_fork(bool in_child)
     atomic_store(&emitted_definitions, 0);
     atomic_store(&held_bytes, 0);
     credit_bytes = 0;
+    lttng_loaders = 0;
+}
+
+static __typeof__(&pthread_cancel) real_cancel(void)
+{
+    static void *_Atomic next;
+    return linker_next(&next, "pthread_cancel");
+}
+
+__attribute__((constructor)) static void find_cancel(void)
+{
+    real_cancel();
+}
+
+/* At exit LTTng cancels its threads. In a child that has not started its own, their handles are stale, or by
+ * now those of the program's threads. */
+INTERPOSED int pthread_cancel(pthread_t thread)
+{
+    struct module caller, lttng;
+    if (atomic_load(&state) == INHERITED && module_at(__builtin_return_address(0), &caller) &&
+        module_named("liblttng-ust.so", &lttng) && caller.start == lttng.start)
+        return 0;
+    return real_cancel()(thread);
 }

@@ -26,6 +26,9 @@ void emit_counted(enum iprof_event kind, void *event, size_t bytes) SHARED(emit_
 bool emit_begin(size_t bytes) SHARED(emit_begin);
 void emit_end(void) SHARED(emit_end);
 
+/* LTTng was loaded and takes no more events: its destructor has run, or its daemon is gone. */
+bool emit_has_stopped(void);
+
 void emit_before_fork(void);
 void emit_after_fork(bool in_child);
 

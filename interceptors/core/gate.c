@@ -78,9 +78,12 @@ enum gate gate_of(struct function *function)
     if (!atomic_exchange(&api->used, true))
         describe_runtime(api);
     gate = decide(function);
-    /* Hooks name a function that is filtered out, too. */
+    /* Hooks name a function that is filtered out, too. The lock keeps a fork() from coming between the two.
+     */
+    guest_lock();
     DEFINE(function, .function = function->id, .name = function->name, .class_ = function->class_);
     atomic_store_explicit(&function->gate, gate, memory_order_release);
+    guest_unlock();
     guest_leave(guest);
     return gate;
 }
@@ -94,8 +97,10 @@ void gate_define_status(unsigned function, int32_t status)
             continue;
         if (!atomic_load_explicit(&known->defined, memory_order_relaxed)) {
             struct guest guest = guest_enter();
+            guest_lock();
             DEFINE(status, .api = api->number, .status = status, .name = known->name);
             atomic_store(&known->defined, true);
+            guest_unlock();
             guest_leave(guest);
         }
         return;

@@ -86,6 +86,16 @@ void *linker_symbol(void *handle, const char *name)
     return address;
 }
 
+void *linker_next(void *_Atomic *cache, const char *name)
+{
+    if (unlikely(!*cache)) {
+        struct guest guest = linker_enter();
+        *cache = linker_symbol(RTLD_NEXT, name);
+        linker_leave(guest);
+    }
+    return *cache;
+}
+
 void *linker_symbol_in(const struct module *module, const char *name)
 {
     void *handle = module->path[0] ? linker_open(module->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;

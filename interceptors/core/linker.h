@@ -14,6 +14,10 @@ void linker_leave(struct guest guest) SHARED(linker_leave);
 void *linker_open(const char *path, int flags) SHARED(linker_open);
 void *linker_symbol(void *handle, const char *name) SHARED(linker_symbol);
 
+/* The definition that an INTERPOSED function stands in for. A constructor should fill the cache, since the
+ * linker is not safe in a signal handler or after vfork(). */
+void *linker_next(void *_Atomic *cache, const char *name) SHARED(linker_next);
+
 /* Looks in a loaded library and its dependencies. */
 void *linker_symbol_in(const struct module *module, const char *name) SHARED(linker_symbol_in);
 

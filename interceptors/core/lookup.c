@@ -7,52 +7,23 @@
 
 #include "core/api.h"
 #include "core/caller.h"
-#include "core/definitions.h"
 #include "core/emit.h"
 #include "core/linker.h"
-#include "core/process.h"
+#include "core/unseen.h"
 
-/* The thread's latest dlopen had RTLD_DEEPBIND. Its handle is first seen when the program looks into it. */
-static THREAD_LOCAL bool opened_deeply;
-
-void lookup_note_open(int flags)
+void lookup_note_open(const char *path, int flags)
 {
+    unseen_look_around();
     linker_set_error(NULL);
-    if (flags & RTLD_DEEPBIND)
-        opened_deeply = true;
+    if (flags & RTLD_DEEPBIND && !(flags & RTLD_NOLOAD) && path)
+        unseen_note_deep_binding(path);
 }
 
 void lookup_note_close(void)
 {
+    unseen_look_around();
     linker_set_error(NULL);
     caller_forget();
-}
-
-/* Such a library binds to the runtime that it links before it looks at ours. */
-static void warn_of_deep_binding(void *handle)
-{
-    struct guest guest = linker_enter();
-    struct link_map *map;
-    struct module library;
-    if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_name[0] && module_at(map->l_ld, &library)) {
-        for (unsigned number = 1; number < IPROF_MAX_APIS; number++) {
-            const struct api *api = loaded_apis[number];
-            if (!api || module_runtime(&library) == number)
-                continue;
-            bool links_runtime = false;
-            for (size_t i = 0; i < api->function_count && !links_runtime; i++) {
-                void *found = linker_symbol(handle, api->functions[i].symbol);
-                struct module owner;
-                links_runtime = found && module_at(found, &owner) && module_exports_api(&owner, number);
-            }
-            if (links_runtime && process_attach() && process_records_api(number))
-                define_warning(
-                    IPROF_LOSS_TOTALS,
-                    "%s was opened with RTLD_DEEPBIND, so its calls of the %s runtime cannot be seen",
-                    library.path, iprof_apis[number].name);
-        }
-    }
-    linker_leave(guest);
 }
 
 /* Without bsearch and strcmp: a sanitizer's runtime looks those up through here, before they work. */
@@ -127,10 +98,8 @@ bool lookup_answer(void *handle, const char *name, const char *version, const vo
     if (handle == RTLD_NEXT && would_deadlock() && (*answer = module_next_function(caller, name)))
         return true;
     bool is_pseudo_handle = handle == RTLD_DEFAULT || handle == RTLD_NEXT;
-    if (unlikely(opened_deeply) && !is_pseudo_handle) {
-        opened_deeply = false;
-        warn_of_deep_binding(handle);
-    }
+    if (!is_pseudo_handle)
+        unseen_look_around();
     struct function *function = wrapped_function(name);
     if (!function)
         return false;

@@ -8,7 +8,7 @@
 /* For dlsym, or with `version` for dlvsym, called from `caller`. False leaves the look-up to the linker. */
 bool lookup_answer(void *handle, const char *name, const char *version, const void *caller, void **answer);
 
-void lookup_note_open(int flags);
+void lookup_note_open(const char *path, int flags);
 void lookup_note_close(void);
 
 #endif

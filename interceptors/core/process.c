@@ -10,9 +10,11 @@
 #include <unistd.h>
 
 #include "core/arena.h"
+#include "core/block.h"
 #include "core/definitions.h"
 #include "core/emit.h"
 #include "core/thread.h"
+#include "core/unseen.h"
 #include "iprof/clock.h"
 
 /* Ticks are interpolated across a block, and NTP changes the clock's rate: over 10 ms that stays far below 1
@@ -75,6 +77,8 @@ static void drain(void)
     if (atomic_load(&state) != ATTACHED)
         return;
     struct guest guest = guest_enter();
+    if (this_thread)
+        block_recover(this_thread);
     for (struct process_hooks *hooks = hook_list; hooks; hooks = hooks->next)
         if (hooks->drain)
             hooks->drain();
@@ -225,8 +229,11 @@ __attribute__((constructor)) static void process_starts(void)
 
 __attribute__((destructor)) static void process_ends(void)
 {
+    unseen_look_around();
     if (atomic_load(&state) != ATTACHED)
         return;
+    if (this_thread)
+        block_recover(this_thread);
     thread_abandon_calls(__builtin_dwarf_cfa());
     atomic_store(&arena_header->exit_ns, iprof_now_ns());
 }

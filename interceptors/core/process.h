@@ -20,11 +20,17 @@ extern struct process this_process SHARED(this_process);
  * in the core that records needs it to have succeeded, as it has for a call whose hooks run. */
 bool process_attach(void) SHARED(process_attach);
 
-static inline bool process_is_paused(void)
+/* The iprof_switch() that holds. */
+static inline uint64_t process_latest_switch(void)
 {
     uint64_t launcher = atomic_load_explicit(&this_process.control->switched, memory_order_relaxed);
     uint64_t own = atomic_load_explicit(&this_process.switched, memory_order_relaxed);
-    return (launcher > own ? launcher : own) & 1;
+    return launcher > own ? launcher : own;
+}
+
+static inline bool process_is_paused(void)
+{
+    return process_latest_switch() & 1;
 }
 
 /* iprof_now_ns(), out of line. */

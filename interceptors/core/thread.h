@@ -10,6 +10,7 @@ struct thread {
     struct iprof_workspace *workspace; /* NULL for a thread that has only completed device operations */
     struct iprof_shared_thread *shared;
     uint32_t id;
+    bool is_closing_block; /* only a signal handler can find this set */
     struct cells cells;
     uint64_t active_until_ns; /* the latest end of a call in a closed block, while calls are in progress */
 };

@@ -115,13 +115,8 @@ typedef int pipe2_function(int fds[2], int flags);
 
 static pipe2_function *real_pipe2(void)
 {
-    static pipe2_function *_Atomic next;
-    if (unlikely(!next)) {
-        struct guest guest = linker_enter();
-        next = linker_symbol(RTLD_NEXT, "pipe2");
-        linker_leave(guest);
-    }
-    return next;
+    static void *_Atomic next;
+    return linker_next(&next, "pipe2");
 }
 
 /* pipe2() has to stay safe in a signal handler and after fork(), where the linker is not. */

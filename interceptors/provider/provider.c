@@ -2,6 +2,7 @@
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "tracepoints.h"
 
+#include <lttng/urcu/urcu-ust.h>
 #include <lttng/ust-fork.h>
 #include <stdatomic.h>
 
@@ -14,6 +15,10 @@ static _Atomic bool finished;
 __attribute__((destructor)) static void finish(void)
 {
     finished = true;
+    /* If a signal handler called exit() from inside a tracepoint, they would wait for this thread to leave
+     * it. */
+    while (lttng_ust_urcu_read_ongoing())
+        lttng_ust_urcu_read_unlock();
 }
 
 static bool enabled(void)

@@ -1,5 +1,4 @@
 /* The other side of iprof/markers.h, which explains why it knocks through fpathconf(). */
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include "core/linker.h"
@@ -48,13 +47,8 @@ typedef long fpathconf_function(int fd, int name);
 
 static fpathconf_function *real_fpathconf(void)
 {
-    static fpathconf_function *_Atomic next;
-    if (unlikely(!next)) {
-        struct guest guest = linker_enter();
-        next = linker_symbol(RTLD_NEXT, "fpathconf");
-        linker_leave(guest);
-    }
-    return next;
+    static void *_Atomic next;
+    return linker_next(&next, "fpathconf");
 }
 
 /* POSIX does not make it safe in a signal handler any more, but glibc's is, and the linker is not. */

@@ -77,19 +77,12 @@ static uint64_t new_id(void)
     return ++last;
 }
 
-static uint64_t latest_switch(void)
-{
-    uint64_t launcher = atomic_load_explicit(&this_process.control->switched, memory_order_relaxed);
-    uint64_t own = atomic_load_explicit(&this_process.switched, memory_order_relaxed);
-    return launcher > own ? launcher : own;
-}
-
 struct range range_new(enum iprof_range_kind kind, const char *name)
 {
     ranges_join_core();
     struct range range = {
         .begin = {.thread = thread_id(), .id = new_id(), .kind = kind, .name = name_id(name)},
-        .switched = latest_switch(),
+        .switched = process_latest_switch(),
         .held = true,
     };
     /* Loading LTTng takes milliseconds, which are not the first range's. */
@@ -101,7 +94,7 @@ struct range range_new(enum iprof_range_kind kind, const char *name)
 
 bool range_is_due(const struct range *range)
 {
-    return !(range->switched & 1) || range->switched != latest_switch();
+    return !(range->switched & 1) || range->switched != process_latest_switch();
 }
 
 void range_release(struct range *range)
@@ -141,7 +134,7 @@ void range_inherit(struct range *range)
     range->begin.thread = 0;
     range->begin.call = 0;
     range->begin.time_ns = iprof_now_ns();
-    range->switched = latest_switch();
+    range->switched = process_latest_switch();
     range->held = true;
 }
 

@@ -62,6 +62,12 @@ def test_leaving_a_call_by_longjmp_or_exception_loses_nothing(iprof, command, ca
     load_timeline(recording.timeline)
 
 
+def test_calls_from_deeper_in_the_stack_are_not_nested_in_one_that_an_exception_left(iprof):
+    recording = iprof.record(app("opencl/cl-throw"), "deeper")
+    assert_whole(recording, 101)
+    assert [call.parent for call in load_timeline(recording.timeline).find(name="clGetPlatformIDs")] == 101 * [None]
+
+
 def test_thread_is_cancelled_where_it_would_be_untraced(iprof):
     recording = iprof.record(GUEST, "cancel", 5000)
     assert_whole(recording, 5001)
@@ -103,6 +109,20 @@ def test_forked_children_are_counted_apart_from_their_parent(iprof, ending, extr
     assert_whole(recording, 12_000 + 3 * extra)
 
 
+def test_child_that_makes_no_call_exits_with_its_threads_unharmed(iprof):
+    recording = iprof.record(GUEST, "idle-child", 3000)
+    assert recording.process.stdout == "child's status: 0\n"
+    assert_whole(recording, 6000)
+
+
+def test_exit_from_a_signal_handler_counts_no_call_twice(iprof):
+    recording = iprof.record("-e", "--no-timeline", GUEST, "exit-in-handler", 100)
+    counted = {row["pid"]: row["calls"] for row in recording.rows("api", name="clGetPlatformIDs")}
+    own = dict(map(int, line.split()) for line in recording.process.stdout.splitlines())
+    assert len(own) == 100 and {counted[pid] - calls for pid, calls in own.items()} <= {0, 1}
+    assert recording.report["complete"], recording.report["warnings"]
+
+
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_multiprocessing_workers_killed_one_by_one_keep_their_counts(iprof, method):
     script = iprof.cwd / "workers.py"
@@ -135,8 +155,9 @@ if __name__ == "__main__":
     assert recording.report["complete"]
 
 
-def test_fault_inside_a_tracepoint_loses_no_finished_call(iprof):
-    recording = iprof.record(app("opencl/cl-fault"), status=-11)
+@pytest.mark.parametrize("arguments, status", [([], -11), (["exit"], 11)])
+def test_fault_inside_a_tracepoint_loses_no_finished_call_and_hangs_nothing(iprof, arguments, status):
+    recording = iprof.record(app("opencl/cl-fault"), *arguments, status=status)
     assert recording.calls("clGetPlatformIDs") == int(recording.process.stdout)
     assert recording.report["complete"]
     on_timeline = len(load_timeline(recording.timeline).find(name="clGetPlatformIDs"))

@@ -10,6 +10,7 @@ from support.product import app, run
 DYNAMIC = app("opencl/cl-dynamic")
 PLUGIN = app("opencl/libcl-plugin.so")
 LOADER = "libOpenCL.so.1"
+GLIBC = tuple(int(part) for part in os.confstr("CS_GNU_LIBC_VERSION").split()[1].split(".")[:2])
 
 
 def loader_path():
@@ -38,6 +39,18 @@ def test_calls_of_a_local_plugin_are_counted_from_its_constructor_on(iprof):
 def test_calls_before_our_constructor_and_after_our_destructor_are_counted(iprof):
     env = {"CL_PLUGIN_EARLY": 2000, "CL_PLUGIN_LATE": 5000}
     assert_counted(iprof.record(app("opencl/cl-linked"), env=env), 7001)
+
+
+def test_arguments_that_come_after_lttngs_own_destructor_are_said_to_be_missing(iprof):
+    script = f"""
+import ctypes
+ctypes.CDLL("{LOADER}").clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
+ctypes.CDLL("{PLUGIN}")
+"""
+    recording = iprof.record("--args", sys.executable, "-c", script, env={"CL_PLUGIN_LATE": 2})
+    assert recording.calls("clGetPlatformIDs") == 3 and recording.report["complete"]
+    with_arguments = iprof("-r", recording.directory, "-t").stdout.count("num_entries=0")
+    assert recording.report["detail_complete"] == (with_arguments == 3), recording.report["warnings"]
 
 
 def test_calls_from_an_exit_handler_are_counted(iprof):
@@ -100,10 +113,23 @@ first.plugin_calls(ctypes.c_long(5))
     assert any("libOpenCL-own.so is a second" in warning for warning in recording.report["warnings"])
 
 
-def test_deepbind_gets_a_warning(iprof):
-    recording = iprof.record(DYNAMIC, "deepbind", 10, PLUGIN)
+@pytest.mark.parametrize("mode", ["deepbind", "deepbind-unasked"])
+def test_deepbind_gets_a_warning(iprof, mode):
+    recording = iprof.record(DYNAMIC, mode, 10, PLUGIN)
     assert any("RTLD_DEEPBIND" in warning and PLUGIN.name in warning for warning in recording.report["warnings"])
     assert not recording.report["complete"]
+
+
+def test_library_opened_after_a_failed_deepbind_is_not_blamed(iprof):
+    assert_counted(iprof.record(DYNAMIC, "deepbind-failure", 10, PLUGIN), 10)
+
+
+@pytest.mark.skipif(GLIBC < (2, 35), reason="this C library does not list its namespaces")
+def test_runtime_in_a_namespace_of_its_own_gets_a_warning(iprof):
+    recording = iprof.record(DYNAMIC, "dlmopen", 0, PLUGIN)
+    assert any("dlmopen" in warning and LOADER in warning for warning in recording.report["warnings"])
+    assert not recording.report["complete"]
+    assert not iprof.record(DYNAMIC, "dlmopen", 0, "libz.so.1").report["warnings"]
 
 
 def test_probe_for_an_absent_runtime_finds_none(iprof):

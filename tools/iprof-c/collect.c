@@ -83,8 +83,12 @@ static bool try_copy_thread(struct collector *collector, const struct iprof_shar
     iprof_offset workspace_offset = thread->workspace;
     const struct iprof_workspace *workspace = item_at(collector, workspace_offset, sizeof *workspace);
     copy->has_workspace = workspace && workspace->number == (uint32_t)copy->commit;
-    if (workspace)
+    if (workspace) {
+        /* First, since memcpy() keeps no order: later slots may still hold the previous block's records. */
+        uint32_t used = workspace->used;
         memcpy(&copy->workspace, workspace, sizeof *workspace);
+        copy->workspace.used = used;
+    }
 
     g_array_set_size(copy->totals, 0);
     EACH_ITEM (collector, struct iprof_cell, cell, thread->cells) {

@@ -64,6 +64,25 @@ static void deep_plugin(long count, const char *path)
     run_plugin(count, path, RTLD_DEEPBIND);
 }
 
+/* Its constructor makes the calls. */
+static void deep_unasked(long unused, const char *path)
+{
+    (void)unused;
+    open_library(path, RTLD_DEEPBIND);
+}
+
+static void deep_failure(long count, const char *path)
+{
+    CHECK(dlopen("libno-such-library.so", RTLD_NOW | RTLD_DEEPBIND) != NULL);
+    run_plugin(count, path, RTLD_LOCAL);
+}
+
+static void own_namespace(long unused, const char *path)
+{
+    (void)unused;
+    CHECK(!dlmopen(LM_ID_NEWLM, path, RTLD_NOW));
+}
+
 /* Calls an extension function, which fails, through the pointer that OpenCL hands out. */
 static void extension(long count, const char *path)
 {
@@ -110,6 +129,9 @@ int main(int argc, char **argv)
         {"reopen", reopened},
         {"plugin", local_plugin},
         {"deepbind", deep_plugin},
+        {"deepbind-unasked", deep_unasked},
+        {"deepbind-failure", deep_failure},
+        {"dlmopen", own_namespace},
         {"extension", extension},
         {"probe", probe},
         {"weak", weak},

@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -218,6 +219,82 @@ static void forks(long calls, const char *ending)
     make_calls(calls);
 }
 
+static void *wait_for_good(void *unused)
+{
+    for (;;)
+        pause();
+    return unused;
+}
+
+static pthread_t bystanders[8];
+
+static void report_cancelled_bystanders(void)
+{
+    usleep(20000);
+    for (size_t i = 0; i < sizeof bystanders / sizeof *bystanders; i++)
+        if (pthread_tryjoin_np(bystanders[i], NULL) == 0)
+            dprintf(STDOUT_FILENO, "thread %zu of the child was cancelled\n", i);
+}
+
+/* exit() flushes streams last of all, after every library's destructor. */
+static ssize_t last_words(void *cookie, const char *text, size_t bytes)
+{
+    (void)cookie, (void)text;
+    report_cancelled_bystanders();
+    return (ssize_t)bytes;
+}
+
+/* A child that makes no call starts threads, which get the stacks and handles of its parent's, and exits. */
+static void idle_child(long calls, const char *word)
+{
+    (void)word;
+    make_calls(calls);
+    if (!fork()) {
+        for (size_t i = 0; i < sizeof bystanders / sizeof *bystanders; i++)
+            CHECK(pthread_create(&bystanders[i], NULL, wait_for_good, NULL));
+        fputc('.', fopencookie(NULL, "w", (cookie_io_functions_t){.write = last_words}));
+        exit(0);
+    }
+    int status;
+    wait(&status);
+    printf("child's status: %d\n", status);
+    make_calls(calls);
+}
+
+static volatile long calls_made;
+
+static void call_and_report(void)
+{
+    make_calls(count);
+    printf("%d %ld\n", getpid(), calls_made + count);
+}
+
+static void exit_now(int signal)
+{
+    (void)signal;
+    exit(0);
+}
+
+/* NUMBER children call until a signal handler exits, and then again. Each prints its pid and its count. */
+static void exit_in_handler(long children, const char *word)
+{
+    (void)word;
+    count = 5;
+    make_calls(1);
+    for (long i = 0; i < children; i++) {
+        if (fork()) {
+            wait(NULL);
+            continue;
+        }
+        make_calls(calls_made = 5000);
+        atexit(call_and_report);
+        signal(SIGALRM, exit_now);
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 200 + 7 * i}, NULL);
+        for (;; calls_made++)
+            make_calls(1);
+    }
+}
+
 static void just_calls(long calls, const char *word)
 {
     (void)word;
@@ -284,13 +361,22 @@ static void clocked(long longest_ms, const char *word)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"calls", just_calls},        {"state", keeps_state},
-        {"callbacks", callbacks},     {"nest", nest},
-        {"longjmp", jumps},           {"cancel", cancel},
-        {"small-stack", small_stack}, {"short-threads", short_threads},
-        {"close-all", close_all},     {"fork", forks},
-        {"atexit", at_exit},          {"killed", killed},
-        {"clocked", clocked},         {0},
+        {"calls", just_calls},
+        {"state", keeps_state},
+        {"callbacks", callbacks},
+        {"nest", nest},
+        {"longjmp", jumps},
+        {"cancel", cancel},
+        {"small-stack", small_stack},
+        {"short-threads", short_threads},
+        {"close-all", close_all},
+        {"fork", forks},
+        {"atexit", at_exit},
+        {"killed", killed},
+        {"clocked", clocked},
+        {"idle-child", idle_child},
+        {"exit-in-handler", exit_in_handler},
+        {0},
     };
     return run_mode(modes, argc, argv);
 }
