@@ -8,7 +8,7 @@
 
 static bool has_totals(const struct process *process)
 {
-    return process->ended && process->totals->len >= process->totals_expected;
+    return process->ended && process->totals.count + process->histograms.count >= process->totals_expected;
 }
 
 static uint32_t *count_ended_processes(const struct run *run)
@@ -184,8 +184,7 @@ static void audit_totals(struct run *run, bool detail_read)
     for (guint i = 0; i < run->processes->len; i++) {
         const struct process *process = run->processes->pdata[i];
         uint64_t expected[IPROF_EVENT_COUNT] = {0}, timed = 0;
-        for (guint j = 0; j < process->totals->len; j++) {
-            const struct total *total = process->totals->pdata[j];
+        EACH_TOTAL (total, &process->totals) {
             if (total->key.kind == IPROF_TOTAL_EVENTS && total->key.a < IPROF_EVENT_COUNT)
                 expected[total->key.a] += total->values[IPROF_COUNT];
             else if (total->key.kind == IPROF_TOTAL_DEVICE)

@@ -67,12 +67,11 @@ static void decode_property(struct run *run, const struct iprof_property *event,
 
 static void decode_total(struct run *run, struct process *process, const struct iprof_total *event)
 {
-    struct total *total = g_new0(struct total, 1);
-    total->thread = run_thread(run, process, event->thread);
-    total->key = (struct iprof_total_key){event->kind, event->a, event->b, event->c};
+    struct total total = {run_thread(run, process, event->thread),
+                          {event->kind, event->a, event->b, event->c}};
     for (uint32_t i = 0; i < MIN(event->values.count, IPROF_TOTAL_VALUES); i++)
-        total->values[i] = event->values.items[i];
-    g_ptr_array_add(process->totals, total);
+        total.values[i] = event->values.items[i];
+    run_add_total(process, &total);
 }
 
 static void decode_thread_end(struct run *run, struct process *process, const struct iprof_thread_end *event)
@@ -203,6 +202,8 @@ static void decode_of_process(struct run *run, struct process *process, enum ipr
         process->end_ns = event->process_end.end_ns;
         process->running = event->process_end.running;
         process->totals_expected = event->process_end.totals;
+        total_list_trim(&process->totals);
+        total_list_trim(&process->histograms);
         note_time(process->part, process->end_ns);
         break;
     case IPROF_EVENT_thread_end:

@@ -16,13 +16,14 @@ struct thread_fold {
 };
 
 struct entry {
-    const struct process *process;
-    struct total *total;
+    struct process *process;
+    struct total total;
 };
 
 struct refold {
     struct run *run;
     GHashTable *entries;
+    GPtrArray *in_order;     /* the same */
     GPtrArray *threads;      /* struct thread_fold, by thread index */
     GHashTable *range_names; /* that were seen */
 };
@@ -30,30 +31,29 @@ struct refold {
 static guint hash_entry(const void *key)
 {
     const struct entry *entry = key;
-    const struct iprof_total_key *k = &entry->total->key;
-    uintptr_t owner = (uintptr_t)entry->process ^ (uintptr_t)entry->total->thread;
+    const struct iprof_total_key *k = &entry->total.key;
+    uintptr_t owner = (uintptr_t)entry->process ^ (uintptr_t)entry->total.thread;
     return (((k->kind * 31 + k->a) * 8191 + k->b) * 8191 + k->c) ^ (guint)(owner >> 4);
 }
 
 static gboolean same_entry(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
-    return a->process == b->process && a->total->thread == b->total->thread &&
-           memcmp(&a->total->key, &b->total->key, sizeof a->total->key) == 0;
+    return a->process == b->process && a->total.thread == b->total.thread &&
+           memcmp(&a->total.key, &b->total.key, sizeof a->total.key) == 0;
 }
 
 static uint64_t *find(struct refold *refold, const struct process *process, const struct thread *thread,
                       struct iprof_total_key key)
 {
-    struct total wanted = {(struct thread *)thread, key};
-    struct entry probe = {process, &wanted};
-    const struct entry *entry = g_hash_table_lookup(refold->entries, &probe);
-    if (entry)
-        return entry->total->values;
-    probe.total = g_memdup2(&wanted, sizeof wanted);
-    g_ptr_array_add(process->totals, probe.total);
-    g_hash_table_add(refold->entries, g_memdup2(&probe, sizeof probe));
-    return probe.total->values;
+    struct entry wanted = {(struct process *)process, {(struct thread *)thread, key}};
+    struct entry *entry = g_hash_table_lookup(refold->entries, &wanted);
+    if (!entry) {
+        entry = g_memdup2(&wanted, sizeof wanted);
+        g_hash_table_add(refold->entries, entry);
+        g_ptr_array_add(refold->in_order, entry);
+    }
+    return entry->total.values;
 }
 
 static uint64_t *find_of_thread(void *data, struct iprof_total_key key)
@@ -68,14 +68,15 @@ struct refold *refold_new(struct run *run)
     for (guint i = 0; i < run->processes->len; i++) {
         struct process *process = run->processes->pdata[i];
         if (process->refold)
-            g_ptr_array_set_size(process->totals, 0);
+            run_clear_totals(process);
         any |= process->refold;
     }
     if (!any)
         return NULL;
     struct refold *refold = g_new(struct refold, 1);
-    *refold = (struct refold){run, g_hash_table_new_full(hash_entry, same_entry, g_free, NULL),
-                              g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL)};
+    *refold =
+        (struct refold){run, g_hash_table_new_full(hash_entry, same_entry, g_free, NULL), g_ptr_array_new(),
+                        g_ptr_array_new_with_free_func(g_free), g_hash_table_new(NULL, NULL)};
     g_ptr_array_set_size(refold->threads, (int)run->threads->len);
     return refold;
 }
@@ -177,6 +178,11 @@ void refold_end(struct refold *refold)
             run_warn(run, IPROF_LOSS_NONE,
                      "No marker range is named \"%s\". Without --range, the Markers table lists the names.",
                      *range);
+    for (guint i = 0; i < refold->in_order->len; i++) {
+        const struct entry *entry = refold->in_order->pdata[i];
+        run_add_total(entry->process, &entry->total);
+    }
+    g_ptr_array_unref(refold->in_order);
     g_hash_table_unref(refold->entries);
     g_hash_table_unref(refold->range_names);
     g_ptr_array_unref(refold->threads);

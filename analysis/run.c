@@ -38,7 +38,7 @@ static void free_part(void *data)
 static void free_process(void *data)
 {
     struct process *process = data;
-    g_ptr_array_unref(process->totals);
+    run_clear_totals(process);
     g_ptr_array_unref(process->properties);
     g_hash_table_unref(process->objects);
     g_free(process);
@@ -131,7 +131,6 @@ struct process *run_process(struct run *run, uint64_t id)
                                 .part = run_part(run, id),
                                 .first_image = process,
                                 .name = names_intern(run->names, "")->text,
-                                .totals = g_ptr_array_new_with_free_func(g_free),
                                 .properties = g_ptr_array_new_with_free_func(g_free),
                                 .objects = g_hash_table_new_full(hash_object, same_object, g_free, NULL)};
     g_ptr_array_add(run->processes, process);
@@ -244,6 +243,17 @@ const char *run_status_name(struct run *run, const struct function *function, in
     const struct object *object =
         object_find(function->process, OBJECT_STATUS, iprof_function_api(function->id), (uint32_t)status);
     return (object ? object->name : names_printf(run->names, "status %d", status))->text;
+}
+
+void run_add_total(struct process *process, const struct total *total)
+{
+    total_list_add(total->key.kind == IPROF_TOTAL_HISTOGRAM ? &process->histograms : &process->totals, total);
+}
+
+void run_clear_totals(struct process *process)
+{
+    total_list_clear(&process->totals);
+    total_list_clear(&process->histograms);
 }
 
 const char *run_caller_name(const struct part *part, unsigned caller)

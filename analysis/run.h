@@ -15,6 +15,7 @@
 #include "iprof/totals.h"
 #include "names.h"
 #include "options.h"
+#include "total_list.h"
 
 /* Later times are cut to this, 26 days, which JSON's doubles still hold exactly. */
 #define RUN_MAX_NS ((uint64_t)1 << 51)
@@ -46,12 +47,6 @@ struct part {
     GPtrArray *properties; /* struct property, by key and index */
 };
 
-struct total {
-    struct thread *thread; /* NULL if it is of no thread */
-    struct iprof_total_key key;
-    uint64_t values[IPROF_TOTAL_VALUES];
-};
-
 /* A process image. After an exec there are two with one pid: they have the same `first_image`. */
 struct process {
     uint64_t id;
@@ -67,9 +62,10 @@ struct process {
     bool refold;  /* its totals are made from its spans */
     uint64_t totals_expected;
     uint64_t events_read[IPROF_EVENT_COUNT];
-    GPtrArray *totals;     /* struct total */
-    GPtrArray *properties; /* struct property */
-    GHashTable *objects;   /* for the look-ups below */
+    struct total_list totals;     /* all but the next */
+    struct total_list histograms; /* the most numerous, and the least asked for */
+    GPtrArray *properties;        /* struct property */
+    GHashTable *objects;          /* for the look-ups below */
 };
 
 struct thread {
@@ -186,6 +182,9 @@ struct operation *run_operation(struct run *run, struct process *process, uint32
 struct context *run_context(struct run *run, struct process *process, uint32_t id);
 struct name *run_name(struct run *run, struct process *process, uint32_t id);
 const char *run_status_name(struct run *run, const struct function *function, int32_t status);
+
+void run_add_total(struct process *process, const struct total *total);
+void run_clear_totals(struct process *process);
 
 /* "program", or the name of the API whose runtime made the call. */
 const char *run_caller_name(const struct part *part, unsigned caller);

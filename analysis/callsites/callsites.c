@@ -73,8 +73,7 @@ static int compare_costs(const void *left, const void *right)
 static void add_process(const struct callsites *self, struct process *process, GHashTable *known,
                         GPtrArray *sites)
 {
-    for (guint i = 0; i < process->totals->len; i++) {
-        const struct total *total = process->totals->pdata[i];
+    EACH_TOTAL (total, &process->totals) {
         const struct stack *stack =
             total->key.kind == IPROF_TOTAL_SITE ? stacks_find(self->stacks, process, total->key.a) : NULL;
         if (!stack)

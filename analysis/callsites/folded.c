@@ -145,8 +145,8 @@ static bool end(void *data, GError **error)
     g_autoptr(GTree) lines = g_tree_new_full(compare_texts, NULL, g_free, g_free);
     for (guint i = 0; i < self->run->processes->len; i++) {
         struct process *process = self->run->processes->pdata[i];
-        for (guint j = 0; j < process->totals->len; j++)
-            add_total(self, process, process->totals->pdata[j], lines);
+        EACH_TOTAL (total, &process->totals)
+            add_total(self, process, total, lines);
     }
     g_tree_foreach(lines, write_line, self->file);
     return file_commit(g_steal_pointer(&self->file), WHAT, error);

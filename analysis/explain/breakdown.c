@@ -81,8 +81,7 @@ static uint64_t count_untimed(const struct run *run)
     uint64_t submitted = 0, timed = 0;
     for (guint i = 0; i < run->processes->len; i++) {
         const struct process *process = run->processes->pdata[i];
-        for (guint j = 0; j < process->totals->len; j++) {
-            const struct total *total = process->totals->pdata[j];
+        EACH_TOTAL (total, &process->totals) {
             if (total->key.kind == IPROF_TOTAL_SUBMITTED)
                 submitted += total->values[IPROF_COUNT];
             else if (total->key.kind == IPROF_TOTAL_DEVICE)

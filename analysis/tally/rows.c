@@ -143,12 +143,12 @@ static void add_buckets(struct row *row, uint32_t first, const uint64_t *counts)
         row->histogram[first - low + i] += counts[i];
 }
 
-static void add_of_function(struct summing *sum, const struct total *total)
+/* NULL if the function is hidden. */
+static struct row *row_of_function(struct summing *sum, const struct total *total)
 {
     const struct function *function = run_function(sum->run, sum->process, total->key.a);
-    const uint64_t *values = total->values;
-    if (function->hidden || (total->key.kind != IPROF_TOTAL_HISTOGRAM && !values[IPROF_COUNT]))
-        return;
+    if (function->hidden)
+        return NULL;
     struct row_key key = {.name = function->name, .backend = function->api->name, .thread = total->thread};
     if (total->key.b != IPROF_CALLER_PROGRAM)
         key.caller = run_caller_name(sum->process->part, total->key.b);
@@ -163,18 +163,39 @@ static void add_of_function(struct summing *sum, const struct total *total)
     struct row *row = row_of(sum, table, key);
     row->heading = function->api->heading;
     row->class = function->class;
-    if (total->key.kind == IPROF_TOTAL_HISTOGRAM) {
-        add_buckets(row, total->key.c, values);
-        return;
+    return row;
+}
+
+/* A function's histogram comes in many pieces, nearly always one after another. */
+static void add_histograms(struct summing *sum)
+{
+    struct row *row = NULL;
+    struct total before = {0};
+    EACH_TOTAL (total, &sum->process->histograms) {
+        if (!row || total->thread != before.thread || total->key.a != before.key.a ||
+            total->key.b != before.key.b) {
+            row = row_of_function(sum, total);
+            before = *total;
+        }
+        if (row)
+            add_buckets(row, total->key.c, total->values);
     }
+}
+
+static void add_of_function(struct summing *sum, const struct total *total)
+{
+    const uint64_t *values = total->values;
+    struct row *row = values[IPROF_COUNT] ? row_of_function(sum, total) : NULL;
+    if (!row)
+        return;
     row->count += values[IPROF_COUNT];
     add_extremes(row, values);
-    if (table == ROWS_TRAFFIC) {
+    if (total->key.kind == IPROF_TOTAL_TRAFFIC) {
         row->bytes += values[IPROF_BYTES];
         return;
     }
     row->time_ns += values[IPROF_TIME];
-    if (table == ROWS_API) {
+    if (total->key.kind == IPROF_TOTAL_CALLS) {
         row->nested_ns += values[IPROF_NESTED];
         row->errors += values[IPROF_FAILED];
         row->abandoned += values[IPROF_ABANDONED];
@@ -263,7 +284,6 @@ static void add_total(struct summing *sum, const struct total *total)
 {
     switch (total->key.kind) {
     case IPROF_TOTAL_CALLS:
-    case IPROF_TOTAL_HISTOGRAM:
     case IPROF_TOTAL_ERRORS:
     case IPROF_TOTAL_TRAFFIC:
         add_of_function(sum, total);
@@ -334,8 +354,10 @@ struct rows *rows_new(struct run *run, unsigned split)
     }
     for (guint i = 0; i < run->processes->len; i++) {
         sum.process = run->processes->pdata[i];
-        for (guint j = 0; j < sum.process->totals->len; j++)
-            add_total(&sum, sum.process->totals->pdata[j]);
+        EACH_TOTAL (total, &sum.process->totals)
+            add_total(&sum, total);
+        if (split & WITH_HISTOGRAMS)
+            add_histograms(&sum);
         g_hash_table_foreach(sum.pending, add_unfinished, &sum);
         g_hash_table_remove_all(sum.pending);
     }

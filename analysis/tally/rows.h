@@ -17,8 +17,9 @@ enum row_table {
 /* What keeps rows of one name apart. */
 enum row_split {
     SPLIT_PART = 1 << 0,
-    SPLIT_THREAD = 1 << 1,   /* and part, process and device */
-    SPLIT_GEOMETRY = 1 << 2, /* of kernels */
+    SPLIT_THREAD = 1 << 1,    /* and part, process and device */
+    SPLIT_GEOMETRY = 1 << 2,  /* of kernels */
+    WITH_HISTOGRAMS = 1 << 3, /* no split: row_percentile() will be asked */
 };
 
 /* What does not apply to a table, or was not split by, is zero. Texts are interned. */

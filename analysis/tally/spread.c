@@ -63,8 +63,7 @@ static struct spread row_of_total(struct run *run, struct process *process, cons
 static void add_process(struct run *run, struct process *process, GHashTable *known, GPtrArray *rows)
 {
     int32_t rank = process->part->begin.rank;
-    for (guint i = 0; i < process->totals->len; i++) {
-        const struct total *total = process->totals->pdata[i];
+    EACH_TOTAL (total, &process->totals) {
         struct spread wanted = row_of_total(run, process, total);
         if (!wanted.name || !total->values[IPROF_COUNT])
             continue;

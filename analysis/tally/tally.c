@@ -9,8 +9,9 @@ static void *open_tally(struct analysis *analysis, GError **error)
 static struct rows *sum_rows(const struct analysis *analysis)
 {
     const struct options *options = analysis->options;
-    return rows_new(analysis->run,
-                    (options->extended ? SPLIT_THREAD : 0) | (options->kernel_verbose ? SPLIT_GEOMETRY : 0));
+    return rows_new(analysis->run, (options->extended ? SPLIT_THREAD : 0) |
+                                       (options->kernel_verbose ? SPLIT_GEOMETRY : 0) |
+                                       (options->json ? WITH_HISTOGRAMS : 0));
 }
 
 static void print_tables(void *self, struct report *report)

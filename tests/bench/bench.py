@@ -7,6 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from hosts import measure_large_job
 from rig import BENCH, Rig, measure, size_of
 from support.product import BUILD, IPROF
 from support.virtual_gpu import STACKS, VirtualGpu
@@ -136,8 +137,12 @@ def outputs(rig):
     row("Rows written by --sqlite", rows / export.wall_s, "/s", MILLION, at_least=True)
 
 
+def hosts(rig):
+    measure_large_job(rig, row)
+
+
 def main():
-    groups = {group.__name__: group for group in (calls, kernels, whole_runs, analysis, outputs)}
+    groups = {group.__name__: group for group in (calls, kernels, whole_runs, analysis, outputs, hosts)}
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--peer", type=Path, help="cliloader, of the OpenCL Intercept Layer")
     parser.add_argument("--rounds", type=int, default=5)

@@ -11,6 +11,7 @@
 #include "files.h"
 #include "graph.h"
 #include "message.h"
+#include "packed.h"
 #include "summary.h"
 #include "writer.h"
 
@@ -120,7 +121,7 @@ static void finish_detail(const struct part *part, struct session *session, GByt
                      part->spool ? "TMPDIR" : "--trace-output");
 }
 
-static bool place_summary(const struct part *part, const struct scratch *written)
+static bool place_summary(const struct part *part, const struct scratch *written, const GByteArray *events)
 {
     g_autofree char *from = g_build_filename(written->path, SUMMARY_TRACE, NULL);
     g_autofree char *to = path_in(part, TOTALS_TRACE);
@@ -129,7 +130,11 @@ static bool place_summary(const struct part *part, const struct scratch *written
     unlink(reserve);
     files_remove(head); /* the summary repeats it */
     files_remove(to);
-    return files_move(from, to);
+    if (!files_move(from, to))
+        return false;
+    if (job_is_shared(&part->job) && !packed_write(to, events))
+        debug("the summary has no packed copy");
+    return true;
 }
 
 /* If the shared disk has no room for a rank's detail, it may still have some for its totals. */
@@ -157,7 +162,7 @@ bool part_finish(const struct part *part, struct session *session, GByteArray *e
                                             .signal = (uint32_t)ending->signal});
     finish_detail(part, session, events, ending);
     struct scratch *written = summary_write(events, error);
-    bool saved = written && place_summary(part, written);
+    bool saved = written && place_summary(part, written, events);
     if (written && !saved) {
         set_error(error, "cannot save the totals in \"%s\": %s. They will not be there for -r.", part->dir,
                   g_strerror(errno));
