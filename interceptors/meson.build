@@ -9,7 +9,8 @@ rocm_path = get_option('rocm_path')
 if rocm_path == ''
   rocm_path = run_command('sh', '-c', 'echo "${ROCM_PATH:-/opt/rocm}"', check: true).stdout().strip()
 endif
-vendor_args = []
+# Older HSA headers know the byte order only of x86.
+vendor_args = host_machine.cpu_family() == 'aarch64' ? ['-DLITTLEENDIAN_CPU'] : []
 if rocm_path != '/usr' and fs.is_dir(rocm_path / 'include')
   vendor_args += ['-isystem', rocm_path / 'include']
 endif
