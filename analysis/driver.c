@@ -135,7 +135,10 @@ struct driver *driver_new(const bt_value *params, const char *only, const struct
     }
     driver->interrupted = feed->interrupted;
     driver->title = feed->title ? g_strdup_printf("\"%s\"", feed->title) : g_strdup("the input");
-    driver->progress = progress_start();
+    /* The line would land in the middle of a listing that goes to the terminal, or to a pager. */
+    const char *path = options_text(&driver->options, "analysis-output");
+    driver->progress =
+        progress_start(!options_flag(&driver->options, "trace") || (path && !g_str_equal(path, "-")));
     struct run *run = run_new(&driver->options);
     driver->analysis = (struct analysis){.options = &driver->options,
                                          .run = run,

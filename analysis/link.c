@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "compare.h"
+#include "filter.h"
 #include "objects.h"
 
 static const char *label_of(const struct process *process, enum iprof_label_target target, uint32_t id)
@@ -107,10 +108,12 @@ static void link_operation(struct run *run, struct operation *operation)
     struct name *symbol = operation->symbol;
     operation->name =
         options->basenames ? names_base(run->names, symbol) : names_demangled(run->names, symbol);
-    if (*options->include || *options->exclude)
+    const struct part *part = operation->process->part;
+    if (part->filtered)
         operation->hidden =
-            options_hide(options, (const char *[]){symbol->text, names_demangled(run->names, symbol)->text,
-                                                   names_base(run->names, symbol)->text, NULL});
+            filter_hides(options, part,
+                         (const char *[]){symbol->text, names_demangled(run->names, symbol)->text,
+                                          names_base(run->names, symbol)->text, NULL});
 }
 
 static void link_context(struct run *run, struct context *context)
@@ -136,8 +139,9 @@ void object_link(struct run *run, struct object *object)
     case OBJECT_FUNCTION:
         if (!object->function.name)
             object->function.name = names_printf(run->names, "function %u", object->id);
-        object->function.hidden =
-            options_hide(run->options, (const char *[]){object->function.name->text, NULL});
+        object->function.hidden = object->function.process->part->filtered &&
+                                  filter_hides(run->options, object->function.process->part,
+                                               (const char *[]){object->function.name->text, NULL});
         break;
     case OBJECT_DEVICE:
         add_device(run, &object->device, 0);
@@ -248,6 +252,7 @@ static void align_hosts(struct run *run)
         if (part_end_ns(part))
             run->wall_ns = MAX(run->wall_ns, run_time(part, part_end_ns(part)));
         keep_latest_properties(part->properties);
+        part->filtered = filter_is_set(run->options, part);
     }
 }
 

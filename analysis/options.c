@@ -1,7 +1,5 @@
 #include "options.h"
 
-#include <fnmatch.h>
-
 enum parameter_type {
     FLAG,
     COUNT,
@@ -17,13 +15,32 @@ static const struct {
     const char *key;
     enum parameter_type type;
 } parameters[] = {
-    {"results", TEXT},         {"results-parts", TEXT}, {"results-filter", TEXTS},
-    {"analysis-output", TEXT}, {"stderr", FLAG},      {"json", FLAG},           {"trace", FLAG},
-    {"extended", FLAG},        {"basenames", FLAG},   {"kernel-verbose", FLAG}, {"max-name-size", COUNT},
-    {"all-rows", FLAG},        {"metadata", FLAG},    {"per-xcc", FLAG},        {"include", TEXTS},
-    {"exclude", TEXTS},        {"range", TEXTS},      {"timeline", TEXT},       {"timeline-name", TEXT},
-    {"totals-only", FLAG},     {"max-slices", COUNT}, {"sqlite", TEXT},         {"csv", TEXT},
-    {"fail-over", REAL}, {"breakdown", FLAG}, {"folded", TEXT},
+    {"results", TEXT},
+    {"results-parts", TEXT},
+    {"results-filter", TEXTS},
+    {"analysis-output", TEXT},
+    {"stderr", FLAG},
+    {"json", FLAG},
+    {"trace", FLAG},
+    {"extended", FLAG},
+    {"basenames", FLAG},
+    {"kernel-verbose", FLAG},
+    {"max-name-size", COUNT},
+    {"all-rows", FLAG},
+    {"metadata", FLAG},
+    {"per-xcc", FLAG},
+    {"include", TEXTS},
+    {"exclude", TEXTS},
+    {"range", TEXTS},
+    {"timeline", TEXT},
+    {"timeline-name", TEXT},
+    {"totals-only", FLAG},
+    {"max-slices", COUNT},
+    {"sqlite", TEXT},
+    {"csv", TEXT},
+    {"fail-over", REAL},
+    {"breakdown", FLAG},
+    {"folded", TEXT},
 };
 
 static const bt_value *find(const struct options *options, const char *key)
@@ -121,19 +138,4 @@ double options_real(const struct options *options, const char *key, double absen
     if (value && is_count(value))
         return (double)options_count(options, key, 0);
     return value && bt_value_is_real(value) ? bt_value_real_get(value) : absent;
-}
-
-static bool any_matches(char *const *globs, const char *const *spellings)
-{
-    for (; *globs; globs++)
-        for (const char *const *spelling = spellings; *spelling; spelling++)
-            if (fnmatch(*globs, *spelling, 0) == 0)
-                return true;
-    return false;
-}
-
-bool options_hide(const struct options *options, const char *const *spellings)
-{
-    return (*options->include && !any_matches(options->include, spellings)) ||
-           any_matches(options->exclude, spellings);
 }

@@ -22,9 +22,6 @@ const char *options_text(const struct options *options, const char *key); /* NUL
 int64_t options_count(const struct options *options, const char *key, int64_t absent);
 double options_real(const struct options *options, const char *key, double absent);
 
-/* Whether --include and --exclude leave out a thing that has these spellings (NULL-ended). */
-bool options_hide(const struct options *options, const char *const *spellings);
-
 /* The domain of every GError here. The message is all that matters: it is shown to the user. */
 #define ANALYSIS_ERROR g_quark_from_string("iprof-analysis")
 

@@ -5,9 +5,10 @@
 
 #define REDRAW_US 100000
 
-struct progress progress_start(void)
+struct progress progress_start(bool wanted)
 {
-    bool is_seen = tcgetpgrp(STDERR_FILENO) == getpgrp() && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    bool is_seen =
+        wanted && tcgetpgrp(STDERR_FILENO) == getpgrp() && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     return (struct progress){.due_us = is_seen ? g_get_monotonic_time() + G_USEC_PER_SEC : G_MAXINT64};
 }
 

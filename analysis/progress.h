@@ -10,8 +10,8 @@ struct progress {
     bool shown;
 };
 
-/* The line appears after a second. */
-struct progress progress_start(void);
+/* The line appears after a second, if it is `wanted`. */
+struct progress progress_start(bool wanted);
 
 /* Whether it is time for progress_show(). Costs a clock read. */
 bool progress_is_due(const struct progress *progress);

@@ -39,6 +39,7 @@ struct part {
     uint32_t index; /* in run->parts */
     bool begun;     /* `begin` was read */
     bool ended;     /* `end` was read */
+    bool filtered;  /* filter_is_set(), as of run_link() */
     struct iprof_part begin;
     struct iprof_part_end end;
     int64_t shift_ns;           /* from its host's clock to the run's */

@@ -30,7 +30,7 @@ static void add_timed(struct order *order, const struct span *span, const void *
 bool order_shows_op(struct order *order, struct process *process, const struct iprof_device_op *op)
 {
     const struct options *options = order->run->options;
-    if ((*options->include || *options->exclude) && run_operation(order->run, process, op->operation)->hidden)
+    if (process->part->filtered && run_operation(order->run, process, op->operation)->hidden)
         return false;
     return !*options->ranges || (op->context && run_context(order->run, process, op->context)->selected);
 }

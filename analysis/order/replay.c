@@ -27,6 +27,8 @@ struct replay {
 
 static bool is_selected(struct replay *replay, const struct span *span)
 {
+    if (span->type == SPAN_NOTE && !span->note.track)
+        return true; /* it is drawn nowhere, and its output chooses for itself */
     if (span->type != SPAN_CALL && span->type != SPAN_RANGE && span->type != SPAN_NOTE)
         return true; /* operations go by their context; a counter needs all its changes */
     struct selection none = {0};

@@ -137,7 +137,7 @@ static const char *category_of(const struct span *span)
         return span->call.function->api->name;
     if (span->type == SPAN_DEVICE_OP)
         return kind_name(span->op.operation->info.kind);
-    return span->type == SPAN_RANGE ? "marker" : "note";
+    return span->type == SPAN_RANGE ? "roctx" : "note";
 }
 
 static struct timeline_slice begin_slice(const struct span *span, struct placing placing)

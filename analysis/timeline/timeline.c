@@ -177,8 +177,12 @@ static void print_text(void *self, struct report *report)
 {
     const struct timeline *timeline = self;
     const struct lanes *lanes = &timeline->lanes;
-    if (!lanes->slice_count && !timeline->tracks.all_counters->len)
+    if (!lanes->slice_count && !timeline->tracks.all_counters->len) {
+        if (!timeline->analysis->run->has_detail)
+            report_line(report, STYLE_PLAIN, "Timeline: %s is empty: the run has totals only",
+                        shown_name(timeline));
         return;
+    }
     report_line(report, STYLE_PLAIN, "Timeline: %s (open it in https://ui.perfetto.dev)",
                 shown_name(timeline));
     if (lanes->merged_spans)
