@@ -173,9 +173,9 @@ static bool unpack_event(struct input fields, enum iprof_event kind, union iprof
 }
 
 /* Returns whether the records are well formed. Without `take`, that is all it does. */
-static bool unpack_events(struct input records, uint64_t written_ns, packed_taker *take, void *data)
+static bool unpack_events(struct input records, uint64_t *room, uint64_t written_ns, packed_taker *take,
+                          void *data)
 {
-    g_autofree uint64_t *room = g_malloc((size_t)(records.end - records.next) + 1);
     while (records.next < records.end) {
         struct record record;
         union iprof_any_event event;
@@ -222,8 +222,13 @@ bool packed_read(const char *trace, packed_taker *take, void *data)
     struct stamp stamp;
     struct input records = {file + sizeof head, file + bytes};
     memcpy(&head, file, sizeof head);
-    return memcmp(head.magic, MAGIC, sizeof head.magic) == 0 && head.version == VERSION &&
-           head.crc == checksum(file, bytes) && stamp_trace(trace, &stamp) &&
-           memcmp(&stamp, &head.trace, sizeof stamp) == 0 && unpack_events(records, 0, NULL, NULL) &&
-           unpack_events(records, head.written_ns, take, data);
+    uint64_t *room = g_malloc(bytes);
+    bool usable = memcmp(head.magic, MAGIC, sizeof head.magic) == 0 && head.version == VERSION &&
+                  head.crc == checksum(file, bytes) && stamp_trace(trace, &stamp) &&
+                  memcmp(&stamp, &head.trace, sizeof stamp) == 0 &&
+                  unpack_events(records, room, 0, NULL, NULL);
+    if (usable)
+        unpack_events(records, room, head.written_ns, take, data);
+    g_free(room);
+    return usable;
 }
