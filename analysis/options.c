@@ -41,6 +41,8 @@ static const struct {
     {"fail-over", REAL},
     {"breakdown", FLAG},
     {"folded", TEXT},
+    {"per-dispatch", FLAG},
+    {"roofline", TEXT},
 };
 
 static const bt_value *find(const struct options *options, const char *key)

@@ -11,10 +11,14 @@
     SECTION(tally) \
     SECTION(spread) \
     SECTION(callsites) \
+    SECTION(page_faults) \
+    SECTION(pc_samples) \
+    SECTION(counters) \
     SECTION(diff) \
     SECTION(explain) \
     SECTION(verdict) \
     EXPORT(folded, "Write folded stacks for flame graphs") \
+    EXPORT(roofline, "Write a roofline plot as SVG") \
     EXPORT(timeline, "Write a timeline for Perfetto") \
     EXPORT(sqlite, "Write an SQLite database") \
     EXPORT(csv, "Write the CSV files of rocprofv3") \

@@ -17,6 +17,7 @@
     RULE(pageable_async_copy) \
     RULE(small_copies) \
     RULE(copy_on_apu) \
+    RULE(first_touch_faults) \
     RULE(rebuilt_program) \
     RULE(leaked_memory) \
     RULE(failed_calls) \

@@ -3,7 +3,8 @@
 
 #include "export/files.h"
 
-static const struct export_part *const parts[] = {&trace_files, &stats_files, &info_files, NULL};
+static const struct export_part *const parts[] = {&trace_files, &stats_files, &info_files, &hardware_files,
+                                                  NULL};
 
 struct sheet *api_sheet(struct exporter *exporter, const char *stem, const char *suffix, const char *header)
 {

@@ -5,7 +5,7 @@
 #include "export/export.h"
 #include "export/vocabulary.h"
 
-extern const struct export_part trace_files, stats_files, info_files;
+extern const struct export_part trace_files, stats_files, info_files, hardware_files;
 
 /* The sheet STEM + `suffix` of an API. */
 struct sheet *api_sheet(struct exporter *exporter, const char *stem, const char *suffix, const char *header);

@@ -9,6 +9,8 @@ export_sources = files(
   'csv.c',
   'database.c',
   'export.c',
+  'hardware_files.c',
+  'hardware_tables.c',
   'info_files.c',
   'links.c',
   'results.c',

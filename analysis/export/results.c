@@ -79,6 +79,16 @@ static bool parse_parts(const struct options *options, unsigned *parts, GError *
     return true;
 }
 
+static void add_counter_column(void *sql, sqlite3_stmt *row)
+{
+    const unsigned char *name = sqlite3_column_text(row, 0);
+    char *column = sqlite3_mprintf(", (SELECT value FROM dispatch_counters c"
+                                   " WHERE c.operation_id = o.id AND c.name = %Q AND xcc IS NULL) AS \"%w\"",
+                                   name, name);
+    g_string_append(sql, column);
+    sqlite3_free(column);
+}
+
 static void create_views(struct database *database, const char *condition)
 {
     database_run(database, RESULTS_SQL);
@@ -94,8 +104,12 @@ static void create_views(struct database *database, const char *condition)
                     "JOIN (SELECT id AS device_id, number AS gpu FROM devices) USING (device_id) WHERE %s;"
                     "CREATE VIEW KERN AS SELECT",
                     *condition ? condition : "1");
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
         g_string_append_printf(sql, "%s %s AS \"%s\"", i ? "," : "", columns[i].expression, columns[i].name);
+        if (strcmp(columns[i].name, "obj") == 0)
+            database_query(database, "SELECT name FROM kernel_counters GROUP BY name ORDER BY min(rowid)",
+                           add_counter_column, sql);
+    }
     g_string_append(sql, "\nFROM dispatches JOIN device_operations o ON o.id = operation_id"
                          " JOIN devices d ON d.id = device_id\nORDER BY process_id, kernel_index");
     database_run(database, sql->str);

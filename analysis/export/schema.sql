@@ -177,3 +177,58 @@ CREATE TABLE frames (
     module_offset INTEGER,
     is_runtime INTEGER  -- it belongs to the tracer or to a GPU runtime
 );
+
+CREATE TABLE paging (
+    -- The driver's events, with --page-faults. It drops some when they come fast.
+    kind TEXT,   -- fault, migration or eviction
+    cause TEXT,  -- read or write for a fault; else the driver's reason
+    process_id INTEGER REFERENCES processes,
+    device_id INTEGER REFERENCES devices,
+    kernel TEXT,       -- in parentheses if it is not known
+    dispatch INTEGER,  -- as in operations, if only one was running
+    start_ns INTEGER,
+    duration_ns INTEGER,  -- NULL if the start or the end was dropped
+    address INTEGER,
+    allocation INTEGER,  -- the address of the one that holds it
+    bytes INTEGER,
+    direction TEXT
+);
+CREATE TABLE pc_samples (
+    kernel TEXT,
+    device_id INTEGER REFERENCES devices,
+    xcc INTEGER,
+    kernel_offset INTEGER,
+    address INTEGER,  -- in the code object's file
+    samples INTEGER,
+    file TEXT,
+    line INTEGER,
+    instruction TEXT
+);
+CREATE TABLE kernel_counters (
+    kernel TEXT,
+    device_id INTEGER REFERENCES devices,
+    dispatches INTEGER,
+    time_ns INTEGER,
+    name TEXT,
+    unit TEXT,
+    xcc INTEGER,  -- NULL for the whole device: clocks and ratios are not the sum of the XCCs' rows
+    value NUMERIC
+);
+CREATE TABLE dispatch_counters (
+    operation_id INTEGER REFERENCES operations,
+    name TEXT,
+    xcc INTEGER,  -- likewise
+    value NUMERIC
+);
+CREATE INDEX counters_of_operation ON dispatch_counters (operation_id);
+CREATE TABLE roofline (
+    kernel TEXT,
+    device_id INTEGER REFERENCES devices,
+    dispatches INTEGER,
+    time_ns INTEGER,
+    flops NUMERIC,
+    bytes NUMERIC,
+    flops_per_byte REAL,
+    compute_percent REAL,  -- of the device's nominal peaks
+    memory_percent REAL
+);

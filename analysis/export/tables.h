@@ -5,7 +5,7 @@
 #include "export/export.h"
 #include "export/vocabulary.h"
 
-extern const struct export_part run_tables, span_tables, stack_tables;
+extern const struct export_part run_tables, span_tables, stack_tables, hardware_tables;
 
 static inline uint64_t process_id(const struct process *process)
 {

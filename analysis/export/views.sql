@@ -94,3 +94,12 @@ JOIN queues q ON q.id = o.queue_id
 JOIN devices d ON d.id = q.device_id
 JOIN (SELECT max(start_ns + duration_ns) - min(start_ns) AS WallTime FROM operations)
 GROUP BY d.id;
+
+CREATE VIEW counters_collection AS
+SELECT o.id, CAST(process_id AS TEXT) AS guid, dispatch AS dispatch_id, name_id AS kernel_id,
+       call_id AS correlation_id, pid, tid, device_id AS agent_id, ifnull(queue, 0) AS queue_id,
+       o.name AS kernel_name, c.name AS counter_name, value, start_ns AS start, end_ns AS "end",
+       duration_ns AS duration
+FROM dispatch_counters c
+JOIN device_operations o ON o.id = operation_id
+WHERE xcc IS NULL;

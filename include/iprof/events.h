@@ -71,6 +71,27 @@ enum iprof_answer {
     IPROF_YES
 };
 
+enum iprof_paging_kind {
+    IPROF_PAGING_FAULT,
+    IPROF_PAGING_MIGRATION,
+    IPROF_PAGING_EVICTION,
+    IPROF_PAGING_KIND_COUNT
+};
+
+enum iprof_paging_flags {
+    IPROF_PAGING_WRITE = 1 << 0,
+    IPROF_PAGING_MIGRATED = 1 << 1, /* the fault moved its page */
+    IPROF_PAGING_HALF = 1 << 2,     /* the driver dropped its start or its end, so it has no length */
+    IPROF_PAGING_TO_HOST = 1 << 3,
+    IPROF_PAGING_FROM_HOST = 1 << 4,
+};
+
+enum iprof_metric_role {
+    IPROF_METRIC_SHOWN,   /* asked for by name */
+    IPROF_METRIC_COMPUTE, /* FLOPs of one kind; `peak` is what a CU can do in a cycle */
+    IPROF_METRIC_MEMORY,  /* bytes; `peak` is what the device can move in a second */
+};
+
 /* clang-format off */
 
 /* The summary: written by the launcher. */
@@ -155,12 +176,39 @@ enum iprof_answer {
     F(u64, call)
 #define IPROF_FIELDS_range_end(F) F(u64, id) F(u64, time_ns) F(u64, call)
 
+/* Inside an AMD GPU: --page-faults, --pc-sampling and --counters. */
+
+/* Detail. kind: enum iprof_paging_kind. flags: enum iprof_paging_flags. cause: the driver's "trigger". */
+#define IPROF_FIELDS_paging(F) F(u32, kind) F(u32, device) F(u32, flags) F(u32, cause) F(hex, address) \
+    F(u64, bytes) F(u64, start_ns) F(u64, end_ns)
+/* Summary. file: in the part's directory, or empty if it could not be kept. runtime: the library that loaded it. */
+#define IPROF_FIELDS_code_object(F) F(u32, id) F(u32, device) F(text, file) F(text, runtime)
+/* Summary: what is at a sampled address of a code object's ELF file. offset: from `symbol`. Texts are empty where
+ * unknown. */
+#define IPROF_FIELDS_instruction(F) F(u32, code_object) F(u32, device) F(hex, address) F(text, symbol) \
+    F(hex, offset) F(text, file) F(u32, line) F(text, text)
+/* Summary, of the part. role: enum iprof_metric_role. place: orders those of one architecture. unit: for a role
+ * with a peak, its label. formula: words in
+ * postfix order: numbers, + - * / min max, CUS, XCCS, CLOCK_MHZ, NS@PASS for the time, and COUNTER@PASS.PLACE.
+ * Passes count from 1, and the places of a pass's counters from 0. */
+#define IPROF_FIELDS_metric(F) F(text, architecture) F(u32, role) F(u32, place) F(text, name) F(text, unit) \
+    F(text, formula) F(real, peak)
+/* Summary, of the part: the sums of one kernel's `counts` in one process. device: an identity. */
+#define IPROF_FIELDS_kernel_counts(F) F(u32, pass) F(text, symbol) F(text, device) F(u64, dispatches) \
+    F(u64, time_ns) F(u32, xccs) F(words, values)
+/* One dispatch. For each counter of the pass, `values` has the device's value and then one for each of `xccs`,
+ * which is 0 if they could not be told apart. key: equal for the same dispatch in all passes. Pass 1 is detail; of
+ * later passes only these and `kernel_counts` are kept, as events of the part. */
+#define IPROF_FIELDS_counts(F) F(u32, pass) F(hex, key) F(u64, dispatch) F(u64, time_ns) F(u32, xccs) \
+    F(words, values)
+
 /* The order gives enum iprof_event, which IPROF_TOTAL_EVENTS records. */
 #define IPROF_EVENTS(E) \
     E(part) E(part_end) E(api) E(process_end) E(thread_end) E(total) E(unfinished) E(frame) E(sample) \
     E(property) E(warning) E(process) E(thread) E(function) E(status) E(name) E(device) E(queue) \
     E(operation) E(context) E(label) E(stack) E(module) \
-    E(block) E(device_op) E(transfer) E(allocation) E(build) E(call_stack) E(range_begin) E(range_end)
+    E(block) E(device_op) E(transfer) E(allocation) E(build) E(call_stack) E(range_begin) E(range_end) \
+    E(paging) E(code_object) E(instruction) E(metric) E(kernel_counts) E(counts)
 
 /* clang-format on */
 

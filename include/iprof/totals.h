@@ -27,7 +27,17 @@ enum iprof_total_kind {
     IPROF_TOTAL_CONTEXT,   /* context: COUNT and TIME of the device operations launched in it */
     IPROF_TOTAL_SITE,      /* stack, function: COUNT and TIME of the calls, DEVICE_TIME that they caused */
     IPROF_TOTAL_EVENTS,    /* enum iprof_event: COUNT of those detail events that happened, emitted or not */
+    IPROF_TOTAL_PAGING,  /* enum iprof_paging_kind, device: COUNT, TIME, BYTES; FAILED lack a start or end */
+    IPROF_TOTAL_SAMPLER, /* device: COUNT started, FLUSHED at their end; LOST and STRAY samples; MAX: the
+                            interval in microseconds */
+    IPROF_TOTAL_PC,      /* code object, address in its file, XCC: COUNT of samples */
+    IPROF_TOTAL_COUNTER, /* kernel's name, device, place x IPROF_COUNTER_COLUMNS + column: COUNT and TIME of
+                            the dispatches, and their VALUE. Column 0 is the device's, 1 + n that of XCC n. */
 };
+
+#define IPROF_MAX_XCCS 16
+#define IPROF_COUNTER_COLUMNS (1 + IPROF_MAX_XCCS)
+#define IPROF_MAX_COUNTERS 64 /* in one pass */
 
 enum iprof_total_value {
     IPROF_COUNT = 0,
@@ -36,9 +46,13 @@ enum iprof_total_value {
     IPROF_BYTES = 2,
     IPROF_OPEN = 2,
     IPROF_DEVICE_TIME = 2,
+    IPROF_VALUE = 2,
+    IPROF_FLUSHED = 2,
     IPROF_FAILED = 3,
+    IPROF_LOST = 3,
     IPROF_OPEN_SINCE = 3, /* the sum of the open ranges' starts */
     IPROF_ABANDONED = 4,
+    IPROF_STRAY = 4, /* in no code object that the program loaded */
     IPROF_MAX = 6,
     IPROF_NOT_MIN = 7, /* ~minimum, so that an empty total is all zeros */
 };

@@ -21,11 +21,11 @@
     (rocr.hsa_agent_get_info(agent, (hsa_agent_info_t)(attribute), &(value)) == HSA_STATUS_SUCCESS)
 
 static struct gpu gpus[MAX_GPUS];
-static uint32_t gpu_count;
+static uint32_t found_count;
 
 struct gpu *gpu_of(hsa_agent_t agent)
 {
-    for (uint32_t i = 0; i < gpu_count; i++)
+    for (uint32_t i = 0; i < found_count; i++)
         if (gpus[i].agent.handle == agent.handle)
             return &gpus[i];
     return NULL;
@@ -33,7 +33,12 @@ struct gpu *gpu_of(hsa_agent_t agent)
 
 struct gpu *gpu_at(uint32_t index)
 {
-    return index < gpu_count ? &gpus[index] : NULL;
+    return index < found_count ? &gpus[index] : NULL;
+}
+
+uint32_t gpu_count(void)
+{
+    return found_count;
 }
 
 uint32_t hsa_agent_device(uint64_t handle)
@@ -44,7 +49,7 @@ uint32_t hsa_agent_device(uint64_t handle)
 
 uint32_t hsa_gpu_device(uint32_t index, const char *uuid)
 {
-    for (uint32_t i = 0; rocr_is_up && i < gpu_count; i++)
+    for (uint32_t i = 0; rocr_is_up && i < found_count; i++)
         if (uuid ? *uuid && strstr(gpus[i].uuid, uuid) == gpus[i].uuid : i == index)
             return gpus[i].device;
     return 0;
@@ -100,13 +105,13 @@ static uint32_t describe(const struct gpu *gpu, uint32_t index)
         .name = gpu->name,
         .product = product,
         .is_gpu = true,
+        .xccs = gpu->xccs,
         .compute_partition = compute_partition,
         .memory_partition = memory_partition,
     };
     (void)QUERY(gpu->agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME, product);
     (void)QUERY(gpu->agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, device.compute_units);
     (void)QUERY(gpu->agent, HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY, device.clock_mhz);
-    (void)QUERY(gpu->agent, AGENT_INFO_NUM_XCC, device.xccs);
     if (QUERY(gpu->agent, AGENT_INFO_MEMORY_PROPERTIES, properties))
         device.apu = properties[0] & MEMORY_PROPERTY_IS_APU ? IPROF_YES : IPROF_NO;
     rocr.hsa_agent_iterate_isas(gpu->agent, find_xnack, &device.xnack);
@@ -127,7 +132,7 @@ static void find_identity(struct gpu *gpu)
 
     /* Older drivers give all partitions of a card one address. */
     uint32_t node = 0;
-    for (const struct gpu *earlier = gpus; earlier < gpus + gpu_count; earlier++)
+    for (const struct gpu *earlier = gpus; earlier < gpus + found_count; earlier++)
         if (strcmp(earlier->identity, gpu->identity) == 0 &&
             QUERY(gpu->agent, HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, node))
             snprintf(gpu->identity + length, sizeof gpu->identity - length, "#%u", node);
@@ -137,22 +142,23 @@ static hsa_status_t add_agent(hsa_agent_t agent, void *unused)
 {
     (void)unused;
     hsa_device_type_t type;
-    if (!QUERY(agent, HSA_AGENT_INFO_DEVICE, type) || type != HSA_DEVICE_TYPE_GPU || gpu_count == MAX_GPUS)
+    if (!QUERY(agent, HSA_AGENT_INFO_DEVICE, type) || type != HSA_DEVICE_TYPE_GPU || found_count == MAX_GPUS)
         return HSA_STATUS_SUCCESS;
     struct gpu gpu = {.agent = agent};
     (void)QUERY(agent, HSA_AGENT_INFO_NAME, gpu.name);
     (void)QUERY(agent, HSA_AMD_AGENT_INFO_UUID, gpu.uuid);
+    (void)QUERY(agent, AGENT_INFO_NUM_XCC, gpu.xccs);
     find_identity(&gpu);
 
     /* A runtime that is started again finds the same GPUs under new handles. */
-    const struct gpu *before = &gpus[gpu_count];
-    gpu.device = strcmp(before->identity, gpu.identity) == 0 ? before->device : describe(&gpu, gpu_count);
-    gpus[gpu_count++] = gpu;
+    const struct gpu *before = &gpus[found_count];
+    gpu.device = strcmp(before->identity, gpu.identity) == 0 ? before->device : describe(&gpu, found_count);
+    gpus[found_count++] = gpu;
     return HSA_STATUS_SUCCESS;
 }
 
 void agents_load(void)
 {
-    gpu_count = 0;
+    found_count = 0;
     rocr.hsa_iterate_agents(add_agent, NULL);
 }

@@ -10,10 +10,12 @@ struct gpu {
     hsa_agent_t agent;
     uint32_t device; /* its id in the trace */
     char name[64];   /* "gfx942" */
+    uint32_t xccs;   /* 0 if the runtime cannot say */
     char uuid[24];
     char identity[32];
     hsa_queue_t *cooperative_queue;                         /* see queues.c */
     struct lane *_Atomic copy_lanes[IPROF_DIRECTION_COUNT]; /* see copies.c */
+    struct counting *counting; /* see counters.c; NULL unless its kernels are counted */
 };
 
 /* During OnLoad(): finds the GPUs, and describes new ones in the trace. */
@@ -24,5 +26,6 @@ struct gpu *gpu_of(hsa_agent_t agent);
 
 /* In ROCr's order; NULL after the last. */
 struct gpu *gpu_at(uint32_t index);
+uint32_t gpu_count(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include "bridge.h"
 #include "core/definitions.h"
 #include "core/emit.h"
+#include "counters.h"
 #include "hooks.h"
 #include "intent.h"
 #include "iprof/clock.h"
@@ -72,7 +73,8 @@ void collector_settle(struct operation *operation, bool last_chance)
     if (operation->is_settled)
         return;
     bool has_finished = signal_value(operation->signal) < 1;
-    if (!has_finished && !last_chance)
+    bool awaits_counters = operation->turn && !turn_is_over(operation->turn);
+    if ((!has_finished || awaits_counters) && !last_chance)
         return;
     /* A copy can finish before the call that submits it has returned. */
     if (!operation->submission.dispatch)
@@ -81,10 +83,13 @@ void collector_settle(struct operation *operation, bool last_chance)
     struct precedent none = {0};
     struct precedent *precedent = operation->lane ? &operation->lane->precedent : &none;
     struct interval interval;
-    if (has_finished && timestamps_read(operation, iprof_now_ns(), precedent, &interval))
+    bool is_timed = has_finished && timestamps_read(operation, iprof_now_ns(), precedent, &interval);
+    if (is_timed)
         device_finished(&operation->submission, interval.start_ns, interval.end_ns);
     else
         device_untimed(&operation->submission);
+    if (operation->turn)
+        turn_record(operation->turn, &operation->submission, is_timed ? &interval : NULL);
     mark_settled(operation);
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/device.h"
 #include "core/intern.h"
+#include "sampling.h"
 
 #define RUNTIME_PREFIX "__amd_rocclr_"
 
@@ -57,6 +58,7 @@ static void read_registers(struct iprof_operation *operation, const struct descr
 static struct kernel kernel_named(enum iprof_kind kind, const char *name)
 {
     return (struct kernel){{.kind = kind, .name = intern_name(name, strlen(name))},
+                           hash_bytes(0, name, strlen(name)),
                            device_selects_kernel(name)};
 }
 
@@ -150,6 +152,7 @@ static void note_executable(hsa_executable_t executable, bool is_loaded)
 {
     struct guest guest = guest_enter();
     rocr.hsa_executable_iterate_symbols(executable, note_symbol, &is_loaded);
+    sampling_note_executable(executable, is_loaded);
     guest_leave(guest);
 }
 

@@ -31,6 +31,7 @@ struct operation *operation_take(enum route route)
     }
     operation->watcher = NULL;
     operation->lane = NULL;
+    operation->turn = NULL;
     operation->is_settled = false;
     atomic_store_explicit(&operation->holders, 1, memory_order_relaxed);
     return operation;

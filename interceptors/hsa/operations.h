@@ -24,6 +24,7 @@ struct operation {
     hsa_signal_t relay_to;
     hsa_agent_t agent;
     struct submission submission;
+    struct turn *turn;                  /* if it is counted: see counters.h */
     struct operation *_Atomic *watcher; /* points back here until it is settled, or NULL */
 
     /* The collector's, under its lock. */

@@ -5,15 +5,14 @@
 #define LEAST_DISTANCE 4
 #define SPARE_SLOTS 8 /* the read index may lag behind a completion */
 
-void pacing_start(struct pacing *pacing, uint32_t queue_size)
+void pacing_start(struct pacing *pacing, uint32_t queue_size, uint32_t most_packets)
 {
     if (!rocr_mishandles_full_queues || queue_size < MAX_CHECKPOINTS)
         return;
     uint32_t distance = queue_size / MAX_CHECKPOINTS;
     pacing->distance = distance < LEAST_DISTANCE ? LEAST_DISTANCE : distance;
-    /* A stretch is one packet longer if it ends in a kernel and its barrier, and one stretch is still open.
-     */
-    pacing->count = (queue_size - SPARE_SLOTS) / (pacing->distance + 1) - 1;
+    /* A stretch is longer if it ends in a kernel and what goes with it, and one stretch is still open. */
+    pacing->count = (queue_size - SPARE_SLOTS) / (pacing->distance + most_packets - 1) - 1;
 }
 
 void pacing_stop(struct pacing *pacing)

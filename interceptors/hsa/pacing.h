@@ -16,7 +16,8 @@ struct pacing {
     struct operation *checkpoints[MAX_CHECKPOINTS];
 };
 
-void pacing_start(struct pacing *pacing, uint32_t queue_size);
+/* `most_packets` is how many one of the program's can become. */
+void pacing_start(struct pacing *pacing, uint32_t queue_size, uint32_t most_packets);
 void pacing_stop(struct pacing *pacing);
 
 /* In the packet handler, before it writes `count` packets: waits until they fit, as their producer would have

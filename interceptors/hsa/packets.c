@@ -1,8 +1,11 @@
 /* Gives each dispatch a completion signal of ours, in which the GPU leaves its start and end. */
+#include <string.h>
+
 #include "core/intern.h"
 #include "iprof/clock.h"
 #include "kernels.h"
 #include "queues.h"
+#include "sampling.h"
 #include "signals.h"
 
 /* Every kind has its header first and its completion signal last. */
@@ -12,9 +15,8 @@ union packet {
 };
 
 /* What the GPU gets for one packet of the program's. */
-#define MAX_REWRITE 2
 struct rewrite {
-    union packet packets[MAX_REWRITE];
+    union packet *packets; /* with room for MAX_REWRITE */
     unsigned count;
 };
 
@@ -45,7 +47,7 @@ static void add_geometry(struct iprof_operation *operation, const hsa_kernel_dis
 
 /* False if the dispatch is filtered out. */
 static bool describe(struct queue *queue, const hsa_kernel_dispatch_packet_t *packet, uint64_t index,
-                     struct submission *submission)
+                     struct submission *submission, struct kernel *described)
 {
     static const struct reservation unknown;
     const struct reservation *reservation = reservation_of(queue, index);
@@ -65,6 +67,7 @@ static bool describe(struct queue *queue, const hsa_kernel_dispatch_packet_t *pa
     }
     if (!kernel.is_selected)
         return false;
+    *described = kernel;
     *submission = (struct submission){
         .origin = intent->origin,
         .operation = intern_operation(&kernel.operation),
@@ -90,21 +93,44 @@ static void swap_signal(struct rewrite *rewrite, struct operation *operation)
     dispatch->completion_signal = operation->signal;
 }
 
-static void time_dispatch(struct queue *queue, uint64_t index, struct rewrite *rewrite)
+/* NULL if it is not timed. */
+static struct operation *time_dispatch(struct queue *queue, uint64_t index, struct rewrite *rewrite,
+                                       struct kernel *kernel)
 {
     struct submission submission;
-    if (!describe(queue, &rewrite->packets[0].dispatch, index, &submission))
-        return;
+    if (!describe(queue, &rewrite->packets[0].dispatch, index, &submission, kernel))
+        return NULL;
     struct operation *operation = operation_take(ROUTE_DISPATCH);
     if (!operation) {
         device_submitted(&submission);
         device_untimed(&submission);
-        return;
+        return NULL;
     }
     operation->agent = queue->gpu->agent;
     operation->submission = submission;
     swap_signal(rewrite, operation);
-    lane_add(queue->lane, operation);
+    return operation;
+}
+
+/* The program's signal stays last, so the counters are ready when it sees the kernel finished. */
+static void take_turn(struct queue *queue, struct operation *counted, const struct kernel *kernel,
+                      struct rewrite *rewrite)
+{
+    struct turn_packets turn;
+    if (!turn_take(queue->gpu, queue->handle->size, counted, kernel, &turn))
+        return;
+    union packet own[TIMED_REWRITE];
+    unsigned own_count = rewrite->count;
+    memcpy(own, rewrite->packets, own_count * sizeof *own);
+    own[0].dispatch.header |= HEADER_FIELD(BARRIER);
+    rewrite->count = 0;
+    for (unsigned i = 0; i < turn.before_count; i++)
+        rewrite->packets[rewrite->count++].barrier = turn.before[i];
+    rewrite->packets[rewrite->count++] = own[0];
+    for (unsigned i = 0; i < turn.after_count; i++)
+        rewrite->packets[rewrite->count++].barrier = turn.after[i];
+    for (unsigned i = 1; i < own_count; i++)
+        rewrite->packets[rewrite->count++] = own[i];
 }
 
 static void rewrite_packet(struct queue *queue, uint64_t index, struct rewrite *rewrite)
@@ -112,8 +138,17 @@ static void rewrite_packet(struct queue *queue, uint64_t index, struct rewrite *
     const hsa_kernel_dispatch_packet_t *packet = &rewrite->packets[0].dispatch;
     if (packet->completion_signal.handle)
         signal_is_reused(packet->completion_signal);
-    if ((packet->header & HEADER_FIELD(TYPE)) == HSA_PACKET_TYPE_KERNEL_DISPATCH && device_is_timed())
-        time_dispatch(queue, index, rewrite);
+    if ((packet->header & HEADER_FIELD(TYPE)) != HSA_PACKET_TYPE_KERNEL_DISPATCH)
+        return;
+    if (unlikely(process_records(IPROF_RECORD_PC_SAMPLES)))
+        sampling_note_dispatch();
+    struct kernel kernel;
+    struct operation *operation = device_is_timed() ? time_dispatch(queue, index, rewrite, &kernel) : NULL;
+    if (unlikely(queue->gpu->counting))
+        take_turn(queue, operation && kernel.operation.kind == IPROF_KIND_KERNEL ? operation : NULL, &kernel,
+                  rewrite);
+    if (operation)
+        lane_add(queue->lane, operation);
 }
 
 /* Several packets come at once only from another tool, for the one packet of the program's that has `index`.
@@ -129,10 +164,10 @@ void packets_handle(const void *packets, uint64_t count, uint64_t index, void *d
     unsigned used = 0;
     struct guest guest = guest_enter();
     for (uint64_t i = 0; i < count; i++) {
-        struct rewrite rewrite = {.packets[0] = ((const union packet *)packets)[i], .count = 1};
+        struct rewrite rewrite = {&out[used], 1};
+        out[used] = ((const union packet *)packets)[i];
         rewrite_packet(queue, index, &rewrite);
-        for (unsigned k = 0; k < rewrite.count; k++)
-            out[used++] = rewrite.packets[k];
+        used += rewrite.count;
     }
     atomic_store_explicit(&queue->handled, index, memory_order_release);
     used += pacing_admit(&queue->pacing, used, &out[used].barrier);

@@ -67,7 +67,7 @@ static bool attach(struct gpu *gpu, hsa_queue_t *handle)
     }
     queue->handle = handle;
     queue->gpu = gpu;
-    pacing_start(&queue->pacing, handle->size);
+    pacing_start(&queue->pacing, handle->size, gpu->counting ? MAX_REWRITE : TIMED_REWRITE);
     queue->creator = creator;
     queue->reservation_count = reservation_count;
     rocr.hsa_amd_profiling_set_profiler_enabled(handle, 1);

@@ -6,6 +6,7 @@
 #include "agents.h"
 #include "collector.h"
 #include "core/map.h"
+#include "counters.h"
 #include "intent.h"
 #include "pacing.h"
 
@@ -49,6 +50,10 @@ void reservations_load(void);
 const struct reservation *reservation_of(const struct queue *queue, uint64_t index);
 
 /* packets.c */
+
+/* How many packets a dispatch can become: when it is timed, and when it is also counted. */
+#define TIMED_REWRITE 2
+#define MAX_REWRITE (TURN_PACKETS_BEFORE + TIMED_REWRITE + TURN_PACKETS_AFTER)
 
 /* The packet_handler of every queue, whose `data` is the struct queue. It runs under the queue's lock in
  * ROCr, on whichever thread rang the doorbell, or on ROCr's own when the GPU's queue was full. */

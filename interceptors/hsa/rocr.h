@@ -57,6 +57,9 @@ typedef hsa_status_t handler_registrar(hsa_queue_t *queue, packet_handler handle
     F(AMD, 7, hsa_amd_signal_async_handler) \
     F(AMD, 11, hsa_amd_memory_pool_get_info) \
     F(AMD, 12, hsa_amd_agent_iterate_memory_pools) \
+    F(AMD, 13, hsa_amd_memory_pool_allocate) \
+    F(AMD, 14, hsa_amd_memory_pool_free) \
+    F(AMD, 19, hsa_amd_agents_allow_access) \
     F(AMD, 28, hsa_amd_pointer_info) \
     F(AMD, 33, hsa_amd_signal_create)
 /* clang-format on */

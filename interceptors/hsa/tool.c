@@ -8,9 +8,12 @@
 #include "collector.h"
 #include "core/definitions.h"
 #include "core/modules.h"
+#include "counters.h"
 #include "generated-hsa.h"
 #include "kernels.h"
+#include "paging.h"
 #include "queues.h"
+#include "sampling.h"
 #include "signals.h"
 
 static bool is_timing;
@@ -50,8 +53,15 @@ static bool start(void *table)
     hsa_define_version(THIS_API, "runtime.hsa");
     agents_load();
     is_timing = process_records(IPROF_RECORD_DEVICES);
-    if (is_timing) {
+    if (process_records(IPROF_RECORD_PC_SAMPLES))
+        sampling_load();
+    if (process_records(IPROF_RECORD_PAGE_FAULTS))
+        paging_load();
+    if (process_records(IPROF_RECORD_COUNTERS))
+        counters_load();
+    if (is_timing || process_records(IPROF_RECORD_PC_SAMPLES))
         kernels_load();
+    if (is_timing) {
         signals_load();
         queues_load();
     }
@@ -81,7 +91,9 @@ void OnUnload(void)
         queues_unload();
         signals_unload();
         operations_unload();
+        counters_unload();
     }
+    sampling_unload();
     rocr_is_up = is_timing = false;
     guest_leave(guest);
 }

@@ -29,7 +29,7 @@ static const struct {
 };
 
 /* Passed on in `settings`, under their long names. */
-static const char *const setting_options[] = {"include", "exclude", "counters"};
+static const char *const setting_options[] = {"include", "exclude"};
 
 static uint32_t flags_of(const struct options *options, const struct job *job)
 {
@@ -64,8 +64,8 @@ static GString *settings_of(const struct options *options, const char *run_dir, 
     for (size_t i = 0; i < G_N_ELEMENTS(setting_options); i++)
         for (const char *const *value = options_texts(options, setting_options[i]); *value; value++)
             add_setting(settings, setting_options[i], *value);
-    if (options_given(options, "metrics"))
-        add_path_setting(settings, "metrics", options_text(options, "metrics"));
+    if (options_given(options, "pc-sampling"))
+        add_setting(settings, "pc-interval", options_text(options, "pc-interval"));
     add_path_setting(settings, "run-dir", run_dir);
     add_path_setting(settings, "part-dir", part_dir);
     return settings;
@@ -105,7 +105,7 @@ struct iprof_control *control_create(const char *shared_dir, const struct option
     g_autoptr(GString) settings = settings_of(options, run_dir, part_dir);
     if (settings->len >= sizeof control->settings) {
         set_error(error,
-                  "the values of --include, --exclude and --counters take more than %zu KiB. Use wider "
+                  "the values of --include and --exclude take more than %zu KiB. Use wider "
                   "patterns.",
                   sizeof control->settings >> 10);
         return NULL;
@@ -146,6 +146,31 @@ void control_close(struct iprof_control *control)
 {
     if (control)
         munmap(control, sizeof *control);
+}
+
+bool control_add_setting(struct iprof_control *control, const char *key, const char *value, GError **error)
+{
+    size_t used = 0;
+    while (control->settings[used])
+        used += strlen(control->settings + used) + 1;
+    size_t room = sizeof control->settings - used - 1;
+    if (strlen(key) + 1 + strlen(value) >= room)
+        return fail(error, "the options take more than %zu KiB. Use fewer or wider patterns.",
+                    sizeof control->settings >> 10);
+    g_snprintf(control->settings + used, room, "%s=%s", key, value);
+    return true;
+}
+
+const char *control_setting(const struct iprof_control *control, const char *key)
+{
+    /* The program can write here, so the end is not trusted. */
+    size_t length = strlen(key);
+    const char *end = control->settings + sizeof control->settings;
+    for (const char *it = control->settings, *last; it < end && *it && (last = memchr(it, 0, end - it));
+         it = last + 1)
+        if (strncmp(it, key, length) == 0 && it[length] == '=')
+            return it + length + 1;
+    return NULL;
 }
 
 void control_switch(struct iprof_control *control, bool paused)

@@ -19,6 +19,12 @@ struct iprof_control *control_open(const char *shared_dir);
 
 void control_close(struct iprof_control *control);
 
+/* Before the program starts. */
+bool control_add_setting(struct iprof_control *control, const char *key, const char *value, GError **error);
+
+/* The first value, or NULL. */
+const char *control_setting(const struct iprof_control *control, const char *key);
+
 void control_switch(struct iprof_control *control, bool paused);
 
 bool control_trusts_cycle_counter(void);

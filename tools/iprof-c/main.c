@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "doctor.h"
+#include "hardware/metrics.h"
 #include "help.h"
 #include "iprof/events.h"
 #include "live.h"
@@ -23,7 +24,7 @@ static const struct action {
     int (*run)(const struct options *options, GError **error);
 } actions[] = {
     {"replay", 0, 1, report_replay}, {"diff", 2, 2, report_diff}, {"pause", 1, 1, live_switch},
-    {"resume", 1, 1, live_switch},   {"doctor", 0, 0, doctor},
+    {"resume", 1, 1, live_switch},   {"doctor", 0, 0, doctor},    {"list-counters", 0, 0, metrics_list},
 };
 
 /* Keeps our own files off descriptors 0 to 2 if those are closed. The program still finds them closed. */

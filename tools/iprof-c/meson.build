@@ -11,6 +11,15 @@ launcher_sources = files(
   'frames.c',
   'gather.c',
   'graph.c',
+  'hardware/disassembler.c',
+  'hardware/formula.c',
+  'hardware/index.c',
+  'hardware/instructions.c',
+  'hardware/kernel_counts.c',
+  'hardware/list.c',
+  'hardware/metrics.c',
+  'hardware/passes.c',
+  'hardware/plan.c',
   'help.c',
   'job.c',
   'keeper.c',
@@ -81,6 +90,8 @@ iprof_c = executable('iprof-c', launcher_sources, catalog_source,
   include_directories: contracts,
   dependencies: launcher_dependencies,
   install: true)
+
+configure_file(input: 'hardware/counters.conf', output: 'counters.conf', copy: true, install_dir: private_libdir)
 
 executable('iprof-writer', 'writer_main.c', 'event_list.c',
   include_directories: contracts,

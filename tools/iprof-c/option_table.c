@@ -58,7 +58,10 @@ const struct option_info option_table[] = {
     {"no-analysis", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "record only; report later with -r"},
     {"page-faults", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "the driver's page faults, migrations and queue evictions"},
     {"pc-sampling", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "GPU program counters (experimental: not run on hardware)"},
-    {"counters", 0, GROUP_RECORDING, TYPE_TEXT, "LIST", "counters per kernel (experimental: not run on hardware)"},
+    {"pc-interval", 0, GROUP_RECORDING, TYPE_INTEGER, "US", "microseconds between those samples",
+     "The nearest that the driver offers is taken.", "500", .minimum = 1},
+    {"counters", 0, GROUP_RECORDING, TYPE_TEXT, "LIST", "counters per kernel (experimental: not run on hardware)",
+     "Kernels then run one at a time. If the counters need several passes, the program is run once for each."},
 
     {"include", 0, GROUP_SELECTING, TYPE_TEXTS, "GLOB", "only these functions and kernels; repeatable"},
     {"exclude", 0, GROUP_SELECTING, TYPE_TEXTS, "GLOB", "all but these; repeatable"},
@@ -78,6 +81,7 @@ const struct option_info option_table[] = {
      "The default fits the terminal, or else is 80.", .minimum = -1},
     {"range", 0, GROUP_REPORTING, TYPE_TEXT, "NAME", "only what was done inside marker ranges of that name"},
     {"per-xcc", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "counters and PC samples per XCC"},
+    {"per-dispatch", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "counters also for each dispatch"},
     {"metadata", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "the command, hosts, runtime versions and devices"},
     {"timeline", 'l', GROUP_REPORTING, TYPE_TIMELINE, "[PATH]", "write the timeline: .json, .json.gz or .pftrace",
      "The next word is PATH only if it ends in one of these, which selects the format. "
@@ -89,7 +93,8 @@ const struct option_info option_table[] = {
     {"results-parts", 0, GROUP_REPORTING, TYPE_TEXT, "LIST", "only these of kernels,timestamps,stats,hip,hsa"},
     {"results-filter", 0, GROUP_REPORTING, TYPE_TEXTS, "TEST", "only kernel=TEXT, gpu=N or range=A:B; repeatable"},
     {"folded", 0, GROUP_REPORTING, TYPE_OUTPUT, "PATH", "export folded stacks, for flame graphs"},
-    {"roofline", 0, GROUP_REPORTING, TYPE_OUTPUT, "PATH", "write a roofline plot as SVG"},
+    {"roofline", 0, GROUP_REPORTING, TYPE_OUTPUT, "PATH", "write a roofline plot as SVG",
+     "When recording, it adds the counters that it needs."},
     {"fail-over", 0, GROUP_REPORTING, TYPE_REAL, "PERCENT", "with --diff: exit 1 if wall or device time grew by more"},
 
     {"rocprof", 0, GROUP_GENERAL, TYPE_SWITCH, NULL, "as the first word: take rocprof's options, write its files",

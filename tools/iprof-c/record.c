@@ -7,6 +7,7 @@
 #include "daemon.h"
 #include "event_list.h"
 #include "gather.h"
+#include "hardware/passes.h"
 #include "keeper.h"
 #include "message.h"
 #include "program.h"
@@ -32,7 +33,8 @@ static void add_choices(GByteArray *head, const struct part *part)
     }
 }
 
-static bool save_head(const struct part *part, const char *path, pid_t program, GError **error)
+static bool save_head(const struct part *part, const struct passes *passes, const char *path, pid_t program,
+                      GError **error)
 {
     const char *name = command_of(part)[0], *obstacle = program_obstacle(path);
     g_autoptr(GByteArray) head = summary_head(part->control, &part->job, command_of(part), program);
@@ -47,12 +49,13 @@ static bool save_head(const struct part *part, const char *path, pid_t program, 
             "Only the ranks that %s starts on this host are seen. For the whole job, put iprof-c after "
             "it: %s ... iprof-c PROGRAM.",
             name, name);
+    passes_describe(passes, head);
     return summary_save_head(part->shared->path, head, error);
 }
 
 /* Returns 0, or the exit status if the program could not be started. */
-static int start_program(const struct part *part, const struct keeper *keeper, const char *path,
-                         struct child *child, GError **error)
+static int start_program(const struct part *part, const struct keeper *keeper, const struct passes *passes,
+                         const char *path, struct child *child, GError **error)
 {
     g_auto(GStrv) environment = backends_environment(part->control->apis, part->shared->path, error);
     if (!environment)
@@ -61,7 +64,7 @@ static int start_program(const struct part *part, const struct keeper *keeper, c
         environment = daemon_client_environment(environment, keeper->lttng_home);
     if (!child_prepare(child, path, command_of(part), environment, error))
         return EXIT_OWN_FAILURE;
-    if (!save_head(part, path, child->pid, error)) {
+    if (!save_head(part, passes, path, child->pid, error)) {
         child_cancel(child);
         return EXIT_OWN_FAILURE;
     }
@@ -89,19 +92,22 @@ static bool conclude(const struct part *part, const struct ending *ending, const
     return report_recorded(options, &part->job, part->run.path, rescued);
 }
 
-static int supervise(struct part *part, struct keeper *keeper, struct child *child)
+static int supervise(struct part *part, struct keeper *keeper, struct child *child, struct passes *passes,
+                     const char *path)
 {
     struct ending ending = child_wait(child, options_duration_ns(part->options, "grace"));
     g_autoptr(GError) error = NULL;
     g_autofree char *rescued = NULL;
+    passes_note_first(passes, part);
     bool well = keeper_finish(keeper, part, &ending, &rescued, &error);
     if (!well)
         say("%s", error->message);
     part_release(part, ending.survivors[0]);
     if (!rescued)
         keeper_end(keeper);
+    bool counted = !well || passes_run_rest(passes, part, path, &ending);
     if (well || rescued)
-        well &= conclude(part, &ending, rescued);
+        well &= conclude(part, &ending, rescued) && counted;
     if (rescued)
         keeper_end(keeper);
     debug("done");
@@ -124,6 +130,12 @@ int record(const struct options *options)
     if (!path)
         return program_complain(options->operands->pdata[0], errno);
 
+    struct passes *passes;
+    if (!passes_new(&passes, options, &error)) {
+        say("%s", error->message);
+        return EXIT_OWN_FAILURE;
+    }
+
     signals_hold();
     scratch_sweep();
     struct part part;
@@ -131,9 +143,10 @@ int record(const struct options *options)
     struct child child;
     int status = EXIT_OWN_FAILURE;
     bool kept = part_create(&part, options, apis, &error) &&
-                report_check_outputs(options, &part.job, &error) && keeper_start(&keeper, &part, &error);
-    if (kept && (status = start_program(&part, &keeper, path, &child, &error)) == 0) {
-        status = supervise(&part, &keeper, &child);
+                report_check_outputs(options, &part.job, &error) && passes_prepare(passes, &part, &error) &&
+                keeper_start(&keeper, &part, &error);
+    if (kept && (status = start_program(&part, &keeper, passes, path, &child, &error)) == 0) {
+        status = supervise(&part, &keeper, &child, passes, path);
     } else {
         if (error)
             say("%s", error->message);
@@ -141,6 +154,7 @@ int record(const struct options *options)
             keeper_cancel(&keeper);
         part_withdraw(&part);
     }
+    passes_free(passes);
     run_dir_clear(&part.run);
     return status;
 }

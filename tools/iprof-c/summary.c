@@ -4,9 +4,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "control.h"
 #include "event_list.h"
 #include "files.h"
 #include "frames.h"
+#include "hardware/instructions.h"
+#include "hardware/kernel_counts.h"
 #include "iprof/api.h"
 #include "iprof/clock.h"
 #include "iprof/cpu_slots.h"
@@ -108,6 +111,11 @@ void summary_collect(GByteArray *events, const char *shared_dir, const struct ip
     end.processes = collect_processes(shared_dir, control, end.end_ns, event_list_add, events);
     end.detail_end_ns = control->detail_end_ns;
     frames_add(events);
+    const char *part_dir = control_setting(control, "part-dir");
+    if (control->flags & IPROF_RECORD_PC_SAMPLES && part_dir)
+        instructions_add(events, part_dir, !end.running);
+    if (control->flags & IPROF_RECORD_COUNTERS)
+        kernel_counts_add(events, control->part, 1, events);
     event_list_add(events, IPROF_EVENT_part_end, &end);
     debug("collected %u processes, %u bytes", end.processes, events->len);
 }

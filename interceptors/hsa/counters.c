@@ -1,0 +1,242 @@
+#include "counters.h"
+
+#include <stdlib.h>
+
+#include "bridge.h"
+#include "core/cells.h"
+#include "core/definitions.h"
+#include "core/emit.h"
+#include "core/map.h"
+#include "iprof/clock.h"
+
+/* A launching thread is held back beyond this many turns, or this share of its queue: each has buffers in
+ * pinned memory, and takes six slots of the ring. */
+#define MAX_TURNS 64
+#define QUEUE_SLOTS_PER_TURN 16
+
+#define BARRIER_BIT (1 << HSA_PACKET_HEADER_BARRIER)
+#define BARRIER_HEADER (HSA_PACKET_TYPE_BARRIER_AND << HSA_PACKET_HEADER_TYPE | BARRIER_BIT)
+#define VENDOR_HEADER (HSA_PACKET_TYPE_VENDOR_SPECIFIC << HSA_PACKET_HEADER_TYPE | BARRIER_BIT)
+#define RELEASE_TO_HOST (HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE)
+
+struct turn {
+    struct turn *next;
+    hsa_signal_t over; /* the next turn waits for it */
+    struct meter *meter;
+    _Atomic bool awaits_record;
+    uint32_t name, device;
+    uint64_t key;
+};
+
+struct counting {
+    pthread_mutex_t lock;
+    struct counter_set *set;
+    struct turn *oldest, *newest, *spare;
+    unsigned turns;  /* from oldest to newest */
+    bool is_stalled; /* waiting for the GPU did not help, and nothing has finished since */
+};
+
+static uint32_t pass;
+static uint64_t kept_bytes, max_kept_bytes;
+
+static uint64_t number_setting(const char *key)
+{
+    const char *text = process_setting(key, NULL);
+    return text ? strtoull(text, NULL, 10) : 0;
+}
+
+void counters_load(void)
+{
+    pass = (uint32_t)number_setting("counter-pass");
+    max_kept_bytes = number_setting("counter-bytes");
+    for (uint32_t i = 0; i < gpu_count(); i++) {
+        struct gpu *gpu = gpu_at(i);
+        struct counter_set *set = counter_set_new(gpu);
+        gpu->counting = set ? malloc(sizeof *gpu->counting) : NULL;
+        if (gpu->counting)
+            *gpu->counting = (struct counting){PTHREAD_MUTEX_INITIALIZER, set};
+        else
+            counter_set_free(set);
+    }
+}
+
+static void free_turns(struct turn *turn)
+{
+    for (struct turn *next; turn; turn = next) {
+        next = turn->next;
+        rocr.hsa_signal_destroy(turn->over);
+        meter_free(turn->meter);
+        free(turn);
+    }
+}
+
+void counters_unload(void)
+{
+    for (uint32_t i = 0; i < gpu_count(); i++) {
+        struct counting *counting = gpu_at(i)->counting;
+        if (!counting)
+            continue;
+        gpu_at(i)->counting = NULL;
+        free_turns(counting->oldest);
+        free_turns(counting->spare);
+        counter_set_free(counting->set);
+        free(counting);
+    }
+}
+
+bool turn_is_over(const struct turn *turn)
+{
+    return signal_value(turn->over) < 1;
+}
+
+/* A signal can be armed again only when the turn that waited for it is over too. */
+static void recycle(struct counting *counting)
+{
+    for (struct turn *turn; (turn = counting->oldest) && turn->next && turn_is_over(turn->next) &&
+                            !atomic_load_explicit(&turn->awaits_record, memory_order_acquire);) {
+        counting->oldest = turn->next;
+        turn->next = counting->spare;
+        counting->spare = turn;
+        counting->turns--;
+        counting->is_stalled = false;
+    }
+}
+
+/* Returns with the lock. The GPU may be waiting for this very thread, so the wait is limited. */
+static void make_room(struct counting *counting, uint32_t queue_size)
+{
+    unsigned limit = queue_size / QUEUE_SLOTS_PER_TURN;
+    limit = limit < 2 ? 2 : limit > MAX_TURNS ? MAX_TURNS : limit;
+    uint64_t deadline_ns = iprof_now_ns() + EXIT_PATIENCE_MS * (uint64_t)1000000;
+    pthread_mutex_lock(&counting->lock);
+    for (recycle(counting); counting->turns >= limit && !counting->is_stalled; recycle(counting)) {
+        counting->is_stalled = iprof_now_ns() > deadline_ns;
+        pthread_mutex_unlock(&counting->lock);
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+        hsa_collect();
+        pthread_mutex_lock(&counting->lock);
+    }
+}
+
+static struct turn *new_turn(struct counting *counting)
+{
+    struct turn *turn = counting->spare;
+    if (turn) {
+        counting->spare = turn->next;
+        turn->next = NULL;
+        __atomic_store_n(&signal_fields(turn->over)->value, 1, __ATOMIC_RELEASE);
+        return turn;
+    }
+    turn = calloc(1, sizeof *turn);
+    if (turn && rocr.hsa_amd_signal_create(1, 0, NULL, HSA_AMD_SIGNAL_AMD_GPU_ONLY, &turn->over) ==
+                    HSA_STATUS_SUCCESS)
+        return turn;
+    free(turn);
+    return NULL;
+}
+
+/* The nth launch of a kernel with one geometry, on one GPU, in the nth process. Ids would not do: they depend
+ * on the order in which threads happen to run. Under the lock. */
+static uint64_t key_of(const struct gpu *gpu, const struct kernel *kernel)
+{
+    static struct map launches;
+    const struct iprof_operation *description = &kernel->operation;
+    const uint64_t facts[] = {this_process.id - iprof_part_of(this_process.id),
+                              (uint64_t)(gpu - gpu_at(0)),
+                              description->grid_x,
+                              description->grid_y,
+                              description->grid_z,
+                              description->workgroup_x,
+                              description->workgroup_y,
+                              description->workgroup_z};
+    uint64_t kind = hash_bytes(kernel->symbol_hash, facts, sizeof facts);
+    uintptr_t launch = (uintptr_t)map_get(&launches, kind) + 1;
+    map_set(&launches, kind, (void *)launch);
+    return hash_bytes(kind, &launch, sizeof launch);
+}
+
+static void add_meter(struct meter *meter, struct turn_packets *packets)
+{
+    const struct meter_packets *own = meter_arm(meter);
+    packets->before[packets->before_count] = own->start;
+    packets->before[packets->before_count++].header = VENDOR_HEADER;
+    for (packets->after_count = 0; packets->after_count < own->stop_count; packets->after_count++) {
+        packets->after[packets->after_count] = own->stop[packets->after_count];
+        packets->after[packets->after_count].header = VENDOR_HEADER;
+    }
+}
+
+bool turn_take(const struct gpu *gpu, uint32_t queue_size, struct operation *operation,
+               const struct kernel *kernel, struct turn_packets *packets)
+{
+    struct counting *counting = gpu->counting;
+    make_room(counting, queue_size);
+    struct turn *turn = new_turn(counting);
+    if (turn && operation && !turn->meter)
+        turn->meter = meter_new(counting->set);
+    if (!turn || (operation && !turn->meter))
+        define_warning(IPROF_LOSS_NONE, "--counters: there was no memory to count some dispatches.");
+    if (!turn) {
+        pthread_mutex_unlock(&counting->lock);
+        return false;
+    }
+
+    *packets = (struct turn_packets){{{BARRIER_HEADER}}, {{BARRIER_HEADER}}, 1, 1};
+    if (counting->newest)
+        packets->before[0].dep_signal[0] = counting->newest->over;
+    if (operation && turn->meter) {
+        add_meter(turn->meter, packets);
+        turn->name = kernel->operation.name;
+        turn->device = gpu->device;
+        turn->key = key_of(gpu, kernel);
+        turn->awaits_record = true;
+        operation->turn = turn;
+    }
+    packets->after[packets->after_count - 1].header |= RELEASE_TO_HOST;
+    packets->after[packets->after_count - 1].completion_signal = turn->over;
+
+    *(counting->newest ? &counting->newest->next : &counting->oldest) = turn;
+    counting->newest = turn;
+    counting->turns++;
+    pthread_mutex_unlock(&counting->lock);
+    return true;
+}
+
+static void record_reading(const struct turn *turn, const struct reading *reading, uint64_t dispatch,
+                           uint64_t duration_ns)
+{
+    uint32_t columns = 1 + reading->xccs;
+    struct iprof_counts event = {.pass = pass,
+                                 .key = turn->key,
+                                 .dispatch = dispatch,
+                                 .time_ns = duration_ns,
+                                 .xccs = reading->xccs,
+                                 .values = {reading->values, reading->counters * columns}};
+    for (uint32_t i = 0; i < event.values.count; i++) {
+        uint64_t *total = totals_touch(IPROF_TOTAL_COUNTER, turn->name, turn->device,
+                                       i / columns * IPROF_COUNTER_COLUMNS + i % columns);
+        total[IPROF_COUNT]++;
+        total[IPROF_TIME] += duration_ns;
+        total[IPROF_VALUE] += reading->values[i];
+    }
+    if (pass == 1) {
+        emit_counted(IPROF_EVENT_counts, &event, sizeof event + event.values.count * sizeof(uint64_t));
+        return;
+    }
+    /* A later pass has no LTTng session. The launcher takes its events from shared memory. */
+    totals_commit();
+    if (kept_bytes < max_kept_bytes)
+        kept_bytes += define_event(IPROF_EVENT_counts, &event);
+    else if (max_kept_bytes)
+        define_warning(IPROF_LOSS_DETAIL,
+                       "--counters: the budget ran out, so the last dispatches lack values "
+                       "of their own. Those of the kernels are whole.");
+}
+
+void turn_record(struct turn *turn, const struct submission *submission, const struct interval *interval)
+{
+    static struct reading reading; /* too large for a stack of the program's */
+    if (interval && turn_is_over(turn) && meter_read(turn->meter, &reading))
+        record_reading(turn, &reading, submission->dispatch, interval->end_ns - interval->start_ns);
+    atomic_store_explicit(&turn->awaits_record, false, memory_order_release);
+}
