@@ -22,6 +22,16 @@ void guest_reset_lock(void)
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
+void guest_at_thread_exit(struct thread_exit *hook)
+{
+    guest_lock();
+    if (!hook->has_key)
+        hook->has_key = pthread_key_create(&hook->key, hook->run) == 0;
+    if (hook->has_key)
+        pthread_setspecific(hook->key, hook);
+    guest_unlock();
+}
+
 bool guest_start_thread(const char *name, void *(*run)(void *), void *data)
 {
     sigset_t all;

@@ -58,6 +58,15 @@ void guest_unlock(void) SHARED(guest_unlock);
 /* In the child of a fork() that held the lock. */
 void guest_reset_lock(void);
 
+/* Has `run` called when the calling thread ends, again if it is asked for by a later destructor. Not at
+ * exit(). The struct must last; set `run` and leave the rest zero. */
+struct thread_exit {
+    void (*run)(void *unused);
+    pthread_key_t key;
+    bool has_key;
+};
+void guest_at_thread_exit(struct thread_exit *hook) SHARED(guest_at_thread_exit);
+
 /* Starts a detached thread of the tracer's own. It takes none of the program's signals. */
 bool guest_start_thread(const char *name, void *(*run)(void *), void *data) SHARED(guest_start_thread);
 

@@ -34,14 +34,25 @@ __attribute__((constructor)) static void find_real_linker(void)
     real_linker();
 }
 
+static void free_errors(void *unused)
+{
+    (void)unused;
+    free(pending_error);
+    free(returned_error);
+    pending_error = returned_error = NULL;
+}
+
 void linker_set_error(char *message)
 {
+    static struct thread_exit hook = {free_errors};
     /* A library that we load makes calls of its own, which are not the program's. */
     if (nesting && !message)
         return;
     if (pending_error)
         free(pending_error);
     pending_error = message;
+    if (message)
+        guest_at_thread_exit(&hook);
 }
 
 char *linker_take_error(void)

@@ -76,7 +76,9 @@ static bool is_in_scope(void *handle, const struct function *function, const cha
 static bool is_the_runtimes(struct function *function, void *found)
 {
     struct module owner;
-    if (module_at(found, &owner) && module_exports_api(&owner, iprof_function_api(function->id)))
+    unsigned api = iprof_function_api(function->id);
+    if (module_at(found, &owner) &&
+        (module_exports_api(&owner, api) || module_exports_family(&owner, api, function->symbol)))
         return true;
     return found == atomic_load(&function->real);
 }
@@ -108,6 +110,9 @@ bool lookup_answer(void *handle, const char *name, const char *version, const vo
     module_at(caller, &asker);
     /* Only the program itself comes before our libraries. */
     if (handle == RTLD_NEXT && asker.path[0])
+        return false;
+    /* A runtime's calls through a pointer to our wrapper would pass for those of the program's callbacks. */
+    if (!is_pseudo_handle && module_runtime(&asker) == iprof_function_api(function->id))
         return false;
 
     struct guest guest = linker_enter();

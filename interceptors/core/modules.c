@@ -92,6 +92,16 @@ bool module_exports_api(const struct module *module, unsigned api)
     return libraries && libraries[0] && begins_with_any(file_name(module->path), libraries[0]);
 }
 
+bool module_exports_family(const struct module *module, unsigned api, const char *symbol)
+{
+    for (const char *const *library = iprof_apis[api].libraries; library && *library; library++) {
+        const char *family = after_prefix(*library, "lib");
+        if (family && after_prefix(symbol, family) && after_prefix(file_name(module->path), *library))
+            return true;
+    }
+    return false;
+}
+
 static bool is_api_library(const struct module *module, struct search *search)
 {
     return module_exports_api(module, search->key);

@@ -24,6 +24,9 @@ bool module_of_api(unsigned api, unsigned nth, struct module *module) SHARED(mod
 /* Whether the module is a copy of the library that exports the API. */
 bool module_exports_api(const struct module *module, unsigned api);
 
+/* Whether it is a further library of the API that exports the functions named after it, as libhiprtc does. */
+bool module_exports_family(const struct module *module, unsigned api, const char *symbol);
+
 /* The API whose runtime or wrappers the module is part of, or IPROF_CALLER_PROGRAM. */
 unsigned module_runtime(const struct module *module) SHARED(module_runtime);
 

@@ -35,14 +35,6 @@ static char shared_dir[256];
 static struct process_hooks *_Atomic hook_list;
 static iprof_offset definitions_at_fork; /* the parent goes on adding ids, which are not the child's */
 
-/* Read early, since a program may change its environment before its first traced call. */
-static void find_shared_dir(void)
-{
-    const char *value = shared_dir[0] ? NULL : getenv(IPROF_SHARED_VARIABLE);
-    if (value && strlen(value) < sizeof shared_dir)
-        memcpy(shared_dir, value, strlen(value) + 1);
-}
-
 static bool map_control(void)
 {
     char path[sizeof shared_dir + 32];
@@ -111,14 +103,26 @@ static void after_fork_in_child(void)
             hooks->forked();
 }
 
+/* Under guest_lock(), in our constructor or at an earlier call. The program may change its environment later.
+ * And fork handlers that it registers after ours run outside them, so they may make calls or wait for some.
+ */
+static void start_early(void)
+{
+    static bool has_fork_handlers;
+    const char *value = shared_dir[0] ? NULL : getenv(IPROF_SHARED_VARIABLE);
+    if (value && strlen(value) < sizeof shared_dir)
+        memcpy(shared_dir, value, strlen(value) + 1);
+    if (!has_fork_handlers)
+        has_fork_handlers = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+}
+
 static bool join_run(void)
 {
     if (this_process.control == &no_run) {
-        find_shared_dir();
+        start_early();
         if (!map_control())
             return false;
         this_process.block_ticks = ticks_per_block();
-        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     }
     struct iprof_control *control = this_process.control;
     if (atomic_load(&control->closed))
@@ -222,7 +226,7 @@ extern int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, vo
 __attribute__((constructor)) static void process_starts(void)
 {
     guest_lock();
-    find_shared_dir();
+    start_early();
     guest_unlock();
     __cxa_thread_atexit_impl(main_thread_exits, NULL, &state);
 }

@@ -41,6 +41,15 @@ static void retire_workspace(struct thread *thread)
     guest_unlock();
 }
 
+static void free_thread(void)
+{
+    struct thread *thread = this_thread;
+    this_thread = NULL;
+    if (thread)
+        cells_release(&thread->cells);
+    free(thread);
+}
+
 static void thread_exits(void *unused)
 {
     (void)unused;
@@ -50,9 +59,7 @@ static void thread_exits(void *unused)
     struct guest guest = guest_enter();
     if (thread->workspace)
         retire_workspace(thread);
-    this_thread = NULL;
-    cells_release(&thread->cells);
-    free(thread);
+    free_thread();
     guest_leave(guest);
 }
 
@@ -72,20 +79,15 @@ static struct iprof_shared_thread *add_shared_thread(void)
 
 static struct thread *add_thread(void)
 {
-    static pthread_key_t exit_key;
-    static bool has_exit_key;
-
+    static struct thread_exit hook = {thread_exits};
     guest_lock();
-    if (!has_exit_key)
-        has_exit_key = pthread_key_create(&exit_key, thread_exits) == 0;
     if (!this_shared_thread)
         this_shared_thread = add_shared_thread();
     struct thread *thread = this_shared_thread ? calloc(1, sizeof *thread) : NULL;
     if (thread) {
         thread->shared = thread->cells.thread = this_shared_thread;
         thread->id = this_shared_thread->id;
-        if (has_exit_key)
-            pthread_setspecific(exit_key, thread);
+        guest_at_thread_exit(&hook);
     }
     guest_unlock();
     return thread;
@@ -101,15 +103,22 @@ struct thread *thread_attach(void)
     return this_thread;
 }
 
-bool thread_add_workspace(struct thread *thread)
+static struct iprof_workspace *take_spare_workspace(void)
 {
     guest_lock();
     struct spare_workspace *spare = spare_workspaces;
     if (spare)
         spare_workspaces = spare->next;
     guest_unlock();
-    thread->workspace = spare ? spare->workspace : arena_take(sizeof *thread->workspace);
+    struct iprof_workspace *workspace = spare ? spare->workspace : NULL;
     free(spare);
+    return workspace;
+}
+
+bool thread_add_workspace(struct thread *thread)
+{
+    if (!(thread->workspace = take_spare_workspace()))
+        thread->workspace = arena_take(sizeof *thread->workspace);
     if (!thread->workspace)
         return false;
     block_open(thread);
@@ -152,9 +161,10 @@ void thread_abandon_calls(const void *stack_pointer)
 
 void thread_forget(void)
 {
-    this_thread = NULL;
     this_workspace = NULL;
     this_shared_thread = NULL;
-    spare_workspaces = NULL;
+    free_thread();
+    while (take_spare_workspace())
+        ;
     thread_count = 0;
 }

@@ -12,13 +12,21 @@
 
 static THREAD_LOCAL char *deeply_bound; /* a file name, from malloc */
 
+static void thread_exits(void *unused)
+{
+    (void)unused;
+    unseen_look_around();
+}
+
 void unseen_note_deep_binding(const char *path)
 {
+    static struct thread_exit hook = {thread_exits};
     struct guest guest = guest_enter();
     struct module loaded;
     /* The flag does nothing to a library that is there already. */
     if (!module_named(basename(path), &loaded))
         deeply_bound = strdup(basename(path));
+    guest_at_thread_exit(&hook);
     guest_leave(guest);
 }
 

@@ -6,7 +6,7 @@
 void unseen_note_deep_binding(const char *path);
 
 /* Our dlopen ends in a jump, so what it loaded is looked at later: at the thread's next use of the linker, or
- * at exit. Costs nothing in a program that uses neither RTLD_DEEPBIND nor dlmopen. */
+ * at its end. Costs nothing in a program that uses neither RTLD_DEEPBIND nor dlmopen. */
 void unseen_look_around(void);
 
 #endif

@@ -29,6 +29,24 @@ struct hip_switch {
 };
 void hip_switch_after(struct call *call, struct hip_switch *facts);
 
+/* programs.c */
+
+struct hip_new_program {
+    hiprtcProgram program;
+    const char *source;
+    int count;
+    const char *const *texts; /* of its headers */
+    bool adds;                /* a template's instance to a program that exists */
+};
+void hip_new_program_after(struct call *call, struct hip_new_program *facts);
+
+struct hip_build {
+    hiprtcProgram program;
+    int count;
+    const char *const *options;
+};
+void hip_build_after(struct call *call, struct hip_build *facts);
+
 /* streams.c */
 
 struct hip_new_stream {

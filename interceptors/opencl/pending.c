@@ -100,17 +100,23 @@ static void CL_CALLBACK completed(cl_event event, cl_int status, void *data)
     guest_leave(guest);
 }
 
+static void collect(struct command *command, const struct queue *queue)
+{
+    if (command->queue != queue || command->progress == UNUSED || claim(command) != WAITING)
+        return;
+    bool recorded = record_times(command);
+    if (recorded)
+        count_done(command);
+    atomic_store(&command->progress, recorded ? COLLECTED : WAITING);
+}
+
 void pending_collect(struct queue *queue)
 {
-    for (uint32_t number = 1; queue->pending && number <= commands.count; number++) {
-        struct command *command = pool_item(&commands, number);
-        if (command->queue != queue || command->progress == UNUSED || claim(command) != WAITING)
-            continue;
-        bool recorded = record_times(command);
-        if (recorded)
-            count_done(command);
-        atomic_store(&command->progress, recorded ? COLLECTED : WAITING);
-    }
+    /* Mostly only the last callback is late, and the pool is as long as the longest backlog ever was. */
+    if (queue->pending)
+        collect(queue->latest, queue);
+    for (uint32_t number = 1; queue->pending && number <= commands.count; number++)
+        collect(pool_item(&commands, number), queue);
 }
 
 static uint64_t count_pending(void)
@@ -154,6 +160,7 @@ void pending_add(struct queue *queue, cl_event event, struct submission submissi
     command->event = event;
     command->enqueued_by_ns = enqueued_by_ns;
     command->submission = submission;
+    atomic_store_explicit(&queue->latest, command, memory_order_release);
     atomic_fetch_add(&queue->pending, 1);
     atomic_fetch_add(&pending_count, 1);
     atomic_store_explicit(&command->progress, WAITING, memory_order_release);

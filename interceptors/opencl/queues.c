@@ -68,9 +68,11 @@ void cl_new_queue_before(struct call *call, struct cl_new_queue *facts)
 void cl_new_queue_after(struct call *call, struct cl_new_queue *facts)
 {
     static _Atomic uint32_t queue_count;
+    static struct queue *_Atomic newest;
     struct queue *queue = facts->queue;
     if (queue && !call->failed && (queue->device = device_of(facts->device))) {
         queue->id = intern_queue(queue->device->id, ++queue_count, 0);
+        queue->older = atomic_exchange(&newest, queue);
         map_set(&queues, (uintptr_t)facts->result, queue);
         return;
     }

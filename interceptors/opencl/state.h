@@ -13,11 +13,13 @@ struct device {
 };
 
 struct queue {
+    struct queue *older; /* all are listed, since a leak checker in the program must reach them */
     uint32_t id;
     struct device *device;
     _Atomic bool hides_profiling; /* the program did not ask for it */
     _Atomic bool in_order;
     _Atomic uint64_t pending; /* commands whose times are awaited */
+    struct command *_Atomic latest;
     bool list_replaced;
     size_t list_length;         /* of the program's property list, with its final 0 */
     cl_queue_properties list[]; /* that list, then the one that the driver got */

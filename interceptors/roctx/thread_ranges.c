@@ -17,9 +17,6 @@ static THREAD_LOCAL struct {
     uint32_t outer;
 } stack;
 
-static pthread_key_t exit_key;
-static bool has_exit_key;
-
 /* A thread's ranges end with it. */
 static void thread_exits(void *unused)
 {
@@ -34,6 +31,7 @@ static void thread_exits(void *unused)
 
 static bool grow(void)
 {
+    static struct thread_exit hook = {thread_exits};
     uint32_t capacity = stack.capacity ? stack.capacity * 2 : 16;
     struct level *levels = capacity ? realloc(stack.levels, capacity * sizeof *levels) : NULL;
     if (!levels) {
@@ -42,13 +40,7 @@ static bool grow(void)
     }
     stack.levels = levels;
     stack.capacity = capacity;
-
-    guest_lock();
-    if (!has_exit_key)
-        has_exit_key = pthread_key_create(&exit_key, thread_exits) == 0;
-    if (has_exit_key)
-        pthread_setspecific(exit_key, levels);
-    guest_unlock();
+    guest_at_thread_exit(&hook);
     return true;
 }
 

@@ -84,8 +84,9 @@ def test_closing_all_descriptors_loses_nothing_and_spoils_no_file(iprof, how):
     assert (iprof.cwd / "own-file").stat().st_size == 0
 
 
-def test_program_built_with_address_sanitizer_runs(iprof):
-    assert_whole(iprof.record(app("opencl/cl-calls-asan"), 3000, 2, env={"ASAN_OPTIONS": "detect_leaks=0"}), 6000)
+@pytest.mark.parametrize("options", [[], ["--args", "--stacks"]])
+def test_program_built_with_address_sanitizer_runs_and_finds_no_leak(iprof, options):
+    assert_whole(iprof.record(*options, app("opencl/cl-calls-asan"), 3000, 4), 12_000)
 
 
 def test_no_event_is_dropped_when_threads_share_one_core(iprof):
@@ -113,6 +114,12 @@ def test_child_that_makes_no_call_exits_with_its_threads_unharmed(iprof):
     recording = iprof.record(GUEST, "idle-child", 3000)
     assert recording.process.stdout == "child's status: 0\n"
     assert_whole(recording, 6000)
+
+
+def test_programs_fork_handlers_may_wait_for_calls_and_make_their_own(iprof):
+    recording = iprof.record("-e", GUEST, "fork-handlers", 3000)
+    assert sorted(row["calls"] for row in recording.rows("api", name="clGetPlatformIDs")) == [3000, 3000, 6000]
+    assert_whole(recording, 12_000)
 
 
 def test_exit_from_a_signal_handler_counts_no_call_twice(iprof):

@@ -6,7 +6,7 @@ import pytest
 
 from support import timeline
 from support.rocm import blocks_of, gpu_of, profile
-from support.virtual_gpu import MISBEHAVIOURS, ROCM6, STACKS, SYSTEM, on_both_stacks
+from support.virtual_gpu import EVERY_MISBEHAVIOUR, MISBEHAVIOURS, ROCM6, STACKS, SYSTEM, on_both_stacks
 
 ROUTES = "hip-app launch module reload ext cooperative graph"
 LAUNCHED_BY = {
@@ -77,6 +77,20 @@ def test_last_error_is_untouched_and_only_the_failed_call_is_an_error(routes):
         "hipSetDevice": 1}
 
 
+def test_probes_of_the_runtime_that_fail_draw_no_advice(routes):
+    probes = sum(row["errors"] for row in routes.recording.rows("api", caller="hip"))
+    assert probes or routes.gpu.stack is SYSTEM
+    assert not [finding for finding in routes.report["advice"] if "hsa_" in finding["text"]]
+
+
+@on_both_stacks
+def test_hiprtc_through_dlsym_is_counted_without_its_own_calls_and_its_rebuilds_are_found(iprof, stack):
+    result = profile(iprof, stack, "hip-app compile 4")
+    assert result.recording.calls("hiprtcCompileProgram") == 7
+    assert result.recording.calls("hipGetDevice") == result.recording.calls("hipGetDeviceProperties") == 0
+    assert result.recording.row("advice", rule="rebuilt-program")["text"].startswith("3 of 7 builds")
+
+
 def test_runtime_versions_are_recorded(routes):
     properties = {each["key"]: each["value"] for each in routes.report["metadata"]["properties"]}
     assert properties["runtime.hsa"].startswith("1.")
@@ -116,9 +130,11 @@ def test_per_thread_streams_are_told_apart(iprof, stack):
     assert sorted(streams.values()) == [6, 6] and {stream for _, stream in streams} == {2, 3}
 
 
-@on_both_stacks
-def test_60000_kernels_from_6_threads_are_each_timed_and_tied_to_their_thread(iprof, stack):
-    result = profile(iprof, stack, "hip-app threads 60000", "-m", "minimal", "-b", "hip", env={"GPU_MAX_HW_QUEUES": 2})
+@pytest.mark.parametrize("stack, settings", [(SYSTEM, {}), (ROCM6, {}), (ROCM6, EVERY_MISBEHAVIOUR)],
+                         ids=["system", "rocm6", "rocm6-misbehaving"])
+def test_60000_kernels_from_6_threads_are_each_timed_and_tied_to_their_thread(iprof, stack, settings):
+    result = profile(iprof, stack, "hip-app threads 60000", "-m", "minimal", "-b", "hip", env={"GPU_MAX_HW_QUEUES": 2},
+                     **settings)
     result.assert_kernels_are_the_logs()
     owners = Counter((blocks_of(kernel), kernel.launch.tid, kernel.args["stream"]) for kernel in result.kernels)
     assert list(owners.values()) == 6 * [10_000]

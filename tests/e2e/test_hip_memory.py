@@ -65,6 +65,25 @@ def test_every_kind_of_call_counts_its_bytes_and_a_failed_one_none(iprof, stack)
 
 
 @on_both_stacks
+def test_copies_of_a_device_variable_count_their_bytes_once(iprof, stack):
+    result = profile(iprof, stack, "hip-app symbols")
+    result.assert_complete()
+    assert traffic(result) == result.facts.values and len(result.facts.values) == 4
+    by_gpu = {"d2h": 999, "d2d": 998 + 997, **({"h2d": 1000} if stack is ROCM6 else {})}  # HIP 5.2 uses the CPU
+    assert bytes_by_direction(result.report["device"]) == by_gpu
+
+
+def test_arrays_count_their_elements_bytes(iprof):
+    """The MI300 has no images."""
+    result = profile(iprof, SYSTEM, "hip-app arrays 16")
+    result.assert_complete()
+    assert traffic(result) == result.facts.values and len(result.facts.values) == 3
+    assert bytes_by_direction(result.report["device"]) == {"h2d": 4 * 4096, "d2h": 4096}
+    tracks = {name: [value for _, value in track] for (_, name), track in result.timeline.counters.items()}
+    assert tracks["Allocated memory"] == [4096, 4 * 4096, 3 * 4096, 0]
+
+
+@on_both_stacks
 def test_captured_calls_move_nothing_and_their_graph_does(iprof, stack):
     result = profile(iprof, stack, "hip-app capture 2")
     result.assert_complete()

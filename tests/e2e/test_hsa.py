@@ -7,7 +7,8 @@ import pytest
 
 from support.product import LIBRARY_DIR, app, run
 from support.rocm import blocks_of, gpu_of, kernel_counts, profile
-from support.virtual_gpu import MISBEHAVIOURS, MODELS, ROCM6, SYSTEM, Facts, VirtualGpu, on_both_stacks
+from support.virtual_gpu import (EVERY_MISBEHAVIOUR, MISBEHAVIOURS, MODELS, ROCM6, SYSTEM, Facts, VirtualGpu,
+                                 on_both_stacks)
 
 TOUR = "hsa-app dispatch restart signals restart batch restart chain restart late-doorbell 5 restart producers 800"
 
@@ -22,9 +23,10 @@ def test_every_packet_is_timed_once_across_restarts_of_the_runtime(iprof, stack,
 
 
 @on_both_stacks
-def test_packets_of_eight_producers_on_one_queue_belong_to_the_threads_that_wrote_them(iprof, stack):
+@pytest.mark.parametrize("settings", [{}, EVERY_MISBEHAVIOUR], ids=["well-behaved", "misbehaving"])
+def test_packets_of_eight_producers_on_one_queue_belong_to_the_threads_that_wrote_them(iprof, stack, settings):
     result = profile(iprof, stack, "hsa-app producers 8000", "-m", "full", "--include", "*add_write_index*",
-                     "--include", "timed_*")
+                     "--include", "timed_*", **settings)
     result.assert_kernels_are_the_logs()
     pairs = Counter((blocks_of(kernel), kernel.launch.tid) for kernel in result.kernels)
     assert sorted(pairs.values()) == 8 * [1000] and len({tid for _, tid in pairs}) == 8

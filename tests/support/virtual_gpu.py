@@ -46,6 +46,7 @@ MISBEHAVIOURS = {
     "touching": {"overlap_ns": 0},
     "overlapping": {"overlap_ns": 500},
 }
+EVERY_MISBEHAVIOUR = {key: value for settings in MISBEHAVIOURS.values() for key, value in settings.items()}
 
 
 @dataclass(frozen=True)

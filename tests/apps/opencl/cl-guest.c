@@ -261,6 +261,48 @@ static void idle_child(long calls, const char *word)
     make_calls(calls);
 }
 
+static pthread_mutex_t own_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool is_held, is_forking;
+
+static void lock_for_fork(void)
+{
+    is_forking = true;
+    pthread_mutex_lock(&own_lock);
+}
+
+static void unlock_and_call(void)
+{
+    pthread_mutex_unlock(&own_lock);
+    make_calls(count);
+}
+
+static void *call_under_lock(void *unused)
+{
+    pthread_mutex_lock(&own_lock);
+    for (is_held = true; !is_forking;)
+        sched_yield();
+    make_calls(count);
+    pthread_mutex_unlock(&own_lock);
+    return unused;
+}
+
+/* Its fork handlers wait for a thread that is making calls, and make NUMBER themselves on both sides. */
+static void fork_handlers(long calls, const char *word)
+{
+    (void)word;
+    pthread_t thread;
+    count = calls;
+    pthread_atfork(lock_for_fork, unlock_and_call, unlock_and_call);
+    make_calls(calls);
+    CHECK(pthread_create(&thread, NULL, call_under_lock, NULL));
+    while (!is_held)
+        sched_yield();
+    if (!fork())
+        _exit(0);
+    wait(NULL);
+    CHECK(pthread_join(thread, NULL));
+}
+
 static volatile long calls_made;
 
 static void call_and_report(void)
@@ -375,6 +417,7 @@ int main(int argc, char **argv)
         {"killed", killed},
         {"clocked", clocked},
         {"idle-child", idle_child},
+        {"fork-handlers", fork_handlers},
         {"exit-in-handler", exit_in_handler},
         {0},
     };

@@ -24,5 +24,8 @@ void mode_managed(unsigned n);
 void mode_prefetched(unsigned n);
 
 void mode_shapes(unsigned n);
+void mode_symbols(unsigned n);
+void mode_arrays(unsigned n);
+void mode_compile(unsigned n);
 void mode_capture(unsigned n);
 void mode_per_thread(unsigned n);

@@ -38,6 +38,12 @@ void launch_transpose(float *tiles);
 /* timed_touch, which writes to every page of `buffer`. */
 void launch_touch(uint64_t ns, char *buffer, size_t bytes);
 
+/* A __device__ array. */
+enum {
+    TABLE_BYTES = 4096
+};
+const void *table_symbol(void);
+
 /* hipExtModuleLaunchKernel, which HIP 5 exports to C++ only. */
 hipError_t launch_ext_module(hipFunction_t function, unsigned work_items, void **arguments, hipEvent_t start,
                              hipEvent_t stop);

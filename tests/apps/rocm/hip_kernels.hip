@@ -26,6 +26,13 @@ extern "C" __global__ void timed_touch(uint64_t ns, char *buffer, size_t bytes)
     STAY_BUSY(ns);
 }
 
+__device__ char device_table[TABLE_BYTES];
+
+const void *table_symbol(void)
+{
+    return device_table;
+}
+
 namespace demo
 {
 template <typename T> __global__ void transpose(T *tiles)

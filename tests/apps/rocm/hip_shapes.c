@@ -1,6 +1,8 @@
 /* The less common ways to move bytes and to name a stream. */
 #include "hip_app.h"
 
+#include <dlfcn.h>
+#include <hip/hiprtc.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -121,6 +123,69 @@ void mode_shapes(unsigned n)
     CHECK(hipFree(other));
     CHECK(hipFree(device));
     CHECK(hipHostFree(host));
+}
+
+void mode_symbols(unsigned n)
+{
+    char host[TABLE_BYTES];
+    void *device;
+    CHECK(hipMalloc(&device, TABLE_BYTES));
+    write_pattern(host, n, 1);
+    MOVE("H2D", n, hipMemcpyToSymbol, table_symbol(), host, n, 8, hipMemcpyHostToDevice);
+    write_pattern(host, n, 2);
+    MOVE("D2H", n - 1, hipMemcpyFromSymbol, host, table_symbol(), n - 1, 8, hipMemcpyDeviceToHost);
+    expect_pattern(host, n - 1, 1);
+    MOVE("D2D", n - 2, hipMemcpyToSymbolAsync, table_symbol(), device, n - 2, 0, hipMemcpyDeviceToDevice,
+         NULL);
+    MOVE("D2D", n - 3, hipMemcpyFromSymbolAsync, device, table_symbol(), n - 3, 0, hipMemcpyDeviceToDevice,
+         NULL);
+    CHECK(hipDeviceSynchronize());
+    CHECK(hipFree(device));
+}
+
+void mode_arrays(unsigned n)
+{
+    enum {
+        ELEMENT = 16
+    };
+    const hipChannelFormatDesc float4 = {32, 32, 32, 32, hipChannelFormatKindFloat};
+    hipExtent extent = {ROW / ELEMENT, n, LAYERS};
+    hipArray_t plane, volume;
+    void *host;
+    CHECK(hipHostMalloc(&host, ROW * n * LAYERS, 0));
+    CHECK(hipMallocArray(&plane, &float4, extent.width, n, 0));
+    CHECK(hipMalloc3DArray(&volume, &float4, extent, 0));
+    MOVE("H2D", ROW * n, hipMemcpy2DToArray, plane, 0, 0, host, ROW, ROW, n, hipMemcpyHostToDevice);
+    MOVE("D2H", ROW * n, hipMemcpy2DFromArray, host, ROW, plane, 0, 0, ROW, n, hipMemcpyDeviceToHost);
+    struct hipMemcpy3DParms copy = {
+        .srcPtr = {host, ROW, ROW, n}, .dstArray = volume, .extent = extent, .kind = hipMemcpyHostToDevice};
+    MOVE("H2D", ROW * n * LAYERS, hipMemcpy3D, &copy);
+    CHECK(hipFreeArray(plane));
+    CHECK(hipFreeArray(volume));
+    CHECK(hipHostFree(host));
+}
+
+/* hiprtc is a library of its own from HIP 6. */
+#define RTC(function) ((__typeof__(&function))dlsym(library, #function))
+
+static void compile(const char *header, const char *option, const char *instance)
+{
+    void *library = is_hip_6() ? dlopen("libhiprtc.so.6", RTLD_NOW) : RTLD_DEFAULT;
+    const char *source = "#include \"own.h\"\ntemplate <int N> __global__ void set(int *a) { *a = N + M; }";
+    hiprtcProgram program;
+    CHECK(RTC(hiprtcCreateProgram)(&program, source, "set.hip", 1, &header, (const char *[]){"own.h"}));
+    CHECK(RTC(hiprtcAddNameExpression)(program, instance));
+    CHECK(RTC(hiprtcCompileProgram)(program, 1, &option));
+    CHECK(RTC(hiprtcDestroyProgram)(&program));
+}
+
+void mode_compile(unsigned n)
+{
+    for (unsigned i = 0; i < n; i++)
+        compile("#define M 1\n", "-O1", "set<1>");
+    compile("#define M 2\n", "-O1", "set<1>");
+    compile("#define M 1\n", "-O0", "set<1>");
+    compile("#define M 1\n", "-O1", "set<2>");
 }
 
 void mode_capture(unsigned n)
