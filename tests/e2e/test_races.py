@@ -8,18 +8,19 @@ from support.product import app, run
 
 def sanitized(name, *arguments):
     if not app(f"races/{name}").exists():
-        pytest.skip("this compiler has no ThreadSanitizer")
+        pytest.skip("built without ThreadSanitizer or without HSA")
     # Older sanitizers cannot cope with the address randomization of newer kernels.
     fixed = ["setarch", platform.machine(), "-R"]
     return run([*(fixed if run([*fixed, "true"]).returncode == 0 else []), app(f"races/{name}"), *arguments])
 
 
-def test_recorder_has_no_race_and_collects_all_that_was_done(tmp_path):
-    process = sanitized("races", tmp_path)
+@pytest.mark.parametrize("part", ["recorder", "signals"])
+def test_there_is_no_race_and_all_that_was_done_is_collected(tmp_path, part):
+    process = sanitized(part, tmp_path)
     assert (process.returncode, process.stderr) == (0, "")
     done, collected = process.stdout.splitlines()
     assert collected == done
 
 
 def test_sanitizer_would_notice_a_race(tmp_path):
-    assert "ThreadSanitizer: data race" in sanitized("races", tmp_path, "race").stderr
+    assert "ThreadSanitizer: data race" in sanitized("recorder", tmp_path, "race").stderr

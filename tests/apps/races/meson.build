@@ -1,13 +1,23 @@
-# The recorder's own sources under ThreadSanitizer, whatever the rest of the build has.
+# The guest's own sources under ThreadSanitizer, whatever the rest of the build has.
 if not cc.has_link_argument('-fsanitize=thread')
   subdir_done()
 endif
-races_args = ['-fsanitize=thread', '-O1', '-g']
-executable('races', 'races.c', recorder_sources, meson.project_source_root() / 'tools/iprof-c/collect.c',
-  include_directories: [guest_includes, include_directories('../../../tools/iprof-c')],
+sanitized = {
+  'include_directories': [guest_includes, include_directories('../../../tools/iprof-c')],
   # GCC warns of the collector's fences, which order its reads of another process's memory.
-  c_args: races_args + cc.get_supported_arguments('-Wno-tsan'),
-  link_args: races_args,
-  link_with: linker_lib,
-  dependencies: [glib_dep, threads_dep, dl_dep],
-  override_options: ['b_sanitize=none'])
+  'c_args': ['-fsanitize=thread', '-g'] + cc.get_supported_arguments('-Wno-tsan') + vendor_args,
+  'link_args': '-fsanitize=thread',
+  'dependencies': [glib_dep, threads_dep, dl_dep],
+  'override_options': ['b_sanitize=none'],
+}
+harness = static_library('harness', 'harness.c', recorder_sources, '../../../tools/iprof-c/collect.c',
+                         kwargs: sanitized)
+
+executable('recorder', 'recorder.c', link_whole: harness, link_with: linker_lib, kwargs: sanitized)
+if 'hsa' in api_names
+  signal_sources = ['signals.c']
+  foreach name : ['collector', 'intent', 'operations', 'signals', 'timestamps']
+    signal_sources += '../../../interceptors/hsa/@0@.c'.format(name)
+  endforeach
+  executable('signals', signal_sources, link_whole: harness, link_with: linker_lib, kwargs: sanitized)
+endif
