@@ -156,6 +156,9 @@ static void write_dispatches(struct exporter *exporter, unsigned parts)
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
         if (count && columns[i].written_with && !(columns[i].written_with & parts))
             g_clear_pointer(&names[--count], g_free); /* the optional ones are the last */
+    /* To SQLite, LdsBankConflict repeats LDSBankConflict, and becomes "LdsBankConflict:1". */
+    for (guint i = 0; i < count; i++)
+        names[i][strcspn(names[i], ":")] = '\0';
     g_autofree char *header = g_strjoinv(",", names);
     unsigned flags = SHEET_ALWAYS | (parts & STATS ? 0 : SHEET_BARE_HEADER);
     struct dump dump = {sheets_get(exporter->sheets, SUFFIX, header, flags), (int)count,

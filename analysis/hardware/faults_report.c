@@ -77,8 +77,7 @@ static void *open_faults(struct analysis *analysis, GError **error)
 static void take_event(void *data, enum iprof_event kind, const union iprof_any_event *event)
 {
     struct faults *self = data;
-    if (kind == IPROF_EVENT_paging)
-        paging_add_spans(self->analysis->run, self->analysis->order, &event->paging);
+    paging_event(self->analysis->run, self->analysis->order, kind, event);
     if (kind != IPROF_EVENT_total || event->total.kind != IPROF_TOTAL_PAGING ||
         event->total.process == iprof_part_of(event->total.process))
         return;

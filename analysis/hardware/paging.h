@@ -1,7 +1,8 @@
 /* The driver's page faults, migrations and evictions as spans, and whose they are.
  *
  * The driver names the GPU and the address, but not the queue. So an event goes to what was running on that
- * GPU in the middle of it; if several kernels were, it goes to none of them alone. */
+ * GPU in the middle of it. If several kernels were, it goes to the one whose arguments point into the
+ * allocation, and where that does not decide it, to none of them alone. */
 #ifndef HARDWARE_PAGING_H
 #define HARDWARE_PAGING_H
 
@@ -9,9 +10,10 @@
 
 #define BLAME_SPANS (SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_ALLOCATION) | SPAN_BIT(SPAN_NOTE))
 
-/* While decoding, and by one output only: makes a slice for the timeline, and the span that blame_take()
+/* While decoding, and by one output only: makes slices for the timeline, and the spans that blame_take()
  * knows. */
-void paging_add_spans(struct run *run, struct order *order, const struct iprof_paging *event);
+void paging_event(struct run *run, struct order *order, enum iprof_event kind,
+                  const union iprof_any_event *event);
 
 /* "fault", "migration" or "eviction". */
 const char *paging_kind_name(enum iprof_paging_kind kind);

@@ -8,7 +8,7 @@
 #define WHAT "the roofline plot"
 
 /* In pixels. Only whole numbers are written, so the locale does not matter. */
-#define WIDTH 960
+#define WIDTH 1020
 #define LEFT 100
 #define RIGHT 720
 #define TOP 70

@@ -22,6 +22,18 @@ static void take_event(void *self, enum iprof_event kind, const union iprof_any_
     samples_event(self, kind, event);
 }
 
+/* The trap handler of ROCr 6.2 stores no XCC, which reads as 0. */
+static bool lacks_xccs(const struct samples *samples)
+{
+    uint64_t all = 0, on_first = 0;
+    for (guint i = 0; i < samples->kernels->len; i++) {
+        const struct sampled *kernel = samples->kernels->pdata[i];
+        all += kernel->xccs > 1 ? kernel->hits.all : 0;
+        on_first += kernel->xccs > 1 ? kernel->hits.of_xcc[0] : 0;
+    }
+    return all && all == on_first;
+}
+
 static bool end(void *self, GError **error)
 {
     (void)error;
@@ -39,6 +51,10 @@ static bool end(void *self, GError **error)
             run, IPROF_LOSS_NONE,
             "--pc-sampling: at least %s samples found the buffer full. A longer --pc-interval loses fewer.",
             text_count(samples->lost).text);
+    if (lacks_xccs(samples))
+        run_warn(run, IPROF_LOSS_NONE,
+                 "--pc-sampling: every sample names XCC 0. Before ROCm 6.3, that only means that none was "
+                 "recorded.");
     if (!samples->totals->len)
         hardware_explain_absence(run, "--pc-sampling",
                                  "no sample fell into a kernel. A shorter --pc-interval takes more.");

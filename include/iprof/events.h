@@ -181,6 +181,8 @@ enum iprof_metric_role {
 /* Detail. kind: enum iprof_paging_kind. flags: enum iprof_paging_flags. cause: the driver's "trigger". */
 #define IPROF_FIELDS_paging(F) F(u32, kind) F(u32, device) F(u32, flags) F(u32, cause) F(hex, address) \
     F(u64, bytes) F(u64, start_ns) F(u64, end_ns)
+/* Detail: the allocations that a dispatch's arguments point into, by their addresses. */
+#define IPROF_FIELDS_reach(F) F(u64, dispatch) F(u64, submit_ns) F(words, allocations)
 /* Summary. file: in the part's directory, or empty if it could not be kept. runtime: the library that loaded it. */
 #define IPROF_FIELDS_code_object(F) F(u32, id) F(u32, device) F(text, file) F(text, runtime)
 /* Summary: what is at a sampled address of a code object's ELF file. offset: from `symbol`. Texts are empty where
@@ -208,7 +210,7 @@ enum iprof_metric_role {
     E(property) E(warning) E(process) E(thread) E(function) E(status) E(name) E(device) E(queue) \
     E(operation) E(context) E(label) E(stack) E(module) \
     E(block) E(device_op) E(transfer) E(allocation) E(build) E(call_stack) E(range_begin) E(range_end) \
-    E(paging) E(code_object) E(instruction) E(metric) E(kernel_counts) E(counts)
+    E(paging) E(code_object) E(instruction) E(metric) E(kernel_counts) E(counts) E(reach)
 
 /* clang-format on */
 

@@ -14,7 +14,8 @@
 
 /* What `kernel_object` points to: LLVM's "AMDHSA kernel descriptor". */
 struct descriptor {
-    uint8_t before[44];
+    uint32_t lds_bytes, scratch_bytes, argument_bytes;
+    uint8_t unused[32];
     uint32_t resources3, resources1, resources2;
     uint16_t properties;
 };
@@ -59,7 +60,7 @@ static struct kernel kernel_named(enum iprof_kind kind, const char *name)
 {
     return (struct kernel){{.kind = kind, .name = intern_name(name, strlen(name))},
                            hash_bytes(0, name, strlen(name)),
-                           device_selects_kernel(name)};
+                           .is_selected = device_selects_kernel(name)};
 }
 
 struct kernel kernel_of_transfer(enum iprof_direction direction)
@@ -103,8 +104,10 @@ static struct kernel describe(const char *name, uint64_t kernel_object, const st
     if (loader.hsa_ven_amd_loader_query_host_address &&
         loader.hsa_ven_amd_loader_query_host_address((const void *)kernel_object, &descriptor) ==
             HSA_STATUS_SUCCESS &&
-        descriptor)
+        descriptor) {
         read_registers(&kernel.operation, descriptor, gpu->name);
+        kernel.argument_bytes = ((const struct descriptor *)descriptor)->argument_bytes;
+    }
     return kernel;
 }
 

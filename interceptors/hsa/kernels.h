@@ -8,7 +8,8 @@
 struct kernel {
     struct iprof_operation operation; /* kind, name, registers and wave size */
     uint64_t symbol_hash;             /* unlike the name's id, the same in every run */
-    bool is_selected;                 /* by --include and --exclude */
+    uint32_t argument_bytes;
+    bool is_selected; /* by --include and --exclude */
 };
 
 /* During OnLoad(). */

@@ -4,6 +4,7 @@
 #include "core/intern.h"
 #include "iprof/clock.h"
 #include "kernels.h"
+#include "paging.h"
 #include "queues.h"
 #include "sampling.h"
 #include "signals.h"
@@ -108,6 +109,11 @@ static struct operation *time_dispatch(struct queue *queue, uint64_t index, stru
     }
     operation->agent = queue->gpu->agent;
     operation->submission = submission;
+    if (unlikely(process_records(IPROF_RECORD_PAGE_FAULTS))) {
+        device_submitted(&operation->submission);
+        paging_note_arguments(&operation->submission, rewrite->packets[0].dispatch.kernarg_address,
+                              kernel->argument_bytes);
+    }
     swap_signal(rewrite, operation);
     return operation;
 }

@@ -13,11 +13,13 @@
 #include "agents.h"
 #include "core/cells.h"
 #include "core/definitions.h"
-#include "core/device.h"
 #include "core/emit.h"
+#include "core/memory.h"
+#include "core/peek.h"
 #include "iprof/clock.h"
 
 #define PAGE_BYTES 4096
+#define MAX_ARGUMENT_WORDS 512
 #define MAX_OPEN 64 /* events of one GPU that have begun and not ended */
 
 /* From linux/kfd_ioctl.h, whose older versions lack them. */
@@ -216,6 +218,22 @@ static void forked(void)
         close(descriptors[i].fd);
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     stream_count = 0;
+}
+
+void paging_note_arguments(const struct submission *submission, const void *arguments, size_t bytes)
+{
+    uint64_t words[MAX_ARGUMENT_WORDS];
+    size_t count = bytes < sizeof words ? bytes / sizeof *words : MAX_ARGUMENT_WORDS;
+    if (!count || !process_records(IPROF_RECORD_DETAIL) || !peek(words, arguments, count * sizeof *words))
+        return;
+    struct iprof_reach event = {
+        .dispatch = submission->dispatch, .submit_ns = submission->submit_ns, .allocations.items = words};
+    struct allocation found;
+    for (size_t i = 0; i < count; i++)
+        if (words[i] >= PAGE_BYTES && memory_find((const void *)words[i], &found))
+            words[event.allocations.count++] = found.address;
+    if (event.allocations.count)
+        emit_counted(IPROF_EVENT_reach, &event, sizeof event + event.allocations.count * sizeof *words);
 }
 
 /* 0 if it is not known. */

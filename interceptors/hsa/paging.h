@@ -2,8 +2,14 @@
 #ifndef HSA_PAGING_H
 #define HSA_PAGING_H
 
+#include "core/device.h"
+
 /* During OnLoad(), after agents_load(). The driver's streams outlast the runtime, so only the first call
  * counts. */
 void paging_load(void);
+
+/* Records which allocations a kernel is given, so that a fault can be told from those of kernels beside it.
+ * Inside guest_enter(), after device_submitted(). */
+void paging_note_arguments(const struct submission *submission, const void *arguments, size_t bytes);
 
 #endif

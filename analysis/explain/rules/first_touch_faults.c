@@ -99,7 +99,7 @@ static void clear(void *self)
 const struct rule first_touch_faults_rule = {
     .id = "first-touch-faults",
     .state_bytes = sizeof(struct state),
-    .other_spans = SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_NOTE),
+    .other_spans = BLAME_SPANS,
     .begin = begin,
     .span = take,
     .conclude = conclude,

@@ -118,6 +118,7 @@ static const struct mode modes[] = {
     {"allocations", mode_allocations, 4, "1 to N MiB on the device at once, and 1 MiB of pinned memory"},
     {"managed", mode_managed, 64, "two kernels write to the same N pages of managed memory"},
     {"prefetched", mode_prefetched, 64, "the same after hipMemPrefetchAsync"},
+    {"overlapped", mode_overlapped, 64, "GPU i touches (i + 1) N pages while another of its streams is busy"},
     {"events", mode_events, 3, "hipEventElapsedTime around N kernels; kernel i lasts i ms"},
     {"poll", mode_poll, 20, "hipEventQuery until a kernel of N ms is done"},
     {"last-error", mode_last_error, 1, "hipGetLastError after a launch and after a failure"},

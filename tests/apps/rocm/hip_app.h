@@ -22,6 +22,7 @@ void mode_peer(unsigned n);
 void mode_allocations(unsigned n);
 void mode_managed(unsigned n);
 void mode_prefetched(unsigned n);
+void mode_overlapped(unsigned n);
 
 void mode_shapes(unsigned n);
 void mode_symbols(unsigned n);

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     PAGE = 4096,
@@ -134,4 +135,25 @@ void mode_managed(unsigned n)
 void mode_prefetched(unsigned n)
 {
     touch_twice((size_t)n * PAGE, true);
+}
+
+void mode_overlapped(unsigned n)
+{
+    int gpus;
+    CHECK(hipGetDeviceCount(&gpus));
+    for (int gpu = 0; gpu < gpus; gpu++) {
+        size_t bytes = (size_t)n * (gpu + 1) * PAGE;
+        void *buffer;
+        hipStream_t stream;
+        CHECK(hipSetDevice(gpu));
+        CHECK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
+        CHECK(hipMallocManaged(&buffer, bytes, hipMemAttachGlobal));
+        /* The first launch loads the code and makes the queue, which may outlast any kernel. */
+        launch(TIMED_SHORT, 5 * US, 1, NULL);
+        launch(TIMED_LONG, 400 * MS, 1, stream);
+        usleep(20000);
+        launch_touch(100 * US, buffer, bytes);
+        CHECK(hipDeviceSynchronize());
+        CHECK(hipStreamDestroy(stream));
+    }
 }
