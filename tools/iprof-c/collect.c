@@ -222,11 +222,12 @@ static void give_process(struct collector *collector, const char *file_name, uin
     uint64_t exit_ns = header->exit_ns;
     bool running = !exit_ns && is_running(header->pid, file_name);
 
-    g_autofree struct thread_copy *copy = g_new0(struct thread_copy, 1);
+    struct thread_copy *copy = g_new0(struct thread_copy, 1);
     copy->totals = g_array_new(false, false, sizeof(struct total));
     EACH_ITEM (collector, struct iprof_shared_thread, thread, header->threads)
         give_thread(collector, thread, copy);
     g_array_unref(copy->totals);
+    g_free(copy);
     /* Last, so that whatever a running process has used by now is defined. */
     give_definitions(collector, header->definitions);
 

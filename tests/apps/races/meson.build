@@ -5,7 +5,7 @@ endif
 sanitized = {
   'include_directories': [guest_includes, include_directories('../../../tools/iprof-c')],
   # GCC warns of the collector's fences, which order its reads of another process's memory.
-  'c_args': ['-fsanitize=thread', '-g'] + cc.get_supported_arguments('-Wno-tsan') + vendor_args,
+  'c_args': ['-fsanitize=thread', '-g', '-Wno-unknown-warning-option', '-Wno-tsan'] + vendor_args,
   'link_args': '-fsanitize=thread',
   'dependencies': [glib_dep, threads_dep, dl_dep],
   'override_options': ['b_sanitize=none'],

@@ -11,13 +11,9 @@ enum {
     MAILBOXES = 200,
 };
 
-static void runtime_function(void)
-{
-}
-
 static struct function functions[] = {
-    {.real = runtime_function, .id = API << IPROF_FUNCTION_BITS, .symbol = "inner", .name = "inner"},
-    {.real = runtime_function, .id = (API << IPROF_FUNCTION_BITS) + 1, .symbol = "outer", .name = "outer"},
+    {.id = API << IPROF_FUNCTION_BITS, .symbol = "inner", .name = "inner"},
+    {.id = (API << IPROF_FUNCTION_BITS) + 1, .symbol = "outer", .name = "outer"},
 };
 static struct status_name statuses[] = {{.status = -1, .name = "FAILURE"}};
 struct api test_api = {API, functions, 2, statuses, 1};
@@ -95,6 +91,7 @@ void *work(void *unused)
 
 void set_up(void)
 {
+    functions[0].real = functions[1].real = set_up; /* never called */
     has_race = strcmp(mode, "race") == 0;
 }
 
