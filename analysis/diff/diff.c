@@ -67,6 +67,9 @@ static GPtrArray *find_warnings(const struct diff *diff)
             g_ptr_array_add(warnings, g_strdup_printf("Run %s ended with %s %d.", side_names[side],
                                                       worst->signal ? "signal" : "status",
                                                       worst->signal ? (int)worst->signal : worst->exit_code));
+        if (*run->options->ranges && !diff->rows[side]->tables[ROWS_MARKERS]->len)
+            g_ptr_array_add(warnings, g_strdup_printf("Run %s has no marker range that --range names.",
+                                                      side_names[side]));
         if (!run->complete)
             g_ptr_array_add(
                 warnings,
@@ -136,9 +139,11 @@ static void print_section(struct change *const *changes, guint count, enum row_t
         table_cellf(table, "(%u more: --all-rows)", count - shown);
         add_figures(table, &rest, kind);
     }
-    struct change total = sum_of(changes, count);
-    table_cell(table, "Total");
-    add_figures(table, &total, kind);
+    if (kind != ROWS_MARKERS) { /* ranges nest, so their sum means nothing */
+        struct change total = sum_of(changes, count);
+        table_cell(table, "Total");
+        add_figures(table, &total, kind);
+    }
     table_print(table, report);
 }
 

@@ -20,7 +20,8 @@ struct explain {
 static void *explain_open(struct analysis *analysis, GError **error)
 {
     (void)error;
-    if (!analysis->report || analysis->baseline || options_flag(analysis->options, "trace"))
+    bool lists_only = options_flag(analysis->options, "trace") && !analysis->options->json;
+    if (!analysis->report || analysis->baseline || lists_only)
         return NULL;
     struct explain *explain = g_new0(struct explain, 1);
     explain->analysis = analysis;

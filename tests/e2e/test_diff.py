@@ -87,3 +87,9 @@ def test_what_is_no_run_is_an_error_and_not_a_regression(runs, tmp_path):
     iprof, a, _ = runs
     process = iprof("--diff", a.directory, tmp_path, "--fail-over", 5)
     assert process.returncode == 125 and str(tmp_path) in process.stderr
+
+
+def test_a_range_that_a_run_lacks_is_pointed_out(runs):
+    iprof, a, _ = runs
+    assert diff(iprof, a, a, "--range", "absent", "-j")["warnings"] == [
+        f"Run {side} has no marker range that --range names." for side in "AB"]

@@ -11,6 +11,7 @@ from support import timeline
 from support.product import IPROF, PLUGIN_DIR, app, run
 from support.synthetic import Part
 from support.terminal import Terminal
+from support.virtual_gpu import SYSTEM, VirtualGpu
 
 SAXPY = "_Z5saxpyIfEviPT_"
 
@@ -90,6 +91,12 @@ def test_json_has_exact_times_and_every_list(iprof, sample):
         "solve": (1, 220_100, 100_000), "step": (10, 20_000, 100_000)}
 
 
+def test_listing_only_adds_to_the_json_report(iprof, sample):
+    listed = iprof.replay(sample, "-t").report
+    assert len([row for row in listed.pop("trace") if row["kind"] == "call"]) == 124
+    assert listed == iprof.replay(sample).report and listed["breakdown"]
+
+
 def test_options_split_and_rename_rows(iprof, sample):
     result = iprof.replay(sample, "-e", "-k", "--basenames")
     assert {row["grid"][0]: row["calls"] for row in result.rows("device", name="saxpy", device=0)} == {64: 7, 128: 3}
@@ -114,6 +121,16 @@ def test_include_and_exclude_apply_to_functions_kernels_and_the_timeline(iprof, 
     assert [row["symbol"] for row in result.report["device"]] == [SAXPY]
     drawn = timeline.load(iprof.cwd / "t.json", perfetto=False)
     assert (len(drawn.find(category="hip")), len(drawn.operations), drawn.arrows) == (1, 10, [])
+
+
+def test_filters_of_the_recording_hold_for_cpp_kernels_in_every_later_report(iprof):
+    gpu = VirtualGpu(SYSTEM, iprof.cwd)
+    recording = iprof.record("--exclude", "saxpy", "--exclude", "Copy*", gpu.program("saxpy"), env=gpu.variables())
+    assert [row["name"] for row in recording.report["device"]] == ["Fill"]
+    later = iprof.replay(recording.directory, "-l", "t.json")
+    assert later.report["device"] == recording.report["device"]
+    assert len(timeline.load(iprof.cwd / "t.json", perfetto=False).operations) == 1
+    assert iprof.replay(recording.directory, "--include", "saxpy").report["device"] == []
 
 
 def test_long_tables_fold_into_a_row_that_keeps_the_sum(iprof):

@@ -1,17 +1,11 @@
 """Records the programs of tests/apps/advice, and OpenMP programs on the virtual GPU."""
-import pytest
+from functools import partial
 
-from support.product import app
+from support.programs import built_in
 from support.virtual_gpu import APPS, ROCM6, Facts, VirtualGpu
 
 LLVM_LIBRARIES = "/usr/lib/llvm-19/lib"
-
-
-def built(name):
-    path = app(f"advice/{name}")
-    if not path.exists():
-        pytest.skip(f"{name} was not built: see tests/apps/advice/meson.build for what it needs")
-    return path
+built = partial(built_in, "advice")
 
 
 def values(recording):

@@ -1,21 +1,17 @@
 """What the tests of markers, windows and call stacks share."""
 import re
 from collections import defaultdict
+from functools import partial
 
 import pytest
 
-from support.product import SOURCE, app
+from support.product import SOURCE
+from support.programs import built_in
 from support.virtual_gpu import STACKS, Facts, VirtualGpu
 
 SOURCES = SOURCE / "tests/apps/markers"
 RUNTIMES = ["cl", *map(str, STACKS)]
-
-
-def built(name):
-    path = app(f"markers/{name}")
-    if not path.exists():
-        pytest.skip(f"{path.name} was not built: its compiler or runtime is missing")
-    return path
+built = partial(built_in, "markers")
 
 
 def marker_counts(recording):

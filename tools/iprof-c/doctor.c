@@ -123,12 +123,14 @@ static enum verdict check_runtimes(void)
         g_autoptr(GPtrArray) found = runtimes_find(api->libraries[0]);
         for (guint i = 0; i < found->len; i++)
             check_runtime(api, found->pdata[i], wrapped);
+        g_autoptr(GString) names = g_string_new(api->libraries[0]);
+        g_string_replace(names, "|", " or ", 0);
         if (found->len == 0)
             finding(
                 LIMITED, api->name,
                 "no %s was found. Install it or add it to LD_LIBRARY_PATH; a program that brings its own is "
                 "traced all the same.",
-                api->libraries[0]);
+                names->str);
     }
     return FINE;
 }
