@@ -1,9 +1,9 @@
 /* Turns the events of --args into the names and values of pairs.h, and attaches them to their calls. */
 #include <math.h>
 
-#include "arguments/append.h"
 #include "arguments/layout.h"
 #include "output.h"
+#include "write/append.h"
 #include "write/text.h"
 
 /* The values of a `_read` field. */

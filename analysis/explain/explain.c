@@ -48,6 +48,12 @@ static bool explain_begin(void *self, unsigned *types, GError **error)
         explain->obstacle = "what --include and --exclude leave out would pass for idle time";
         return true;
     }
+    for (guint i = 0; i < run->processes->len; i++) {
+        if (((const struct process *)run->processes->pdata[i])->events_read[IPROF_EVENT_counts]) {
+            explain->obstacle = "counters made the kernels take turns";
+            return true;
+        }
+    }
     explain->obstacle = NULL;
     explain->windows = explain->in_ranges ? g_array_new(false, false, sizeof(struct span)) : windows_new(run);
     breakdown_init(&explain->breakdown, run, explain->stacks);

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "arguments/append.h"
 #include "arguments/pairs.h"
 #include "listing/listing.h"
+#include "write/append.h"
 #include "write/text.h"
 
 #define TIME_COLUMNS 13

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "timeline/format.h"
+#include "write/append.h"
 #include "write/json.h"
 #include "write/text.h"
 
@@ -14,18 +15,7 @@ struct writer {
     bool has_events;
 };
 
-#define APPEND(out, literal) append(out, literal, sizeof literal - 1)
-
-/* GLib's own append is a call that costs as much as all the rest of a slice. */
-static inline void append(GString *out, const char *text, size_t bytes)
-{
-    if (G_UNLIKELY(out->len + bytes >= out->allocated_len)) {
-        g_string_append_len(out, text, (gssize)bytes);
-        return;
-    }
-    memcpy(out->str + out->len, text, bytes);
-    out->str[out->len += bytes] = '\0';
-}
+#define APPEND(out, literal) append_bytes(out, literal, sizeof literal - 1)
 
 static inline void append_microseconds(GString *out, uint64_t time_ns)
 {
@@ -35,7 +25,7 @@ static inline void append_microseconds(GString *out, uint64_t time_ns)
             *--first = '.';
         *--first = (char)('0' + time_ns % 10);
     }
-    append(out, first, end - first);
+    append_bytes(out, first, end - first);
 }
 
 static void free_text(void *text)
@@ -109,7 +99,7 @@ static void append_name(struct writer *writer, GString *out, const struct name *
     GString *text = writer->names->pdata[name->index];
     if (G_UNLIKELY(!text))
         json_append_string(text = writer->names->pdata[name->index] = g_string_new(NULL), name->text);
-    append(out, text->str, text->len);
+    append_bytes(out, text->str, text->len);
 }
 
 static void append_arguments(GString *out, const struct timeline_slice *slice)
@@ -144,10 +134,10 @@ static void write_slice(void *self, const struct timeline_slice *slice)
         writer->category = slice->category;
         json_append_string(g_string_assign(writer->category_text, ",\"cat\":"), slice->category);
     }
-    append(out, writer->category_text->str, writer->category_text->len);
+    append_bytes(out, writer->category_text->str, writer->category_text->len);
     APPEND(out, ",\"ph\":\"X\",");
     const GString *ids = writer->tracks->pdata[slice->track->index];
-    append(out, ids->str, ids->len);
+    append_bytes(out, ids->str, ids->len);
     APPEND(out, ",\"ts\":");
     append_microseconds(out, slice->start_ns);
     APPEND(out, ",\"dur\":"); /* an instant too: Perfetto draws a slice of no length as an arrowhead */

@@ -221,18 +221,26 @@ def test_report_fits_the_terminal_and_loses_nothing(iprof, sample, columns):
     assert ("hipDeviceSynchronize | 200.00us |" in screen) == (columns == 120)
 
 
-def test_long_analysis_shows_progress_on_a_terminal_and_clears_it(iprof):
+@pytest.mark.parametrize("option, expected", [("--all-rows", r"((\riprof-c: [\w :,%]+\x1b\[K)+\r\x1b\[K)+"),
+                                              ("-t", "")], ids=["tally", "listing"])
+def test_long_analysis_shows_progress_on_a_terminal_unless_it_lists(iprof, option, expected):
     part = Part()
-    thread = part.process().thread(block_slots=4)
+    thread = part.process().thread(block_slots=64)
     for number in range(800):
-        thread.calls(f"hipCall{number}" + "x" * 60, 1000)
+        thread.calls(f"hipCall{number}" + "x" * 60, 1000, count=25)
     directory = part.write(iprof.cwd / "run")
-    # The tally is more than a pipe holds, so the analysis cannot end before we read on.
-    terminal = Terminal("-r", directory, "--all-rows", stdout=subprocess.PIPE)
+    # The report is more than a pipe holds, so the analysis cannot end before we read on.
+    terminal = Terminal("-r", directory, option, stdout=subprocess.PIPE)
     first = terminal.process.stdout.read(1)
     time.sleep(1.1)
-    assert (first + terminal.process.stdout.read()).decode() == text_report(iprof, directory, "--all-rows")
-    assert re.fullmatch(r"((\riprof-c: [\w :,%]+\x1b\[K)+\r\x1b\[K)+", terminal.screen())
+    assert (first + terminal.process.stdout.read()).decode() == text_report(iprof, directory, option)
+    assert re.fullmatch(expected, terminal.screen())
+
+
+def test_a_range_has_its_backend_as_category(iprof, sample):
+    iprof.replay(sample, "-l", "t.json")
+    ranges = timeline.load(iprof.cwd / "t.json", perfetto=False).find(category="roctx")
+    assert sorted(each.name for each in ranges) == ["solve"] + ["step"] * 10
 
 
 def test_a_runtimes_own_failures_are_explained_and_not_listed(iprof):

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "../../analysis/feed.h"
 #include "contain.h"
+#include "iprof/feed.h"
 #include "packed.h"
 #include "salvage.h"
 

@@ -1,6 +1,6 @@
 /* For the many short pieces of a line: GLib's own functions take several times as long. */
-#ifndef ARGUMENTS_APPEND_H
-#define ARGUMENTS_APPEND_H
+#ifndef WRITE_APPEND_H
+#define WRITE_APPEND_H
 
 #include <glib.h>
 #include <string.h>

@@ -4,8 +4,8 @@
  * and files until the graph ends. So iprof-c reads each sub-trace with a graph of its own, and passes the
  * same feed to each `sink.iprof.report` as its initialize method data. Without a feed, a sink finishes by
  * itself. */
-#ifndef FEED_H
-#define FEED_H
+#ifndef IPROF_FEED_H
+#define IPROF_FEED_H
 
 #include <glib.h>
 #include <signal.h>
@@ -15,7 +15,7 @@
 
 struct driver;
 
-/* The functions of these names in driver.h. */
+/* The functions of these names in analysis/driver.h. */
 struct feed_methods {
     bool (*event)(struct driver *driver, enum iprof_event kind, const union iprof_any_event *event,
                   uint64_t written_ns);
