@@ -29,7 +29,7 @@ foreach api : candidates
     continue
   elif not cc.has_header(api['header'], args: vendor_args + api.get('args', []))
     message('Leaving out @0@: <@1@> was not found'.format(api['name'], api['header']))
-  elif not clang.found() and apis.length() == 0 and api.get('optional', false)
+  elif not clang.found() and api.get('optional', false)
     message('Leaving out @0@: clang was not found'.format(api['name']))
   elif not clang.found()
     error('The @0@ wrappers are generated with clang, which was not found'.format(api['name']))

@@ -1,26 +1,31 @@
 # The header comes with LLVM's OpenMP runtime and lies among a clang's own headers, which no other compiler may
 # see. So it gets a directory to itself.
-omp_args = []
+omp_headers = []
 foreach name : [rocm_path / 'llvm/bin/clang', 'amdclang', 'clang-21', 'clang-20', 'clang-19', 'clang-18', 'clang-17',
                 'clang']
   compiler = find_program(name, native: true, required: false)
-  if not compiler.found()
-    continue
+  if compiler.found()
+    resources = run_command(compiler, '-print-resource-dir', check: false).stdout().strip()
+    omp_headers += [resources / 'include/omp-tools.h', resources / '../../../include/omp-tools.h']
   endif
-  resources = run_command(compiler, '-print-resource-dir', check: false).stdout().strip()
-  foreach header : [resources / 'include/omp-tools.h', resources / '../../../include/omp-tools.h']
-    if omp_args.length() == 0 and fs.is_file(header)
-      configure_file(input: header, output: 'omp-tools.h', copy: true)
-      omp_args = ['-isystem', meson.current_build_dir()]
-    endif
-  endforeach
-  if omp_args.length() > 0
+endforeach
+# Debian installs it without that compiler, too.
+foreach version : ['21', '20', '19', '18', '17']
+  omp_headers += '/usr/lib/llvm-@0@/lib/clang/@0@/include/omp-tools.h'.format(version)
+endforeach
+
+omp_args = []
+foreach header : omp_headers
+  if fs.is_file(header)
+    configure_file(input: header, output: 'omp-tools.h', copy: true)
+    omp_args = ['-isystem', meson.current_build_dir()]
     break
   endif
 endforeach
 
 api = {
   'name': 'omp',
+  'optional': true,
   'header': 'omp-tools.h',
   'args': omp_args,
   'sources': files('events.c', 'tool.c'),
