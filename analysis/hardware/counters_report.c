@@ -96,7 +96,7 @@ static void add_value(struct table *table, double value, const char *unit)
 {
     if (isnan(value))
         table_cell(table, "-");
-    else if ((is_whole(value) && !g_str_equal(unit, "%")) || (value >= 10000 && value < LARGEST_WHOLE))
+    else if ((is_whole(value) && !g_str_equal(unit, "%")) || (value >= 999.95 && value < LARGEST_WHOLE))
         table_cell(table, text_count((uint64_t)round(value)).text);
     else
         table_cellf(table, "%#.4g", value);
