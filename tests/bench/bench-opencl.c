@@ -1,4 +1,5 @@
-/* bench-opencl calls COUNT [THREADS] | releases COUNT | kernels COUNT: the CPU time of cheap OpenCL calls. */
+/* bench-opencl calls COUNT [THREADS] | mixed COUNT | releases COUNT | kernels COUNT: the CPU time of cheap
+ * OpenCL calls. */
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -35,6 +36,24 @@ static void calls(long calls_each, const char *threads_word)
     for (int i = 0; i < thread_count; i++)
         CHECK(pthread_join(threads[i], NULL));
     print_result(cpu_ns, count * thread_count);
+}
+
+/* Calls of three functions in turn, which cannot be folded as runs. */
+static void mixed(long calls_made, const char *word)
+{
+    (void)word;
+    cl_uint value;
+    query();
+    uint64_t start_ns = thread_cpu_ns();
+    for (long i = 0; i < calls_made; i++) {
+        if (i % 2)
+            query();
+        else if (i % 6)
+            clGetContextInfo(setup.context, CL_CONTEXT_NUM_DEVICES, sizeof value, &value, NULL);
+        else
+            clGetPlatformIDs(0, NULL, &value);
+    }
+    print_result(thread_cpu_ns() - start_ns, calls_made);
 }
 
 /* A cheap call of a class that gets a stack. */
@@ -77,7 +96,8 @@ static void kernels(long launches, const char *word)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {{"calls", calls}, {"releases", releases}, {"kernels", kernels}, {0}};
+    static const struct mode modes[] = {
+        {"calls", calls}, {"mixed", mixed}, {"releases", releases}, {"kernels", kernels}, {0}};
     setup = set_up();
     return run_mode(modes, argc, argv);
 }

@@ -45,6 +45,10 @@ def calls(rig):
         row("default / peer's tally", ns["default"] / ns["peer, tally"], "x", 0.333)
     row("--args / plain pair", ns["--args"] / ns["plain pair"], "x", 1.3)
 
+    mixed = added_cpu(rig, {"default": ways["default"]}, [OPENCL, "mixed", 2 * MILLION])["default"]
+    row("Added CPU per call: default, three functions in turn", mixed, "ns")
+    row("that / floor", mixed / ns["floor"], "x", 1.5)
+
     runs = rig.side_by_side({(name, threads): partial(way, [OPENCL, "calls", 5 * MILLION, threads])
                              for threads in (1, 2) for name, way in [("untraced", rig.untraced),
                                                                      ("default", rig.iprof("--no-analysis"))]})

@@ -1,0 +1,61 @@
+"""Runs that earlier releases recorded must open whole, and give what they gave then.
+
+Never change a file under tests/recorded/: a new format gets a new directory. Reports may gain keys, and sections that
+give judgements (advice, warnings' wording) may change.
+"""
+import json
+import sqlite3
+from collections import Counter
+
+import pytest
+
+from support.product import SOURCE
+from support.timeline import load
+
+RUNS = sorted(path.parent for path in SOURCE.glob("tests/recorded/format-*/*/report.json"))
+on_every_run = pytest.mark.parametrize("case", RUNS, ids=lambda path: f"{path.parent.name}-{path.name}")
+
+
+def assert_holds(actual, expected, where="report"):
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert key in actual, f"{where} has lost {key}"
+            assert_holds(actual[key], value, f"{where}.{key}")
+    elif isinstance(expected, list):
+        assert len(actual) == len(expected), where
+        for index, (mine, theirs) in enumerate(zip(actual, expected)):
+            assert_holds(mine, theirs, f"{where}[{index}]")
+    else:
+        assert actual == expected, where
+
+
+def test_the_runs_of_format_1_are_there():
+    assert {path.name for path in RUNS if path.parent.name == "format-1"} == {"opencl", "hip", "two-hosts"}
+
+
+@on_every_run
+def test_report_is_what_it_was(iprof, case):
+    report = iprof.replay(case / "run", "-e", "-k").report
+    assert report["complete"] and report["detail_complete"]
+    assert_holds(report, json.loads((case / "report.json").read_text()))
+
+
+@on_every_run
+def test_timeline_and_database_hold_every_call_and_operation(iprof, case):
+    expected = json.loads((case / "report.json").read_text())
+    iprof.replay(case / "run", "-l", "timeline.json", "--sqlite", "run.db")
+    timeline = load(iprof.cwd / "timeline.json")
+    calls = Counter()
+    for row in expected["api"]:
+        calls[row["backend"], row["name"]] += row["calls"]
+    slices = Counter((each.category, each.name) for each in timeline.slices)
+    assert {key: slices[key] for key in calls} == calls
+    assert sum(each.duration_ns for each in timeline.operations) == sum(row["time_ns"] for row in expected["device"])
+    with sqlite3.connect(iprof.cwd / "run.db") as database:
+        assert database.execute("select count(*) from calls").fetchone() == (sum(calls.values()),)
+
+
+def test_arguments_are_listed_as_they_were(iprof):
+    case = SOURCE / "tests/recorded/format-1/hip"
+    listed = iprof.replay(case / "run", "-t").report["trace"]
+    assert_holds(listed, json.loads((case / "listing.json").read_text()), "trace")
