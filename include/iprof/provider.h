@@ -32,10 +32,13 @@ struct iprof_provider {
     /* `event` is the struct for that kind. May block as long as the channel allows. False if LTTng refused
      * it. */
     bool (*emit)(enum iprof_event kind, const void *event);
-    /* liblttng-ust's own fork handlers. The last gives the process buffers and threads of its own. */
+    /* liblttng-ust's own fork handlers. The third gives the process buffers and threads of its own. */
     void (*before_fork)(sigset_t *saved);
     void (*after_fork_in_parent)(sigset_t *saved);
     void (*after_fork_in_child)(sigset_t *saved);
+    /* In a child that puts that off: forgets the parent's threads, for which LTTng would wait if they were in a
+     * tracepoint. */
+    void (*forget_threads)(void);
 };
 
 #endif

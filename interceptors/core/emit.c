@@ -176,8 +176,10 @@ void emit_after_fork(bool in_child)
         fork_provider->after_fork_in_parent(&fork_signals);
     if (!in_child)
         return;
-    if (fork_provider)
+    if (fork_provider) {
+        fork_provider->forget_threads();
         atomic_store(&state, INHERITED);
+    }
     atomic_store(&emitted_definitions, 0);
     atomic_store(&held_bytes, 0);
     credit_bytes = 0;

@@ -49,5 +49,16 @@ static bool emit(enum iprof_event kind, const void *event)
     return true;
 }
 
+/* Declared in <lttng/urcu/static/urcu-ust.h>, which is for LGPL code to inline. */
+extern __thread struct lttng_ust_urcu_reader *lttng_ust_urcu_reader;
+
+static void forget_threads(void)
+{
+    lttng_ust_urcu_before_fork();
+    lttng_ust_urcu_after_fork_child();
+    /* This thread registers anew. Its old entry goes if another thread connects the child. */
+    lttng_ust_urcu_reader = NULL;
+}
+
 __attribute__((visibility("default"))) const struct iprof_provider iprof_provider = {
-    enabled, emit, lttng_ust_before_fork, lttng_ust_after_fork_parent, lttng_ust_after_fork_child};
+    enabled, emit, lttng_ust_before_fork, lttng_ust_after_fork_parent, lttng_ust_after_fork_child, forget_threads};

@@ -381,6 +381,34 @@ static void killed(long microseconds, const char *path)
     kill(getpid(), SIGKILL);
 }
 
+/* Forks NUMBER children while two threads keep calling. A child makes no call, or with the WORD "calls" makes
+ * 3000 on a new thread and then 3000 more on two at once. */
+static void busy_forks(long children, const char *word)
+{
+    static _Atomic long counters[2];
+    pthread_t thread;
+    count = 3000;
+    make_calls(1);
+    for (int i = 0; i < 2; i++)
+        CHECK(pthread_create(&thread, NULL, count_calls, &counters[i]));
+    for (long i = 0; i < children; i++) {
+        if (fork()) {
+            int status;
+            wait(&status);
+            CHECK(status);
+            continue;
+        }
+        alarm(20); /* a hang is a failure */
+        for (int round = 0; round < 2 && is(word, "calls"); round++) {
+            CHECK(pthread_create(&thread, NULL, thread_calls, NULL));
+            make_calls(round * count);
+            CHECK(pthread_join(thread, NULL));
+        }
+        exit(0);
+    }
+    _exit(0);
+}
+
 /* Prints the moment before and after each call, with pauses of up to NUMBER milliseconds between them. */
 static void clocked(long longest_ms, const char *word)
 {
@@ -417,6 +445,7 @@ int main(int argc, char **argv)
         {"killed", killed},
         {"clocked", clocked},
         {"idle-child", idle_child},
+        {"busy-forks", busy_forks},
         {"fork-handlers", fork_handlers},
         {"exit-in-handler", exit_in_handler},
         {0},
