@@ -36,8 +36,8 @@ struct iprof_provider {
     void (*before_fork)(sigset_t *saved);
     void (*after_fork_in_parent)(sigset_t *saved);
     void (*after_fork_in_child)(sigset_t *saved);
-    /* In a child that puts that off: forgets the parent's threads, for which LTTng would wait if they were in a
-     * tracepoint. */
+    /* In a child that puts that off: forgets the parent's threads, for which LTTng would wait if they were in
+     * a tracepoint. */
     void (*forget_threads)(void);
 };
 

@@ -31,7 +31,8 @@ struct lane {
     struct precedent precedent;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Recursive, since a signal handler may call exit() on a thread that holds it. */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static struct pool lanes = {.item_bytes = sizeof(struct lane)};
 static _Atomic uint64_t pending; /* in lanes */
 static _Atomic bool has_thread;
@@ -188,7 +189,7 @@ static void *keep_collecting(void *unused)
     return NULL;
 }
 
-/* The lock may be this thread's own, if exit() was called from a signal handler. */
+/* The lock's holder may be held up by LTTng, and the wait at exit has its own limit. */
 static uint64_t count_in_flight(void)
 {
     if (pending && pthread_mutex_trylock(&lock) == 0) {
@@ -268,7 +269,7 @@ void collector_unload(void)
 /* Other threads may have left the lanes half changed, so the child begins with none. */
 void collector_forget(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     lanes = (struct pool){.item_bytes = sizeof(struct lane)};
     pending = 0;
     has_thread = is_asleep = false;

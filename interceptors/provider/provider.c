@@ -61,4 +61,5 @@ static void forget_threads(void)
 }
 
 __attribute__((visibility("default"))) const struct iprof_provider iprof_provider = {
-    enabled, emit, lttng_ust_before_fork, lttng_ust_after_fork_parent, lttng_ust_after_fork_child, forget_threads};
+    enabled,       emit, lttng_ust_before_fork, lttng_ust_after_fork_parent, lttng_ust_after_fork_child,
+    forget_threads};

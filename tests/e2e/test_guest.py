@@ -116,6 +116,13 @@ def test_child_that_makes_no_call_exits_with_its_threads_unharmed(iprof):
     assert_whole(recording, 6000)
 
 
+@pytest.mark.parametrize("word, processes", [("idle", 1), ("calls", 13)])
+def test_children_forked_while_a_thread_is_in_a_tracepoint_exit(iprof, word, processes):
+    recording = iprof.record("-e", "--args", "--max-slices", 1000, GUEST, "busy-forks", 12, word)
+    assert recording.report["processes"] == processes and recording.report["complete"]
+    assert [row["calls"] for row in recording.rows("api")].count(3000) == 1 + 3 * (processes - 1)
+
+
 def test_programs_fork_handlers_may_wait_for_calls_and_make_their_own(iprof):
     recording = iprof.record("-e", GUEST, "fork-handlers", 3000)
     assert sorted(row["calls"] for row in recording.rows("api", name="clGetPlatformIDs")) == [3000, 3000, 6000]

@@ -24,3 +24,8 @@ def test_there_is_no_race_and_all_that_was_done_is_collected(tmp_path, part):
 
 def test_sanitizer_would_notice_a_race(tmp_path):
     assert "ThreadSanitizer: data race" in sanitized("recorder", tmp_path, "race").stderr
+
+
+def test_exit_while_device_times_are_being_read_hangs_nothing(tmp_path):
+    process = sanitized("signals", tmp_path, "exit")
+    assert process.returncode == 3, process.stderr

@@ -381,24 +381,27 @@ static void killed(long microseconds, const char *path)
     kill(getpid(), SIGKILL);
 }
 
-/* Forks NUMBER children while two threads keep calling. A child makes no call, or with the WORD "calls" makes
- * 3000 on a new thread and then 3000 more on two at once. */
+static void *call_while_forking(void *unused)
+{
+    for (is_held = true; is_forking;)
+        make_calls(1);
+    return unused;
+}
+
+/* Forks NUMBER children while another thread keeps calling. A child makes no call, or with the WORD "calls"
+ * makes 3000 on a new thread and then as many on each of two at once. */
 static void busy_forks(long children, const char *word)
 {
-    static _Atomic long counters[2];
     pthread_t thread;
-    count = 3000;
-    make_calls(1);
-    for (int i = 0; i < 2; i++)
-        CHECK(pthread_create(&thread, NULL, count_calls, &counters[i]));
+    make_calls(count = 3000);
+    is_forking = true;
+    CHECK(pthread_create(&thread, NULL, call_while_forking, NULL));
+    while (!is_held)
+        sched_yield();
     for (long i = 0; i < children; i++) {
-        if (fork()) {
-            int status;
-            wait(&status);
-            CHECK(status);
+        usleep(1000);
+        if (fork())
             continue;
-        }
-        alarm(20); /* a hang is a failure */
         for (int round = 0; round < 2 && is(word, "calls"); round++) {
             CHECK(pthread_create(&thread, NULL, thread_calls, NULL));
             make_calls(round * count);
@@ -406,7 +409,10 @@ static void busy_forks(long children, const char *word)
         }
         exit(0);
     }
-    _exit(0);
+    is_forking = false;
+    CHECK(pthread_join(thread, NULL));
+    for (int status; wait(&status) > 0;)
+        CHECK(status);
 }
 
 /* Prints the moment before and after each call, with pauses of up to NUMBER milliseconds between them. */
