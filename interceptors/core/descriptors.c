@@ -59,7 +59,7 @@ static bool find_in_module(const char *name, void *address, void *data)
     return true;
 }
 
-static int move_up(int fd)
+int descriptor_move_up(int fd)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
@@ -82,7 +82,7 @@ INTERPOSED int lttng_ust_add_fd_to_tracker(int fd)
         module_each_function(&common, find_in_module, NULL);
     if (!tracker_add)
         return -ENOSYS;
-    fd = tracker_add(move_up(fd));
+    fd = tracker_add(descriptor_move_up(fd));
     if (fd >= 0 && fd < lowest)
         lowest = fd;
     if (fd > highest)
