@@ -1,6 +1,8 @@
 /* Keeps LTTng's descriptors out of the program's way. They are moved to high numbers, so the program gets the
  * numbers that it would get untraced, and they survive its closing of "all" descriptors: else LTTng would
  * later write into, or close, whatever file took the number. */
+#include "core/descriptors.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>

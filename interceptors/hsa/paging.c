@@ -13,6 +13,7 @@
 #include "agents.h"
 #include "core/cells.h"
 #include "core/definitions.h"
+#include "core/descriptors.h"
 #include "core/emit.h"
 #include "core/memory.h"
 #include "core/peek.h"
@@ -259,6 +260,7 @@ static bool open_stream(int driver, const struct gpu *gpu)
     if (ioctl(driver, OPEN_STREAM, &request) != 0)
         return false;
     fcntl(request.fd, F_SETFD, FD_CLOEXEC);
+    request.fd = descriptor_move_up(request.fd);
     fcntl(request.fd, F_SETFL, O_NONBLOCK);
     if (write(request.fd, &mask, sizeof mask) != sizeof mask) {
         int cause = errno;
