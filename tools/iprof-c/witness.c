@@ -39,20 +39,6 @@ static _Noreturn void serve(int socket, pid_t program)
     }
 }
 
-struct witness witness_start(pid_t program)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return (struct witness){-1, -1};
-    pid_t pid = proc_fork(WITNESS_NAME, true);
-    if (pid == 0) {
-        close(ends[0]);
-        serve(ends[1], program);
-    }
-    close(ends[1]);
-    return (struct witness){pid, ends[0]};
-}
-
 static bool ask(const struct witness *witness, int request)
 {
     bool answer = false;
@@ -68,6 +54,23 @@ static bool ask(const struct witness *witness, int request)
     }
     return send(witness->socket, &request, sizeof request, MSG_NOSIGNAL) == sizeof request &&
            recv(witness->socket, &answer, sizeof answer, 0) == sizeof answer && answer;
+}
+
+struct witness witness_start(pid_t program)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return (struct witness){-1, -1};
+    pid_t pid = proc_fork(WITNESS_NAME, true);
+    if (pid == 0) {
+        close(ends[0]);
+        serve(ends[1], program);
+    }
+    close(ends[1]);
+    /* Once it answers it has its name, by which the sampler tells it from the program's processes. */
+    struct witness witness = {pid, ends[0]};
+    ask(&witness, STOP_WATCHING);
+    return witness;
 }
 
 bool witness_saw(const struct witness *witness, int signal_number)
