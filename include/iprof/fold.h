@@ -10,8 +10,8 @@
 typedef uint64_t *iprof_total_finder(void *totals, struct iprof_total_key key);
 
 #define IPROF_FOLD_INLINE __attribute__((always_inline)) static inline
-#define IPROF_FOLD_MEMORY 32 /* a power of two */
-#define IPROF_FOLD_BATCH 64
+#define IPROF_FOLD_MEMORY 32 /* these are powers of two */
+#define IPROF_FOLD_BATCHES 128
 
 struct iprof_fold {
     iprof_total_finder *find;
@@ -39,77 +39,76 @@ IPROF_FOLD_INLINE uint64_t *iprof_fold_find(struct iprof_fold *fold, struct ipro
     return fold->values[place];
 }
 
-IPROF_FOLD_INLINE void iprof_fold_bucket(struct iprof_fold *fold, struct iprof_record record, uint32_t bucket)
+/* Adds that many calls of one duration, and returns their row. */
+IPROF_FOLD_INLINE uint64_t *iprof_fold_like_calls(struct iprof_fold *fold, struct iprof_record record,
+                                                  uint64_t duration_ns, uint64_t calls)
 {
-    iprof_fold_find(fold, record, bucket / IPROF_TOTAL_VALUES + 1)[bucket % IPROF_TOTAL_VALUES]++;
+    uint32_t bucket = iprof_histogram_bucket(duration_ns);
+    iprof_fold_find(fold, record, bucket / IPROF_TOTAL_VALUES + 1)[bucket % IPROF_TOTAL_VALUES] += calls;
+    uint64_t *row = iprof_fold_find(fold, record, 0);
+    row[IPROF_COUNT] += calls;
+    row[IPROF_TIME] += duration_ns * calls;
+    iprof_total_extremes(row, duration_ns);
+    return row;
 }
 
-/* Adds one call, and returns its row. */
+/* Adds one call, however it ended, and returns its row. */
 IPROF_FOLD_INLINE uint64_t *iprof_fold_call(struct iprof_fold *fold, struct iprof_record record,
                                             uint64_t duration_ns)
 {
-    uint64_t *row = iprof_fold_find(fold, record, 0);
-    iprof_total_add_time(row, duration_ns);
-    iprof_fold_bucket(fold, record, iprof_histogram_bucket(duration_ns));
-    if (__builtin_expect(record.flags & (IPROF_RECORD_FAILED | IPROF_RECORD_ABANDONED), 0)) {
-        row[IPROF_ABANDONED] += !!(record.flags & IPROF_RECORD_ABANDONED);
-        if (record.flags & IPROF_RECORD_FAILED) {
-            row[IPROF_FAILED]++;
-            uint64_t *errors =
-                fold->find(fold->totals, (struct iprof_total_key){IPROF_TOTAL_ERRORS, record.function,
-                                                                  record.caller, (uint32_t)record.status});
-            errors[IPROF_COUNT]++;
-            errors[IPROF_TIME] += duration_ns;
-        }
+    uint64_t *row = iprof_fold_like_calls(fold, record, duration_ns, 1);
+    row[IPROF_ABANDONED] += !!(record.flags & IPROF_RECORD_ABANDONED);
+    if (record.flags & IPROF_RECORD_FAILED) {
+        row[IPROF_FAILED]++;
+        uint64_t *errors =
+            fold->find(fold->totals, (struct iprof_total_key){IPROF_TOTAL_ERRORS, record.function,
+                                                              record.caller, (uint32_t)record.status});
+        errors[IPROF_COUNT]++;
+        errors[IPROF_TIME] += duration_ns;
     }
     return row;
 }
 
-/* The duration of a DONE record. Cycle counters of two cores can differ by a few ticks. */
-static inline uint64_t iprof_record_duration_ns(struct iprof_block_clock clock, struct iprof_record record)
+/* The difference between a DONE record's two iprof_block_ns(), modulo 2^32: no call that long ends in the
+ * block that it began in. Cycle counters of two cores can differ by a few ticks. */
+static inline uint32_t iprof_record_duration_ns(struct iprof_block_clock clock,
+                                                const struct iprof_record *record)
 {
-    if (record.end <= record.start)
+    if (__builtin_expect(record->end < record->start, 0))
         return 0;
-    return iprof_block_ns(clock, record.end) - iprof_block_ns(clock, record.start);
+    return (uint32_t)(record->end * clock.scale >> 32) - (uint32_t)(record->start * clock.scale >> 32);
 }
 
-/* Function, depth, flags and caller at once. */
-static inline uint32_t iprof_record_tag(const struct iprof_record *record)
+/* Calls so short that their cost to us matters have few distinct durations. So like calls are only counted at
+ * first, and added to the totals a batch at a time. */
+struct iprof_batches {
+    uint64_t keys[IPROF_FOLD_BATCHES]; /* a record's function, depth, flags and caller, above a duration */
+    uint16_t calls[IPROF_FOLD_BATCHES];
+};
+
+IPROF_FOLD_INLINE void iprof_fold_batch(struct iprof_fold *fold, struct iprof_batches *batches,
+                                        uint32_t place)
+{
+    if (!batches->calls[place])
+        return;
+    struct iprof_record record = {0};
+    memcpy(&record.function, &(uint32_t){batches->keys[place] >> 32}, sizeof(uint32_t));
+    iprof_fold_like_calls(fold, record, (uint32_t)batches->keys[place], batches->calls[place]);
+    batches->calls[place] = 0;
+}
+
+IPROF_FOLD_INLINE void iprof_batch_call(struct iprof_fold *fold, struct iprof_batches *batches,
+                                        const struct iprof_record *record, uint32_t duration_ns)
 {
     uint32_t tag;
     memcpy(&tag, &record->function, sizeof tag);
-    return tag;
-}
-
-/* Adds the successful calls that are like the first, up to a batch: a polling loop is thousands of them.
- * Their sums stay in registers, and their buckets are worked out before any is counted. Returns how many
- * there were. */
-IPROF_FOLD_INLINE uint32_t iprof_fold_run(struct iprof_fold *fold, const struct iprof_record *records,
-                                          uint32_t count, struct iprof_block_clock clock, uint64_t *row,
-                                          uint64_t *time_ns)
-{
-    uint16_t buckets[IPROF_FOLD_BATCH];
-    uint32_t tag = iprof_record_tag(records);
-    uint32_t calls = 0;
-    uint64_t sum_ns = 0;
-    uint64_t least_ns = UINT64_MAX;
-    uint64_t most_ns = 0;
-    if (count > IPROF_FOLD_BATCH)
-        count = IPROF_FOLD_BATCH;
-    for (; calls < count && iprof_record_tag(&records[calls]) == tag; calls++) {
-        uint64_t duration_ns = iprof_record_duration_ns(clock, records[calls]);
-        sum_ns += duration_ns;
-        least_ns = duration_ns < least_ns ? duration_ns : least_ns;
-        most_ns = duration_ns > most_ns ? duration_ns : most_ns;
-        buckets[calls] = (uint16_t)iprof_histogram_bucket(duration_ns);
+    uint64_t key = (uint64_t)tag << 32 | duration_ns;
+    uint32_t place = (tag * 37 + duration_ns) % IPROF_FOLD_BATCHES;
+    if (__builtin_expect(batches->keys[place] != key, 0)) {
+        iprof_fold_batch(fold, batches, place);
+        batches->keys[place] = key;
     }
-    for (uint32_t i = 0; i < calls; i++)
-        iprof_fold_bucket(fold, records[0], buckets[i]);
-    row[IPROF_COUNT] += calls;
-    row[IPROF_TIME] += *time_ns = sum_ns;
-    iprof_total_extremes(row, least_ns);
-    iprof_total_extremes(row, most_ns);
-    return calls;
+    batches->calls[place]++;
 }
 
 /* Adds every call that ended in the block. Safe on damaged records. */
@@ -118,34 +117,39 @@ IPROF_FOLD_INLINE void iprof_fold_block(const struct iprof_record *records, uint
                                         void *totals)
 {
     struct iprof_fold fold = {.find = find, .totals = totals};
-    /* rows[d + 1] is the row of the latest call at depth d, if that call began and ended here. A parent that
-     * did not brings its nested time in its late end. */
-    uint64_t *rows[IPROF_MAX_DEPTH + 1] = {0};
+    struct iprof_batches batches = {0};
+    /* The latest call at each depth. A parent that did not both begin and end here brings its nested time in
+     * its late end. */
+    const struct iprof_record *latest[IPROF_MAX_DEPTH] = {0};
 
-    for (uint32_t slot = 0; slot < count; slot++) {
-        struct iprof_record record = records[slot];
-        unsigned depth = record.depth % IPROF_MAX_DEPTH;
-        uint64_t time_ns = 0;
-        if (__builtin_expect(record.flags & IPROF_RECORD_LATE, 0)) {
-            struct iprof_late_end late;
-            if (!iprof_read_late_end(records, count, slot, &late))
-                return;
-            slot += IPROF_LATE_SLOTS - 1;
-            uint64_t duration_ns = late.end_ns > late.start_ns ? late.end_ns - late.start_ns : 0;
-            iprof_fold_call(&fold, record, duration_ns)[IPROF_NESTED] += late.nested_ns;
-        } else if (!(record.flags & IPROF_RECORD_DONE)) {
-            rows[depth + 1] = NULL;
-        } else if (record.flags == IPROF_RECORD_DONE && slot + 1 < count &&
-                   iprof_record_tag(&records[slot + 1]) == iprof_record_tag(&records[slot])) {
-            rows[depth + 1] = iprof_fold_find(&fold, record, 0);
-            slot += iprof_fold_run(&fold, &records[slot], count - slot, clock, rows[depth + 1], &time_ns) - 1;
-        } else {
-            time_ns = iprof_record_duration_ns(clock, record);
-            rows[depth + 1] = iprof_fold_call(&fold, record, time_ns);
+    for (const struct iprof_record *record = records; record < records + count; record++) {
+        uint32_t duration_ns = iprof_record_duration_ns(clock, record);
+        if (__builtin_expect(record->flags == IPROF_RECORD_DONE && !record->depth, 1)) {
+            iprof_batch_call(&fold, &batches, record, duration_ns);
+            latest[0] = record;
+            continue;
         }
-        if (rows[depth])
-            rows[depth][IPROF_NESTED] += time_ns;
+
+        if (record->flags & IPROF_RECORD_LATE) {
+            struct iprof_late_end late;
+            if (!iprof_read_late_end(records, count, (uint32_t)(record - records), &late))
+                break;
+            uint64_t late_ns = late.end_ns > late.start_ns ? late.end_ns - late.start_ns : 0;
+            iprof_fold_call(&fold, *record, late_ns)[IPROF_NESTED] += late.nested_ns;
+            record += IPROF_LATE_SLOTS - 1;
+            continue;
+        }
+
+        unsigned depth = record->depth % IPROF_MAX_DEPTH;
+        latest[depth] = record->flags & IPROF_RECORD_DONE ? record : NULL;
+        if (!latest[depth])
+            continue;
+        iprof_fold_call(&fold, *record, duration_ns);
+        if (depth && latest[depth - 1])
+            iprof_fold_find(&fold, *latest[depth - 1], 0)[IPROF_NESTED] += duration_ns;
     }
+    for (uint32_t place = 0; place < IPROF_FOLD_BATCHES; place++)
+        iprof_fold_batch(&fold, &batches, place);
 }
 
 #endif

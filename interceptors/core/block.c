@@ -41,7 +41,7 @@ static void carry_frames_over(struct thread *thread)
             slot += IPROF_LATE_SLOTS - 1;
         } else if (record.flags & IPROF_RECORD_DONE) {
             ended.start_ns = iprof_block_ns(block->clock, record.start);
-            ended.end_ns = ended.start_ns + iprof_record_duration_ns(block->clock, record);
+            ended.end_ns = ended.start_ns + iprof_record_duration_ns(block->clock, &record);
         } else {
             continue;
         }

@@ -78,6 +78,28 @@ static void fold_gives_what_the_program_did(void)
     }
 }
 
+/* Durations that repeat, and more of them than there are batches, at any rate of the counter. */
+static void short_calls_have_the_times_that_a_reader_works_out(void)
+{
+    for (unsigned seed = 1; seed < 100; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        struct iprof_block_clock clock = {seed, (uint64_t)g_rand_int(random) << seed % 7};
+        struct iprof_record records[IPROF_BLOCK_SLOTS];
+        struct totals truth = {0}, totals = {0};
+        uint32_t ticks = g_rand_int(random) / 2;
+        for (struct iprof_record *record = records; record < records + IPROF_BLOCK_SLOTS; record++) {
+            *record = (struct iprof_record){ticks, ticks + g_rand_int_range(random, 0, (int)seed * 4),
+                                            g_rand_int_range(random, 0, FUNCTIONS), 0, IPROF_RECORD_DONE};
+            ticks = record->end;
+            uint64_t time_ns = iprof_block_ns(clock, record->end) - iprof_block_ns(clock, record->start);
+            iprof_total_add_time(truth.calls[record->function], time_ns);
+            truth.histogram[record->function][iprof_histogram_bucket(time_ns)]++;
+        }
+        iprof_fold_block(records, IPROF_BLOCK_SLOTS, clock, find, &totals);
+        g_assert_cmpmem(&totals, sizeof totals, &truth, sizeof truth);
+    }
+}
+
 static void a_bucket_is_within_its_stated_error(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -95,6 +117,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/totals/fold", fold_gives_what_the_program_did);
+    g_test_add_func("/totals/short-calls", short_calls_have_the_times_that_a_reader_works_out);
     g_test_add_func("/totals/histogram", a_bucket_is_within_its_stated_error);
     return g_test_run();
 }
