@@ -102,7 +102,7 @@ struct probe *probe_make(struct arg_function *function)
 
 /* Threads may race to here. LTTng makes one event of a description however often it is registered, so none
  * has to wait for another under a lock that a fork() could leave held. */
-__attribute__((noinline)) static void register_probe(struct probe *probe)
+NEVER_INLINE void register_probe(struct probe *probe)
 {
     if (lttng_ust_probe_register(&probe->description))
         lttng_ust_tracepoint_module_register(probe->tracepoints, 2);

@@ -44,24 +44,32 @@ static struct spelling begin_spelling(char *out)
 
 static char *end_spelling(struct spelling *spelling)
 {
-    return stpcpy(spelling->at, spelling->overflowed ? "..." : "") + 1;
+    if (spelling->overflowed)
+        return stpcpy(spelling->at, "...") + 1;
+    *spelling->at = 0;
+    return spelling->at + 1;
+}
+
+NEVER_INLINE char *put_flags(char *out, const struct arg_scalar *scalar, const char *value)
+{
+    struct spelling spelling = begin_spelling(put(out, value + scalar->place.offset, scalar->place.bytes));
+    spell_named(&spelling, load_scalar(scalar, value), scalar->names);
+    return end_spelling(&spelling);
+}
+
+ALWAYS_INLINE char *put_scalar(char *out, const struct arg_scalar *scalar, const char *value)
+{
+    if (!scalar->names)
+        return put(out, value + scalar->place.offset, scalar->place.bytes);
+    if (scalar->names->are_flags)
+        return put_flags(out, scalar, value);
+    return put(out, &(uint64_t){load_scalar(scalar, value)}, 8);
 }
 
 static inline char *put_scalars(char *out, const struct arg *arg, const char *value)
 {
-    for (const struct arg_scalar *scalar = arg->scalars; scalar < arg->scalars + arg->scalar_count;
-         scalar++) {
-        if (scalar->names && !scalar->names->are_flags) {
-            out = put(out, &(uint64_t){load_scalar(scalar, value)}, 8);
-            continue;
-        }
-        out = put(out, value + scalar->place.offset, scalar->place.bytes);
-        if (scalar->names) {
-            struct spelling spelling = begin_spelling(out);
-            spell_named(&spelling, load_scalar(scalar, value), scalar->names);
-            out = end_spelling(&spelling);
-        }
-    }
+    for (unsigned i = 0; i < arg->scalar_count; i++)
+        out = put_scalar(out, &arg->scalars[i], value);
     return out;
 }
 
@@ -228,7 +236,7 @@ static char *put_spelt(char *out, const struct source *source)
     return end_spelling(&spelling);
 }
 
-static inline char *put_argument(char *out, const struct arg *arg, const char *given, bool failed)
+NEVER_INLINE char *put_argument(char *out, const struct arg *arg, const char *given, bool failed)
 {
     if (arg->shape == ARG_VALUE)
         return put_scalars(out, arg, given + arg->place.offset);
@@ -267,7 +275,11 @@ void iprof_record_arguments(const struct call *call, const struct given *given, 
     out = put(out, &call->thread, sizeof call->thread);
     out = put(out, &call->number, sizeof call->number);
     const struct arg_event *event = &function->events[moment];
-    for (const struct arg *arg = event->args; arg < event->args + event->count; arg++)
-        out = put_argument(out, arg, (const char *)given, call->failed);
+    for (const struct arg *arg = event->args, *end = arg + event->count; arg < end; arg++) {
+        if (likely(arg->shape == ARG_VALUE && arg->scalar_count == 1))
+            out = put_scalar(out, arg->scalars, (const char *)given + arg->place.offset);
+        else
+            out = put_argument(out, arg, (const char *)given, call->failed);
+    }
     probe_emit(probe, moment, payload, out - payload, credit_bytes);
 }

@@ -40,7 +40,9 @@ static inline void spell_number(struct spelling *out, uint64_t value, unsigned r
         *--first = 'x';
         *--first = '0';
     }
-    spell_bytes(out, first, digits + sizeof digits - first);
+    out->overflowed |= digits + sizeof digits - first > out->end - out->at;
+    while (first < digits + sizeof digits)
+        spell_letter(out, *first++);
 }
 
 void spell_hex(struct spelling *out, uint64_t value)

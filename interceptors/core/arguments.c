@@ -20,7 +20,7 @@ static void record_nothing(const struct call *call, const struct given *given, e
 }
 
 /* Threads may race to here, as they do to the first provider. */
-__attribute__((noinline)) static arguments_recorder *load_recorder(unsigned api)
+NEVER_INLINE arguments_recorder *load_recorder(unsigned api)
 {
     char name[64];
     snprintf(name, sizeof name, "libiprof-provider-%s.so", iprof_apis[api].name);
@@ -40,7 +40,7 @@ __attribute__((noinline)) static arguments_recorder *load_recorder(unsigned api)
 
 /* After a fork(), one thread connects the child to LTTng. The others' blocks can be held back meanwhile, but
  * their arguments cannot, so they wait. */
-__attribute__((noinline)) static void join_lttng(void)
+NEVER_INLINE void join_lttng(void)
 {
     struct guest guest = guest_enter();
     joined_process = this_process.id;
@@ -62,7 +62,7 @@ static inline void record(const struct call *call, const struct given *given, en
     guest_leave(guest);
 }
 
-__attribute__((noinline)) static void warn_of_loss(void)
+NEVER_INLINE void warn_of_loss(void)
 {
     static _Atomic uint64_t warned_process;
     if (atomic_exchange(&warned_process, this_process.id) == this_process.id)

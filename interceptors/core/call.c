@@ -17,7 +17,8 @@ static bool identify_caller(struct call *call, unsigned caller, const void *stac
     if (caller != IPROF_CALLER_PROGRAM && guest_depth)
         return false;
 
-    thread_abandon_calls(stack_pointer);
+    if (this_workspace && RELAXED(this_workspace->depth))
+        thread_abandon_calls(stack_pointer);
     if (caller == iprof_function_api(call->function)) {
         if (!is_indirect)
             return false;
@@ -32,7 +33,7 @@ static bool identify_caller(struct call *call, unsigned caller, const void *stac
 /* The calling thread, ready for one more call; or NULL, and the call is counted as lost. */
 static struct thread *thread_with_room(void)
 {
-    struct thread *thread = thread_attach();
+    struct thread *thread = likely(this_thread) ? this_thread : thread_attach();
     if (!thread) {
         atomic_fetch_add(&arena_header->lost_calls, 1);
         return NULL;

@@ -62,33 +62,43 @@ ALWAYS_INLINE void call_open(struct call *call, struct iprof_workspace *block, u
             .start = (uint32_t)ticks, .function = function, .depth = (uint8_t)depth, .caller = caller});
 }
 
-bool call_begin_slowly(struct call *call, struct function *function, const void *return_address,
-                       const void *stack_pointer) SHARED(call_begin_slowly);
+/* The last two arguments of the three functions below, in the function that the program called. */
+#define CALL_SITE __builtin_return_address(0), __builtin_dwarf_cfa()
 
-/* Starts the clock. False if there is no real function, and then nothing else may follow.
- * For an interval that a runtime reports through two callbacks, set function->real to anything, pass NULL for
- * both addresses and keep `call` in place until call_end(), on the same thread. */
-HOT_PATH bool call_begin(struct call *call, struct function *function, const void *return_address,
-                         const void *stack_pointer)
+/* Starts the clock of the usual call: from the program, inside no other, with no details, into a block that
+ * has room. For any other it does nothing, and returns false. It calls nothing, so arguments stay in their
+ * registers. */
+HOT_PATH bool call_begin_usual(struct call *call, struct function *function, const void *return_address,
+                               const void *stack_pointer)
 {
-    /* The usual call: from the program, inside no other, into a block that has room. */
     struct iprof_workspace *block = this_workspace;
     if (unlikely(atomic_load_explicit(&function->gate, memory_order_acquire) != GATE_OPEN ||
-                 process_is_paused() || !block || RELAXED(block->depth) ||
+                 process_is_paused() || !block || RELAXED(block->depth) || !this_process.use_cycle_counter ||
                  !caller_is_known_program(return_address)))
-        return call_begin_slowly(call, function, return_address, stack_pointer);
+        return false;
+    uint64_t ticks = iprof_cycles() - block->start_ticks;
     uint32_t slot = RELAXED(block->used);
-    uint64_t ticks = record_ticks(block);
     if (unlikely(!record_fits(slot, ticks)))
-        return call_begin_slowly(call, function, return_address, stack_pointer);
+        return false;
 
     call_prepare(call, function, true);
     call_open(call, block, 0, slot, stack_pointer, ticks);
     return true;
 }
 
-#define CALL_BEGIN(call, function) \
-    call_begin(call, function, __builtin_return_address(0), __builtin_dwarf_cfa())
+/* Starts the clock of any call. False if there is no real function, and then nothing else may follow.
+ * For an interval that a runtime reports through two callbacks, set function->real to anything, pass NULL for
+ * both addresses and keep `call` in place until call_end(), on the same thread. */
+bool call_begin_slowly(struct call *call, struct function *function, const void *return_address,
+                       const void *stack_pointer) SHARED(call_begin_slowly);
+
+/* The same, with the usual call inlined. */
+ALWAYS_INLINE bool call_begin(struct call *call, struct function *function, const void *return_address,
+                              const void *stack_pointer)
+{
+    return call_begin_usual(call, function, return_address, stack_pointer) ||
+           call_begin_slowly(call, function, return_address, stack_pointer);
+}
 
 /* Starts the clock again, so that our own work since call_begin() is not charged to the call. */
 void call_restart(struct call *call) SHARED(call_restart);
@@ -104,8 +114,7 @@ HOT_PATH void call_end(struct call *call, int32_t status, bool failed)
     uint64_t ticks = record_ticks(block);
     /* The usual end: nothing has been recorded since the call began. */
     uint32_t slot = RELAXED(block->used) - 1;
-    if (likely(!failed && !call->detailed &&
-               call->number == iprof_call_number(RELAXED(block->number), slot) &&
+    if (likely(!failed && !call->stack && call->number == iprof_call_number(RELAXED(block->number), slot) &&
                call->thread == block->thread && record_fits(0, ticks)))
         record_close(block, slot, call->depth, call->caller, IPROF_RECORD_DONE, ticks, status);
     else

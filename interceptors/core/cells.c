@@ -35,7 +35,7 @@ static bool grow_index(struct cells *cells)
     return true;
 }
 
-__attribute__((noinline)) static struct iprof_cell *add_cell(struct cells *cells, struct iprof_total_key key)
+NEVER_INLINE struct iprof_cell *add_cell(struct cells *cells, struct iprof_total_key key)
 {
     if (!cells->spare_cells && (cells->spare = arena_take(CELLS_PER_BATCH * sizeof(struct iprof_cell))))
         cells->spare_cells = CELLS_PER_BATCH;

@@ -7,16 +7,6 @@
 #include "core/modules.h"
 #include "core/process.h"
 
-static bool moves_or_waits(enum iprof_class class_)
-{
-    return class_ >= IPROF_CLASS_LAUNCH && class_ <= IPROF_CLASS_WAIT;
-}
-
-bool gate_takes_stack(const struct function *function)
-{
-    return process_records(IPROF_RECORD_STACKS) && moves_or_waits(function->class_);
-}
-
 static enum gate decide(const struct function *function)
 {
     enum iprof_mode mode = this_process.control->mode;
@@ -24,7 +14,7 @@ static enum gate decide(const struct function *function)
     /* An API with no heading has no table: only its hooks run. */
     if (!iprof_apis[api].heading[0] || !process_records_api(api) || !process_selects(function->name) ||
         (mode == IPROF_MODE_DEFAULT && function->class_ == IPROF_CLASS_ATOMIC) ||
-        (mode == IPROF_MODE_MINIMAL && !moves_or_waits(function->class_)))
+        (mode == IPROF_MODE_MINIMAL && !moves_or_waits(function)))
         return GATE_CLOSED;
     return process_records(IPROF_RECORD_ARGS) || gate_takes_stack(function) ? GATE_DETAILED : GATE_OPEN;
 }
@@ -67,17 +57,13 @@ static void describe_runtime(const struct api *api)
         define_api_property("unwrapped", api->number, count);
 }
 
-enum gate gate_of(struct function *function)
+enum gate gate_decide(struct function *function)
 {
-    enum gate gate = atomic_load_explicit(&function->gate, memory_order_acquire);
-    if (likely(gate != GATE_UNDECIDED))
-        return gate;
-
     struct guest guest = guest_enter();
     struct api *api = loaded_apis[iprof_function_api(function->id)];
     if (!atomic_exchange(&api->used, true))
         describe_runtime(api);
-    gate = decide(function);
+    enum gate gate = decide(function);
     /* Hooks name a function that is filtered out, too. The lock keeps a fork() from coming between the two.
      */
     guest_lock();

@@ -16,6 +16,7 @@
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define ALWAYS_INLINE __attribute__((always_inline)) static inline
+#define NEVER_INLINE __attribute__((noinline)) static
 /* Instrumented, a copy of the hot path in each of a thousand wrappers would take minutes to compile. */
 #ifdef __SANITIZE_ADDRESS__
 #define HOT_PATH __attribute__((noinline, unused)) static

@@ -14,7 +14,7 @@
 static THREAD_LOCAL uintptr_t stack_bottom, stack_top;
 static _Atomic bool kernel_refuses;
 
-__attribute__((noinline)) static void find_stack(void)
+NEVER_INLINE void find_stack(void)
 {
     pthread_attr_t attributes;
     void *bottom;

@@ -108,17 +108,21 @@ def record_exit(function: Function) -> list[str]:
     return if_detailed([*copies, "arguments_leave(&call, &given.given);"])
 
 
-def wrapper(api: Api, function: Function) -> list[str]:
-    entry = f"&FUNCTION({function.symbol})"
-    body = []
-    if not function.hook:
-        direct = invocation(function, f"FUNCTION({function.symbol}).real")
-        body += [f"if (call_is_skipped({entry}))", f"    return {direct};"]
-    body += ["struct call call;", f"if (!CALL_BEGIN(&call, {entry})) {{", *indent(without_runtime(function)), "}"]
-    body += record_entry(function)
-    if function.status_type and function.status_parameter:
-        body += [f"{function.status_type.name} own_status = 0;", f"if (!{function.status_parameter})",
-                 f"    {function.status_parameter} = &own_status;"]
+def own_status(function: Function) -> list[str]:
+    """Gives the runtime somewhere to leave its status, if the program did not."""
+    if not (function.status_type and function.status_parameter):
+        return []
+    return [f"{function.status_type.name} own_status = 0;", f"if (!{function.status_parameter})",
+            f"    {function.status_parameter} = &own_status;"]
+
+
+def return_result(function: Function) -> list[str]:
+    return [] if function.returns == "void" else ["return result;"]
+
+
+def any_call(api: Api, function: Function, begin: str) -> list[str]:
+    body = ["struct call call;", f"if (!{begin}) {{", *indent(without_runtime(function)), "}"]
+    body += record_entry(function) + own_status(function)
     if function.hook:
         body += hook_before(function.hook)
     if function.hook and "before" in function.hook.stages:
@@ -128,10 +132,30 @@ def wrapper(api: Api, function: Function) -> list[str]:
     body += [*real_call(function), end_of_call(api, function)]
     if function.hook:
         body += hook_after(function.hook)
-    body += record_exit(function)
-    if function.returns != "void":
-        body.append("return result;")
-    return [f"INTERPOSED {signature(function)}", "{", *indent(body), "}", ""]
+    return body + record_exit(function) + return_result(function)
+
+
+def definition(head: str, body: list[str]) -> list[str]:
+    return [head, "{", *indent(body), "}", ""]
+
+
+def wrapper(api: Api, function: Function) -> list[str]:
+    entry = f"&FUNCTION({function.symbol})"
+    head = f"INTERPOSED {signature(function)}"
+    if function.hook:
+        return definition(head, any_call(api, function, f"call_begin(&call, {entry}, CALL_SITE)"))
+
+    # With the rest in a function of its own, the usual call has no arguments to keep and few registers to save.
+    unusual = f"unusual_{function.symbol}"
+    parameters = [*map(declare, function.parameters), "const void *return_address", "const void *stack_pointer"]
+    arguments = [*(parameter.name for parameter in function.parameters), "CALL_SITE"]
+    rest = definition(f"NEVER_INLINE {declare(Variable(unusual, function.returns))}({', '.join(parameters)})",
+                      any_call(api, function, f"call_begin_slowly(&call, {entry}, return_address, stack_pointer)"))
+    return rest + definition(head, [
+        f"if (call_is_skipped({entry}))", f"    return {invocation(function, f'FUNCTION({function.symbol}).real')};",
+        "struct call call;",
+        f"if (!call_begin_usual(&call, {entry}, CALL_SITE))", f"    return {unusual}({', '.join(arguments)});",
+        *own_status(function), *real_call(function), end_of_call(api, function), *return_result(function)])
 
 
 def header(api: Api) -> str:
