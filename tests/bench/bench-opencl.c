@@ -38,7 +38,7 @@ static void calls(long calls_each, const char *threads_word)
     print_result(cpu_ns, count * thread_count);
 }
 
-/* Calls of three functions in turn, which cannot be folded as runs. */
+/* Three functions in turn. */
 static void mixed(long calls_made, const char *word)
 {
     (void)word;

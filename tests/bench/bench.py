@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from hosts import measure_large_job
 from rig import BENCH, Rig, measure, size_of
@@ -17,66 +18,77 @@ MILLION = 1_000_000
 
 
 def row(what, value, unit, limit=None, at_least=False):
-    target = f"{'at least' if at_least else 'at most'} {limit:g}" if limit is not None else ""
-    holds = "" if limit is None else "yes" if (value >= limit if at_least else value <= limit) else "NO"
-    print(f"| {what} | {value:,.{0 if abs(value) >= 100 else 2}f} {unit} | {target} | {holds} |", flush=True)
+    target = f"{'at least' if at_least else 'at most'} {limit:,.10g}" if limit is not None else ""
+    holds = "" if limit is None else "yes" if (value >= limit if at_least else value <= limit) else "**no**"
+    digits = 0 if isinstance(value, int) or abs(value) >= 100 else 3 if abs(value) < 0.2 and unit == "x" else 2
+    print(f"| {what} | {f'{value:,.{digits}f} {unit}'.strip()} | {target} | {holds} |", flush=True)
 
 
-def added_cpu(rig, ways, command, **options):
-    """CPU nanoseconds beyond those of the untraced program."""
-    ways = {"untraced": rig.untraced, **ways}
-    outcomes = rig.side_by_side({name: partial(way, command, **options) for name, way in ways.items()})
-    return {name: outcome.cpu_ns - outcomes["untraced"].cpu_ns for name, outcome in outcomes.items()}
+class AddedCpu:
+    """CPU nanoseconds beyond those of the untraced program, for each of {name: (way, command)}.
+
+    A shared machine changes speed from second to second. So runs are short, and a ratio is taken within each round."""
+
+    def __init__(self, rig, cases, **options):
+        self.samples = {name: [] for name in cases}
+        for _ in range(rig.rounds * 3):
+            untraced = {}
+            for name, (way, command) in cases.items():
+                if tuple(command) not in untraced:
+                    untraced[tuple(command)] = rig.untraced(command, **options).cpu_ns
+                self.samples[name].append(way(command, **options).cpu_ns - untraced[tuple(command)])
+
+    def ns(self, name):
+        return median(self.samples[name])
+
+    def ratio(self, name, yardstick):
+        return median(ours / theirs for ours, theirs in zip(self.samples[name], self.samples[yardstick]))
 
 
 def calls(rig):
-    ways = {"floor": rig.floor, "plain pair": rig.pair, "default": rig.iprof("--no-analysis"),
-            "--no-timeline": rig.iprof("--no-timeline"), "--args": rig.iprof("--no-analysis", "--args"),
-            "paused": rig.iprof("--start-paused"), "filtered out": rig.iprof("--exclude", "clGetDeviceInfo")}
+    default = rig.iprof("--no-analysis")
+    command = [OPENCL, "calls", MILLION]
+    ways = {"paused": rig.iprof("--no-analysis", "--start-paused"),
+            "filtered out": rig.iprof("--no-analysis", "--exclude", "clGetDeviceInfo"),
+            "--no-timeline": rig.iprof("--no-analysis", "--no-timeline"), "floor": rig.floor, "default": default}
+    cases = {name: (way, command) for name, way in ways.items()}
+    cases |= {"three functions in turn": (default, [OPENCL, "mixed", MILLION]),
+              "two threads": (default, [*command, 2]), "plain pair": (rig.pair, command),
+              "--args": (rig.iprof("--no-analysis", "--args"), command)}
     if rig.peer:
-        ways |= {"peer, tally": rig.cliloader("--host-timing"),
-                 "peer, timeline": rig.cliloader("--chrome-call-logging")}
-    ns = added_cpu(rig, ways, [OPENCL, "calls", 2 * MILLION])
-    for name in ways:
-        row(f"Added CPU per call: {name}", ns[name], "ns", 3 if name in ("paused", "filtered out") else None)
-    row("default / floor", ns["default"] / ns["floor"], "x", 1.5)
-    row("default / plain pair", ns["default"] / ns["plain pair"], "x", 1 / 8)
-    if rig.peer:
-        row("default / peer's tally", ns["default"] / ns["peer, tally"], "x", 0.333)
-    row("--args / plain pair", ns["--args"] / ns["plain pair"], "x", 1.3)
+        cases |= {"peer, tally": (rig.cliloader("--host-timing"), command),
+                  "peer, timeline": (rig.cliloader("--chrome-call-logging"), command)}
+    added = AddedCpu(rig, cases)
+    for name in cases:
+        row(f"Added CPU per call: {name}", added.ns(name), "ns", 3 if name in ("paused", "filtered out") else None)
+    for name, yardstick, limit in [("default", "floor", 1.5), ("three functions in turn", "floor", 1.5),
+                                   ("default", "plain pair", 0.125), ("default", "peer, tally", 0.333),
+                                   ("two threads", "default", 1.15), ("--args", "plain pair", 1.3)]:
+        if yardstick in cases:
+            row(f"{name} / {yardstick}", added.ratio(name, yardstick), "x", limit)
 
-    mixed = added_cpu(rig, {"default": ways["default"]}, [OPENCL, "mixed", 2 * MILLION])["default"]
-    row("Added CPU per call: default, three functions in turn", mixed, "ns")
-    row("that / floor", mixed / ns["floor"], "x", 1.5)
-
-    runs = rig.side_by_side({(name, threads): partial(way, [OPENCL, "calls", 5 * MILLION, threads])
-                             for threads in (1, 2) for name, way in [("untraced", rig.untraced),
-                                                                     ("default", rig.iprof("--no-analysis"))]})
-    one, two = (runs["default", threads].cpu_ns - runs["untraced", threads].cpu_ns for threads in (1, 2))
-    row("Two threads / one thread", two / one, "x", 1.15)
-
-    ns = added_cpu(rig, {"plain": rig.iprof("--no-analysis"), "stacks": rig.iprof("--no-analysis", "--stacks")},
-                   [OPENCL, "releases", MILLION // 2])
-    row("A repeated stack", ns["stacks"] - ns["plain"], "ns", 1000)
+    command = [OPENCL, "releases", MILLION // 4]
+    added = AddedCpu(rig, {"plain": (default, command), "stacks": (rig.iprof("--no-analysis", "--stacks"), command)})
+    row("A repeated stack", added.ns("stacks") - added.ns("plain"), "ns", 1000)
 
 
 def kernels(rig):
     ways = {"iprof-c": rig.iprof("--no-analysis")} | ({"peer": rig.cliloader("--device-timing")} if rig.peer else {})
-    ns = added_cpu(rig, ways, [OPENCL, "kernels", 50_000])
+    added = AddedCpu(rig, {name: (way, [OPENCL, "kernels", 30_000]) for name, way in ways.items()})
+    row("Added CPU per timed OpenCL kernel", added.ns("iprof-c"), "ns")
     if rig.peer:
-        row("Added CPU per timed OpenCL kernel: peer", ns["peer"], "ns")
-    row("Added CPU per timed OpenCL kernel", ns["iprof-c"], "ns", round(ns["peer"]) if rig.peer else None)
+        row("that / peer's", added.ratio("iprof-c", "peer"), "x", 1)
 
-    pair_ns = added_cpu(rig, {"pair": rig.pair}, [OPENCL, "calls", MILLION])["pair"]
+    pair_ns = AddedCpu(rig, {"pair": (rig.pair, [OPENCL, "calls", MILLION // 2])}).ns("pair")
     for stack in STACKS:
         if not (program := BENCH / f"bench-hip-{stack.name}").exists():
             continue
         gpu = VirtualGpu(stack, rig.directory, model="mi250x")
         env = {name: str(value) for name, value in gpu.variables().items() if name != "VGPU_LOG"}
-        command = [program, BUILD / "tests/apps/rocm/first-gfx90a.hsaco", 20_000]
-        added = added_cpu(rig, {"iprof-c": rig.iprof("--no-analysis")}, command, env=env)["iprof-c"]
-        row(f"Added CPU per timed HIP kernel, {stack}, virtual GPU", added, "ns")
-        row("that / plain pair", added / pair_ns, "x", 4)
+        command = [program, BUILD / "tests/apps/rocm/first-gfx90a.hsaco", 10_000]
+        ns = AddedCpu(rig, {"iprof-c": (rig.iprof("--no-analysis"), command)}, env=env).ns("iprof-c")
+        row(f"Added CPU per timed HIP kernel, {stack}, virtual GPU", ns, "ns")
+        row("that / plain pair", ns / pair_ns, "x", 4)
 
 
 def whole_runs(rig):
@@ -149,7 +161,7 @@ def main():
     groups = {group.__name__: group for group in (calls, kernels, whole_runs, analysis, outputs, hosts)}
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--peer", type=Path, help="cliloader, of the OpenCL Intercept Layer")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=5, help="of whole runs; the cost of a call gets three times as many")
     parser.add_argument("--only", choices=groups, action="append")
     arguments = parser.parse_args()
     print("| What | Measured | Target | Holds |\n|---|--:|---|---|")
