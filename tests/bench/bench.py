@@ -161,7 +161,7 @@ def main():
     groups = {group.__name__: group for group in (calls, kernels, whole_runs, analysis, outputs, hosts)}
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--peer", type=Path, help="cliloader, of the OpenCL Intercept Layer")
-    parser.add_argument("--rounds", type=int, default=5, help="of whole runs; the cost of a call gets three times as many")
+    parser.add_argument("--rounds", type=int, default=5, help="of whole runs; a call gets three times as many")
     parser.add_argument("--only", choices=groups, action="append")
     arguments = parser.parse_args()
     print("| What | Measured | Target | Holds |\n|---|--:|---|---|")
