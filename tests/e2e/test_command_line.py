@@ -42,6 +42,7 @@ def assert_one_line(process, status, *parts):
     (["--fail-over", "5"], ["--diff"]),
     (["--include", "x" * 40000], ["32 KiB"]),
     (["--analysis-output", "absent/report"], ["absent/report", "--analysis-output"]),
+    (["--csv", "/dev/null"], ["/dev/null", "Not a directory", "--csv"]),
     (["--trace-output", "/proc/no/run"], ["/proc/no/run", "--trace-output"]),
     (["--\x1b[2J\n"], ["\\x1b[2J\\x0a"]),
 ], ids=lambda value: str(value)[:30])

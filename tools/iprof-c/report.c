@@ -92,6 +92,8 @@ bool report_check_outputs(const struct options *options, const struct job *job, 
         }
         if (is_dir && !wants_dir)
             errno = EISDIR;
+        else if (wants_dir && !is_dir && access(path, F_OK) == 0)
+            errno = ENOTDIR;
         else if (access(target, W_OK) == 0)
             continue;
         return fail(error, "cannot write \"%s\": %s. Choose another path for --%s.", path, g_strerror(errno),
