@@ -6,7 +6,7 @@ import pytest
 
 from support.product import run
 from support.rocm import gpu_of, profile
-from support.virtual_gpu import ROCM6, SYSTEM, on_both_stacks
+from support.virtual_gpu import SYSTEM, on_both_stacks
 
 MIB = 1 << 20
 
@@ -69,7 +69,7 @@ def test_copies_of_a_device_variable_count_their_bytes_once(iprof, stack):
     result = profile(iprof, stack, "hip-app symbols")
     result.assert_complete()
     assert traffic(result) == result.facts.values and len(result.facts.values) == 4
-    by_gpu = {"d2h": 999, "d2d": 998 + 997, **({"h2d": 1000} if stack is ROCM6 else {})}  # HIP 5.2 uses the CPU
+    by_gpu = {"d2h": 999, "d2d": 998 + 997, **({} if stack.is_hip_5_2 else {"h2d": 1000})}  # 5.2 uses the CPU
     assert bytes_by_direction(result.report["device"]) == by_gpu
 
 
@@ -106,7 +106,7 @@ def test_copies_and_allocations_belong_to_their_gpus(iprof, stack):
 def test_allocations_feed_a_counter_once_and_end_with_a_reset(iprof, stack):
     result = profile(iprof, stack, f"hip-app allocations 3 reset {8 * MIB}")
     tracks = {name: [value / MIB for _, value in track] for (_, name), track in result.timeline.counters.items()}
-    after_reset = [0] if stack is ROCM6 else []  # HIP 5.2 frees nothing
+    after_reset = [] if stack.is_hip_5_2 else [0]  # 5.2 frees nothing
     assert tracks == {"Allocated memory": [1, 3, 6, 5, 3, 0, 8, *after_reset], "Pinned host memory": [1, 0]}
 
 

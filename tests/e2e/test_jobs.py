@@ -15,9 +15,10 @@ from support.product import IPROF, TIMEOUT_S, app, run
 
 LAUNCHERS = {
     "mpich": ["mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo"],
-    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader",
-                "--mca", "oob_tcp_if_include", "lo"],
+    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"],
 }
+if shutil.which("orterun"):  # Open MPI 4; version 5 does not start with only the loopback interface
+    LAUNCHERS["openmpi"] += ["--mca", "oob_tcp_if_include", "lo"]
 # Both MPIs look for OpenCL devices through hwloc, and those calls would be counted too.
 QUIET_MPI = {"HWLOC_COMPONENTS": "-opencl", "UCX_TLS": "self,sm"}
 

@@ -67,6 +67,12 @@ class Stack:
             pytest.skip(f"{path.name} was not built: {self.remedy}")
         return path
 
+    @property
+    def is_hip_5_2(self):
+        """It does some things differently from 5.7 and later."""
+        libraries = subprocess.check_output(["ldd", self.program("hip-app")], text=True).split()
+        return any("libamdhip64.so.5.2." in os.path.realpath(word) for word in libraries)
+
     def environment(self):
         """What makes any program, such as rocminfo, use this stack."""
         self.program("hsa-app")

@@ -36,16 +36,11 @@ static bool rocr_blit(const struct dispatch *dispatch, struct transfer *transfer
     return copy(transfer, word[1], word[0], source_end - word[0]);
 }
 
-/* HIP 6 builds its kernels as code object v5, whose hidden arguments alone take this much. */
-static bool from_hip6(const struct dispatch *dispatch)
-{
-    return dispatch->kernel.descriptor->argument_bytes >= 256;
-}
-
 static bool hip_copy(const struct dispatch *dispatch, struct transfer *transfer)
 {
     const uint64_t *word = dispatch->arguments;
-    if (from_hip6(dispatch))
+    bool takes_end_pointer = word[4] >= word[1]; /* HIP 6 does; HIP 5 has a count there */
+    if (takes_end_pointer)
         return copy(transfer, word[1], word[0], word[2]);
     return copy(transfer, word[1] + word[3], word[0] + word[2], 4 * (word[4] - 1) + (uint32_t)word[5]);
 }
@@ -60,11 +55,11 @@ static bool hip_copy_aligned(const struct dispatch *dispatch, struct transfer *t
 static bool hip_fill(const struct dispatch *dispatch, struct transfer *transfer)
 {
     const uint64_t *word = dispatch->arguments;
-    if (from_hip6(dispatch)) {
+    if (word[0] && word[1]) { /* HIP 6: the target and the pattern */
         size_t pattern_bytes = (uint32_t)word[2] * (word[2] >> 32);
         return fill(transfer, word[0], word[3] - word[0], memory_at(word[1], pattern_bytes), pattern_bytes);
     }
-    /* One pointer of four is set, which gives the size of an element. */
+    /* HIP 5: one pointer of four is set, which gives the size of an element. */
     for (unsigned i = 0; i < 4; i++) {
         size_t pattern_bytes = (size_t)(uint32_t)word[5] << i;
         if (word[i])

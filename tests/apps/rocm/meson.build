@@ -6,9 +6,18 @@ if not hipcc.found()
   subdir_done()
 endif
 system_rocm = fs.parent(fs.parent(hipcc.full_path()))
-clang19 = find_program('clang-19', required: false)
-device_clang = find_program('clang-19', system_rocm / 'llvm/bin/clang', 'clang-15', required: false)
-if not device_clang.found()
+
+# A clang makes code objects only with its own lld, which is a package of its own.
+linking_clangs = {}
+foreach name : ['clang-19', system_rocm / 'llvm/bin/clang', 'clang-22', 'clang-21', 'clang-20', 'clang-18', 'clang-17',
+                'clang-15']
+  compiler = find_program(name, required: false)
+  if compiler.found() and fs.is_absolute(run_command(compiler, '-print-prog-name=ld.lld', check: false).stdout())
+    device_clang = get_variable('device_clang', compiler)
+    linking_clangs += {name: compiler}
+  endif
+endforeach
+if not is_variable('device_clang')
   message('No clang for AMD GPUs was found: the ROCm test programs are left out')
   subdir_done()
 endif
@@ -32,7 +41,8 @@ code_object_archs = system_archs
 
 rocm6 = get_option('test_rocm6')
 device_libs = '/usr/lib' / host_machine.cpu_family() + '-linux-gnu/amdgcn/bitcode'
-if rocm6 != '' and fs.exists(rocm6 / 'lib/libamdhip64.so') and clang19.found() and fs.is_dir(device_libs)
+if rocm6 != '' and fs.exists(rocm6 / 'lib/libamdhip64.so') and 'clang-19' in linking_clangs and fs.is_dir(device_libs)
+  clang19 = linking_clangs['clang-19']
   # Debian's device library stops at gfx940, so its parts are named one by one.
   rocm6_compile = [clang19, '-x', 'hip', '--offload-arch=gfx942', '--offload-arch=gfx90a',
                    '-mcode-object-version=4', '--rocm-path=' + system_rocm,
