@@ -55,6 +55,20 @@ uint32_t hsa_gpu_device(uint32_t index, const char *uuid)
     return 0;
 }
 
+uint32_t hsa_gpu_device_at(uint32_t location, uint32_t index)
+{
+    uint32_t device = 0, matches = 0;
+    for (uint32_t i = 0; rocr_is_up && i < found_count; i++) {
+        if (gpus[i].location != location)
+            continue;
+        if (i == index)
+            return gpus[i].device;
+        device = gpus[i].device;
+        matches++;
+    }
+    return matches == 1 ? device : 0;
+}
+
 /* A partition's number takes the place of the PCI function, but only function 0 is in sysfs. */
 static void read_card_file(const struct gpu *gpu, const char *name, char *text, size_t size)
 {
@@ -127,6 +141,7 @@ static void find_identity(struct gpu *gpu)
     uint32_t place = 0;
     (void)QUERY(gpu->agent, HSA_AMD_AGENT_INFO_DOMAIN, domain);
     (void)QUERY(gpu->agent, HSA_AMD_AGENT_INFO_BDFID, place);
+    gpu->location = place & 0xffff;
     int length = snprintf(gpu->identity, sizeof gpu->identity, "%04x:%02x:%02x.%x", domain, place >> 8 & 0xff,
                           place >> 3 & 0x1f, place & 7);
 

@@ -8,9 +8,10 @@
 /* Stays valid for the life of the process. */
 struct gpu {
     hsa_agent_t agent;
-    uint32_t device; /* its id in the trace */
-    char name[64];   /* "gfx942" */
-    uint32_t xccs;   /* 0 if the runtime cannot say */
+    uint32_t device;   /* its id in the trace */
+    char name[64];     /* "gfx942" */
+    uint32_t xccs;     /* 0 if the runtime cannot say */
+    uint32_t location; /* PCI bus, device and function */
     char uuid[24];
     char identity[32];
     hsa_queue_t *cooperative_queue;                         /* see queues.c */

@@ -1,5 +1,5 @@
-/* What the HIP wrappers ask of the HSA library, which sees the device's side of their calls. The functions
- * are weak, since a build may leave HSA out. Call them from a hook. Needs no vendor header. */
+/* What the HIP and OpenCL wrappers ask of the HSA library, which sees the device's side of their calls. The
+ * functions are weak, since HSA may be left out. Call them from a hook. Needs no vendor header. */
 #ifndef HSA_BRIDGE_H
 #define HSA_BRIDGE_H
 
@@ -26,6 +26,10 @@ bool hsa_locate(const void *address, uint32_t *device) BRIDGE(hsa_locate);
 
 /* The id of a GPU, by its place among ROCr's or, unless that is NULL, its UUID; 0 if there is none. */
 uint32_t hsa_gpu_device(uint32_t index, const char *uuid) BRIDGE(hsa_gpu_device);
+
+/* The same by PCI bus, device and function, packed into 16 bits. GPUs in different domains can share those:
+ * then it is the one at `index`, if that is among them. */
+uint32_t hsa_gpu_device_at(uint32_t location, uint32_t index) BRIDGE(hsa_gpu_device_at);
 
 /* Sets the property `key` to the version in the file name of an API's library. */
 void hsa_define_version(unsigned api, const char *key) BRIDGE(hsa_define_version);

@@ -5,10 +5,12 @@
 
 #include "core/definitions.h"
 #include "core/intern.h"
+#include "hsa/bridge.h"
 #include "state.h"
 
 #define TEXT_BYTES 512
 #define DEVICE_PCI_BUS_INFO_KHR 0x410F
+#define DEVICE_TOPOLOGY_AMD 0x4037
 
 /* Leaves the value as it is if the driver does not know it. */
 #define QUERY(device, name, value) \
@@ -27,6 +29,19 @@ static uint32_t index_in_platform(cl_device_id handle, cl_platform_id platform)
         if (all[i] == handle)
             return i;
     return count + sub_devices++;
+}
+
+/* AMD's driver has its own way to say where a device is, which leaves the PCI domain out. */
+static bool find_amd_location(cl_device_id handle, const char *extensions, uint32_t *location)
+{
+    struct {
+        cl_uint type;
+        cl_uchar unused[17], bus, device, function;
+    } topology;
+    if (!strstr(extensions, "cl_amd_device_attribute_query") || !QUERY(handle, DEVICE_TOPOLOGY_AMD, topology))
+        return false;
+    *location = (uint32_t)topology.bus << 8 | (uint32_t)topology.device << 3 | topology.function;
+    return true;
 }
 
 static uint32_t describe(cl_device_id handle)
@@ -52,13 +67,23 @@ static uint32_t describe(cl_device_id handle)
         DEFINE(property, .key = "runtime.cl", .value = version);
 
     uint32_t index = index_in_platform(handle, platform);
-    char identity[TEXT_BYTES + 16];
+    uint32_t location;
+    bool is_amd = find_amd_location(handle, extensions, &location);
+    /* That driver sits on HSA, which has described the GPU better. Under this filter their orders differ. */
+    uint32_t hsa_index = getenv("GPU_DEVICE_ORDINAL") ? UINT32_MAX : index;
+    uint32_t known = is_amd && hsa_gpu_device_at ? hsa_gpu_device_at(location, hsa_index) : 0;
+    if (known)
+        return known;
+
+    char identity[TEXT_BYTES + 32];
     struct {
         cl_uint domain, bus, device, function;
     } pci;
     if (strstr(extensions, "cl_khr_pci_bus_info") && QUERY(handle, DEVICE_PCI_BUS_INFO_KHR, pci))
         snprintf(identity, sizeof identity, "%04x:%02x:%02x.%x", pci.domain, pci.bus, pci.device,
                  pci.function);
+    else if (is_amd)
+        snprintf(identity, sizeof identity, "%s #%u at %04x", name, index, location);
     else
         snprintf(identity, sizeof identity, "%s #%u", name, index);
 

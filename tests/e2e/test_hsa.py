@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from support import timeline
 from support.product import LIBRARY_DIR, app, run
 from support.rocm import blocks_of, gpu_of, kernel_counts, profile
 from support.virtual_gpu import (EVERY_MISBEHAVIOUR, MISBEHAVIOURS, MODELS, ROCM6, SYSTEM, Facts, VirtualGpu,
@@ -154,6 +155,18 @@ def test_queues_of_amds_opencl_are_left_to_the_opencl_wrappers_if_those_are_load
     assert result.recording.calls("hsa_queue_create", caller="cl") == 1
     assert sum(kernel.has_signal for kernel in result.log.kernels) == result.kernel_counts["timed_raw"] == timed
     result.assert_complete()
+
+
+@pytest.mark.parametrize("backends, devices", [("cl,hsa", ["GPU 1", "GPU 2"]), ("cl", ["Device 0", "Device 1"])])
+def test_processes_on_amds_opencl_are_told_apart_by_their_gpus_bus(iprof, backends, devices):
+    """Each sees its GPU as OpenCL's first device. The virtual GPUs are on buses 0x1b, 0x2b and 0x3b."""
+    SYSTEM.program("hsa-app")
+    env = VirtualGpu(SYSTEM, iprof.cwd, gpus=3).variables()
+    env["LD_PRELOAD"] += f":{app('opencl/libcl-as-amd.so')}"
+    script = 'for bus in 0x2b 0x3b 0x3b; do CL_AS_AMD_BUS=$bus "$0"; done'
+    recording = iprof.record("-b", backends, "sh", "-c", script, app("markers/example"), env=env)
+    kernels = timeline.load(recording.timeline).find(name="relax", category="kernel")
+    assert Counter(" ".join(each.group.split()[:2]) for each in kernels) == {devices[0]: 20, devices[1]: 40}
 
 
 def test_without_profiling_packets_are_left_alone(iprof):

@@ -11,7 +11,9 @@ foreach name : ['cl-calls', 'cl-commands', 'cl-guest']
 endforeach
 executable('cl-fault', 'cl-fault.c', dependencies: opencl_dep, c_args: '-fno-builtin', export_dynamic: true)
 executable('cl-dynamic', 'cl-dynamic.c', dependencies: [opencl_dep.partial_dependency(compile_args: true), dl_dep])
-shared_module('cl-shim', 'cl-shim.c', dependencies: [opencl_dep.partial_dependency(compile_args: true), dl_dep])
+foreach name : ['cl-shim', 'cl-as-amd']
+  shared_module(name, name + '.c', dependencies: [opencl_dep.partial_dependency(compile_args: true), dl_dep])
+endforeach
 executable('cl-linked', 'cl-linked.c', link_with: shared_library('cl-plugin', 'cl-plugin.c', dependencies: opencl_dep))
 
 if get_option('b_sanitize') != 'thread' and cc.has_link_argument('-fsanitize=address')
