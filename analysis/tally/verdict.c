@@ -1,6 +1,7 @@
 /* The end of the report: what did not finish, the warnings, how busy the devices were, and whether it is all.
  */
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 
 #include "compare.h"
@@ -152,6 +153,29 @@ static void print_warnings(struct run *run, struct report *report)
     print_rest(report, shown, run->warnings->len);
 }
 
+/* Without this, the report of a crash would read like that of a whole run. */
+static void print_signals(const struct run *run, struct report *report)
+{
+    for (int signal = 1; signal < NSIG; signal++) {
+        guint count = 0;
+        int lowest_rank = INT_MAX;
+        for (guint i = 0; i < run->parts->len; i++) {
+            const struct part *part = run->parts->pdata[i];
+            if (!part->ended || part->end.signal != (uint32_t)signal)
+                continue;
+            count++;
+            lowest_rank = MIN(lowest_rank, part->begin.rank);
+        }
+        if (!count)
+            continue;
+        g_autofree char *who = lowest_rank < 0 ? g_strdup("The program was")
+                               : count == 1
+                                   ? g_strdup_printf("Rank %d was", lowest_rank)
+                                   : g_strdup_printf("Rank %d and %u more were", lowest_rank, count - 1);
+        report_line(report, STYLE_WARNING, "%s ended by signal %d (%s).", who, signal, g_strsignal(signal));
+    }
+}
+
 static void print_wall(const struct verdict *verdict, struct report *report)
 {
     const struct run *run = verdict->run;
@@ -245,6 +269,7 @@ static void print_verdict(void *self, struct report *report)
     if (hint_for(run, rows)) {
         report_line(report, STYLE_PLAIN, "iprof-c: %s", hint_for(run, rows));
     } else {
+        print_signals(run, report);
         print_wall(verdict, report);
         print_completeness(run, rows, report);
     }

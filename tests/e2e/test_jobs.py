@@ -167,6 +167,18 @@ def test_failing_rank_exits_at_once_with_its_status(iprof):
     assert iprof.replay("run").calls(CALL) == 4
 
 
+def test_report_says_which_ranks_a_signal_ended(iprof):
+    def ended(run):
+        return [line for line in iprof("-r", run).stdout.splitlines() if "signal" in line]
+
+    for rank, ending in enumerate(["exit 1", "kill -TERM $$", "kill -KILL $$", "kill -TERM $$"]):
+        iprof("--no-analysis", "--trace-output", "job", "sh", "-c", f"{CL_CALLS} 4; {ending}", env=slurm(rank, 4))
+    assert ended("job") == ["Rank 2 was ended by signal 9 (Killed).",
+                            "Rank 1 and 1 more were ended by signal 15 (Terminated)."]
+    iprof("--trace-output", "alone", "sh", "-c", f"{CL_CALLS} 4; kill -KILL $$")
+    assert ended("alone") == ["The program was ended by signal 9 (Killed)."]
+
+
 @pytest.mark.parametrize("variables, job", [
     ({"SLURM_PROCID": 2, "SLURM_NTASKS": 3, "SLURM_JOB_ID": 9, "SLURM_STEP_ID": 4, "PMI_RANK": 2}, "2 9.4"),
     ({"SLURM_PROCID": 0, "SLURM_NTASKS": 3, "SLURM_JOB_ID": 9}, None),
