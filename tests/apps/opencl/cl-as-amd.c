@@ -23,12 +23,12 @@ cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *co
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t bytes, void *value, size_t *needed)
 {
     __typeof__(&clGetDeviceInfo) next = dlsym(RTLD_NEXT, "clGetDeviceInfo");
+    const char *bus = getenv("CL_AS_AMD_BUS");
     if (name == CL_DEVICE_EXTENSIONS)
         snprintf(value, bytes, "cl_amd_device_attribute_query");
-    else if (name == CL_DEVICE_TOPOLOGY_AMD)
-        *(cl_device_topology_amd *)value =
-            (cl_device_topology_amd){.pcie = {.type = CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD,
-                                              .bus = (cl_char)strtol(getenv("CL_AS_AMD_BUS"), NULL, 0)}};
+    else if (name == CL_DEVICE_TOPOLOGY_AMD && bus)
+        *(cl_device_topology_amd *)value = (cl_device_topology_amd){
+            .pcie = {.type = CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD, .bus = (cl_char)strtol(bus, NULL, 0)}};
     else
         return next(device, name, bytes, value, needed);
     return CL_SUCCESS;
