@@ -47,13 +47,13 @@ class AddedCpu:
 
 def calls(rig):
     default = rig.iprof("--no-analysis")
-    command = [OPENCL, "calls", MILLION]
+    command, mixed = [OPENCL, "calls", MILLION], [OPENCL, "mixed", MILLION]
     ways = {"paused": rig.iprof("--no-analysis", "--start-paused"),
             "filtered out": rig.iprof("--no-analysis", "--exclude", "clGetDeviceInfo"),
             "--no-timeline": rig.iprof("--no-analysis", "--no-timeline"), "floor": rig.floor, "default": default}
     cases = {name: (way, command) for name, way in ways.items()}
-    cases |= {"three functions in turn": (default, [OPENCL, "mixed", MILLION]),
-              "two threads": (default, [*command, 2]), "plain pair": (rig.pair, command),
+    cases |= {"two threads": (default, [*command, 2]), "three functions in turn": (default, mixed),
+              "their floor": (rig.floor, mixed), "plain pair": (rig.pair, command),
               "--args": (rig.iprof("--no-analysis", "--args"), command)}
     if rig.peer:
         cases |= {"peer, tally": (rig.cliloader("--host-timing"), command),
@@ -61,7 +61,7 @@ def calls(rig):
     added = AddedCpu(rig, cases)
     for name in cases:
         row(f"Added CPU per call: {name}", added.ns(name), "ns", 3 if name in ("paused", "filtered out") else None)
-    for name, yardstick, limit in [("default", "floor", 1.5), ("three functions in turn", "floor", 1.5),
+    for name, yardstick, limit in [("default", "floor", 1.5), ("three functions in turn", "their floor", 1.5),
                                    ("default", "plain pair", 0.125), ("default", "peer, tally", 0.333),
                                    ("two threads", "default", 1.15), ("--args", "plain pair", 1.3)]:
         if yardstick in cases:
