@@ -13,7 +13,8 @@ enum gate {
     GATE_UNDECIDED,
     GATE_CLOSED, /* not recorded */
     GATE_OPEN,
-    GATE_DETAILED, /* recorded with arguments or a stack */
+    GATE_OPEN_SLOWLY, /* timed by the system clock, for want of a cycle counter */
+    GATE_DETAILED,    /* recorded with arguments or a stack */
 };
 
 struct function {

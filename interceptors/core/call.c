@@ -53,7 +53,9 @@ static struct thread *thread_with_room(void)
 bool call_begin_slowly(struct call *call, struct function *function, const void *return_address,
                        const void *stack_pointer)
 {
-    call_prepare(call, function, false);
+    call_prepare(call, false);
+    call->function = function->id;
+    call->real = RELAXED(function->real);
     if (unlikely(!call->real))
         call->real = function_bind(function, return_address);
     void *bound = call->real;
@@ -85,7 +87,9 @@ bool call_begin_slowly(struct call *call, struct function *function, const void 
     uint64_t ticks;
     while (!record_fits(RELAXED(block->used), ticks = record_ticks(block)))
         block_close(thread);
-    call_open(call, block, RELAXED(block->depth), RELAXED(block->used), stack_pointer, ticks);
+    call->depth = (uint8_t)RELAXED(block->depth);
+    call_open(call, block, RELAXED(block->used), call->depth, call->caller, call->function, stack_pointer,
+              ticks);
     call->recorded = true;
     call->detailed = gate == GATE_DETAILED;
     if (call->detailed && gate_takes_stack(function) && call->caller == IPROF_CALLER_PROGRAM)

@@ -24,65 +24,62 @@ struct call {
     struct guest guest;
 };
 
-/* True if a wrapper that has no hooks can go straight to function->real. */
-ALWAYS_INLINE bool call_is_skipped(const struct function *function)
+enum call_route {
+    CALL_USUAL,   /* try call_begin_usual() */
+    CALL_SKIPPED, /* a wrapper that has no hooks can go straight to function->real */
+    CALL_SLOW,
+};
+
+ALWAYS_INLINE enum call_route call_route(const struct function *function, const void *return_address)
 {
     enum gate gate = atomic_load_explicit(&function->gate, memory_order_acquire);
-    return unlikely(gate == GATE_CLOSED || (process_is_paused() && gate != GATE_UNDECIDED)) &&
-           caller_is_unambiguous(__builtin_return_address(0));
+    if (gate == GATE_CLOSED || process_is_paused())
+        return likely(gate != GATE_UNDECIDED && caller_is_unambiguous(return_address)) ? CALL_SKIPPED
+                                                                                       : CALL_SLOW;
+    return likely(gate == GATE_OPEN && caller_is_known_program(return_address)) ? CALL_USUAL : CALL_SLOW;
 }
 
-ALWAYS_INLINE void call_prepare(struct call *call, const struct function *function, bool recorded)
+/* Sets what call_open() does not. */
+ALWAYS_INLINE void call_prepare(struct call *call, bool recorded)
 {
-    call->real = RELAXED(function->real);
-    call->function = function->id;
     call->caller = IPROF_CALLER_PROGRAM;
+    call->depth = 0;
     call->recorded = call->hooked = recorded;
     call->detailed = call->failed = false;
     call->stack = 0;
 }
 
-/* Gives the call a frame and a record in the open block, which has room. */
-ALWAYS_INLINE void call_open(struct call *call, struct iprof_workspace *block, uint32_t depth, uint32_t slot,
-                             const void *stack_pointer, uint64_t ticks)
+/* Gives the call its identity, a frame, and a record in the open block, which has room. */
+ALWAYS_INLINE void call_open(struct call *call, struct iprof_workspace *block, uint32_t slot, uint32_t depth,
+                             uint8_t caller, uint16_t function, const void *stack_pointer, uint64_t ticks)
 {
-    uint16_t function = call->function;
-    uint8_t caller = call->caller;
     struct iprof_shared_frame *frame = &block->frames[depth];
     frame->call = call->number = iprof_call_number(RELAXED(block->number), slot);
+    frame->function = call->function = function;
     call->thread = block->thread;
-    call->depth = (uint8_t)depth;
     frame->owner = call;
     frame->stack_pointer = stack_pointer;
-    frame->function = function;
     frame->caller = caller;
-    record_open(
-        block, slot,
-        (struct iprof_record){
-            .start = (uint32_t)ticks, .function = function, .depth = (uint8_t)depth, .caller = caller});
+    record_open(block, slot, depth, caller, function, ticks);
 }
 
-/* The last two arguments of the three functions below, in the function that the program called. */
-#define CALL_SITE __builtin_return_address(0), __builtin_dwarf_cfa()
+/* These two, in the function that the program called. */
+#define RETURN_ADDRESS __builtin_return_address(0)
+#define STACK_POINTER __builtin_dwarf_cfa()
 
-/* Starts the clock of the usual call: from the program, inside no other, with no details, into a block that
- * has room. For any other it does nothing, and returns false. It calls nothing, so arguments stay in their
- * registers. */
-HOT_PATH bool call_begin_usual(struct call *call, struct function *function, const void *return_address,
-                               const void *stack_pointer)
+/* Starts the clock of the usual call: on CALL_USUAL, inside no other, into a block that has room. For any
+ * other it does nothing, and returns false. It calls nothing, so arguments stay in their registers. It sets
+ * only what call_end_usual() needs. */
+HOT_PATH bool call_begin_usual(struct call *call, const struct function *function, const void *stack_pointer)
 {
     struct iprof_workspace *block = this_workspace;
-    if (unlikely(atomic_load_explicit(&function->gate, memory_order_acquire) != GATE_OPEN ||
-                 process_is_paused() || !block || RELAXED(block->depth) || !this_process.use_cycle_counter ||
-                 !caller_is_known_program(return_address)))
+    if (unlikely(!block || RELAXED(block->depth)))
         return false;
     uint64_t ticks = iprof_cycles() - block->start_ticks;
     uint32_t slot = RELAXED(block->used);
     if (unlikely(!record_fits(slot, ticks)))
         return false;
-
-    call_prepare(call, function, true);
-    call_open(call, block, 0, slot, stack_pointer, ticks);
+    call_open(call, block, slot, 0, IPROF_CALLER_PROGRAM, function->id, stack_pointer, ticks);
     return true;
 }
 
@@ -96,14 +93,26 @@ bool call_begin_slowly(struct call *call, struct function *function, const void 
 ALWAYS_INLINE bool call_begin(struct call *call, struct function *function, const void *return_address,
                               const void *stack_pointer)
 {
-    return call_begin_usual(call, function, return_address, stack_pointer) ||
-           call_begin_slowly(call, function, return_address, stack_pointer);
+    if (unlikely(call_route(function, return_address) != CALL_USUAL ||
+                 !call_begin_usual(call, function, stack_pointer)))
+        return call_begin_slowly(call, function, return_address, stack_pointer);
+    call_prepare(call, true);
+    call->real = RELAXED(function->real);
+    return true;
 }
 
 /* Starts the clock again, so that our own work since call_begin() is not charged to the call. */
 void call_restart(struct call *call) SHARED(call_restart);
 
 void call_end_slowly(struct call *call, uint64_t ticks, int32_t status) SHARED(call_end_slowly);
+
+/* Whether nothing has been recorded since the call began, and its end fits the block. */
+ALWAYS_INLINE bool call_is_latest(const struct call *call, const struct iprof_workspace *block, uint32_t slot,
+                                  uint64_t ticks)
+{
+    return call->number == iprof_call_number(RELAXED(block->number), slot) && call->thread == block->thread &&
+           record_fits(0, ticks);
+}
 
 HOT_PATH void call_end(struct call *call, int32_t status, bool failed)
 {
@@ -112,13 +121,28 @@ HOT_PATH void call_end(struct call *call, int32_t status, bool failed)
     if (unlikely(!call->recorded || !block))
         return;
     uint64_t ticks = record_ticks(block);
-    /* The usual end: nothing has been recorded since the call began. */
     uint32_t slot = RELAXED(block->used) - 1;
-    if (likely(!failed && !call->stack && call->number == iprof_call_number(RELAXED(block->number), slot) &&
-               call->thread == block->thread && record_fits(0, ticks)))
+    if (likely(!failed && !call->stack && call_is_latest(call, block, slot, ticks)))
         record_close(block, slot, call->depth, call->caller, IPROF_RECORD_DONE, ticks, status);
     else
         call_end_slowly(call, ticks, status);
+}
+
+/* Ends what call_begin_usual() began. Out of line, it leaves the wrapper no registers to save for it. */
+__attribute__((unused)) NEVER_INLINE void call_end_usual(struct call *call, int32_t status, bool failed)
+{
+    struct iprof_workspace *block = this_workspace;
+    if (unlikely(!block))
+        return;
+    uint64_t ticks = iprof_cycles() - block->start_ticks;
+    uint32_t slot = RELAXED(block->used) - 1;
+    if (likely(!failed && call_is_latest(call, block, slot, ticks))) {
+        record_close(block, slot, 0, IPROF_CALLER_PROGRAM, IPROF_RECORD_DONE, ticks, status);
+        return;
+    }
+    call_prepare(call, true);
+    call->failed = failed;
+    call_end_slowly(call, ticks, status);
 }
 
 /* Brackets a hook: `if (hook_enter(call)) { ...; hook_leave(call); }` */

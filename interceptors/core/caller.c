@@ -48,7 +48,7 @@ unsigned caller_classify(const void *return_address)
     unsigned caller = (uint8_t)known;
     atomic_store_explicit(&cache_in_use, true, memory_order_relaxed);
     atomic_store_explicit(caller_cache_entry(return_address),
-                          (uint64_t)(uintptr_t)return_address << 8 | caller, memory_order_relaxed);
+                          (uint64_t)caller << CALLER_SHIFT | (uintptr_t)return_address, memory_order_relaxed);
     return caller;
 }
 

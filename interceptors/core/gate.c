@@ -16,7 +16,9 @@ static enum gate decide(const struct function *function)
         (mode == IPROF_MODE_DEFAULT && function->class_ == IPROF_CLASS_ATOMIC) ||
         (mode == IPROF_MODE_MINIMAL && !moves_or_waits(function)))
         return GATE_CLOSED;
-    return process_records(IPROF_RECORD_ARGS) || gate_takes_stack(function) ? GATE_DETAILED : GATE_OPEN;
+    if (process_records(IPROF_RECORD_ARGS) || gate_takes_stack(function))
+        return GATE_DETAILED;
+    return this_process.use_cycle_counter ? GATE_OPEN : GATE_OPEN_SLOWLY;
 }
 
 struct census {

@@ -24,10 +24,15 @@ ALWAYS_INLINE bool record_fits(uint32_t slot, uint64_t ticks)
     return slot < IPROF_BLOCK_SLOTS && ticks < this_process.block_ticks;
 }
 
-ALWAYS_INLINE void record_open(struct iprof_workspace *block, uint32_t slot, struct iprof_record record)
+ALWAYS_INLINE void record_open(struct iprof_workspace *block, uint32_t slot, uint32_t depth, unsigned caller,
+                               uint16_t function, uint64_t ticks)
 {
-    memcpy(&block->records[slot], &record, sizeof record);
-    PUBLISH(block->depth, record.depth + 1u);
+    /* As the format's two words: from the members, compilers make slower code. The ticks fit `start`. */
+    uint64_t second = function | depth << 16 | caller << 28;
+    char *record = (char *)&block->records[slot];
+    memcpy(record, &ticks, sizeof ticks);
+    memcpy(record + sizeof ticks, &second, sizeof second);
+    PUBLISH(block->depth, depth + 1);
     PUBLISH(block->used, slot + 1);
 }
 

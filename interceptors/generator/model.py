@@ -8,7 +8,8 @@ from headers import Clang, Declarations, Prototype, Variable
 
 MISSING_PREFIX = "missing_"  # of a prototype that counts only if the vendor's headers have none
 MAX_FUNCTIONS = 1024  # IPROF_FUNCTION_BITS
-WRAPPER_VARIABLES = ("call", "facts", "result", "status", "own_status", "given")
+WRAPPER_VARIABLES = ("call", "facts", "result", "status", "own_status", "given", "route", "return_address",
+                     "stack_pointer")
 FUNCTION_SETTINGS = ("name", "hook", "benign", "absent")  # every other key is a member of the hook's struct
 
 

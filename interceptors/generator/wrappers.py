@@ -39,9 +39,10 @@ def without_runtime(function: Function) -> list[str]:
     return [*lines, f"return {function.absent or f'({function.returns}){{0}}'};"]
 
 
-def end_of_call(api: Api, function: Function) -> str:
+def outcome(api: Api, function: Function) -> str:
+    """The call's status and whether that is a failure, as two arguments."""
     if not function.status_type:
-        return "call_end(&call, 0, false);"
+        return "0, false"
     status = f"*{function.status_parameter}" if function.status_parameter else "result"
     known = api.statuses[function.status_type.name]
     benign = [value for value, name in known.items() if matches(name, function.benign)]
@@ -50,7 +51,7 @@ def end_of_call(api: Api, function: Function) -> str:
         failed = "false"
     if function.status_type.offset:
         status = f"{status} ? {status} + {function.status_type.offset} : 0"
-    return f"call_end(&call, {status}, {failed});"
+    return f"{status}, {failed}"
 
 
 def in_hook(lines: list[str]) -> list[str]:
@@ -76,8 +77,8 @@ def hook_after(hook: Hook) -> list[str]:
     return in_hook([*lines, "result = facts.result;"] if hook.takes_result else lines)
 
 
-def real_call(function: Function) -> list[str]:
-    call = invocation(function, "call.real")
+def real_call(function: Function, pointer: str) -> list[str]:
+    call = invocation(function, pointer)
     hook = function.hook
     answered = f"call.hooked && {hook.name}_instead(&call, &facts)" if hook and "instead" in hook.stages else None
     if function.returns == "void":
@@ -129,7 +130,7 @@ def any_call(api: Api, function: Function, begin: str) -> list[str]:
         body.append("call_restart(&call);")
     else:
         body += ["if (unlikely(call.detailed))", "    call_restart(&call);"]
-    body += [*real_call(function), end_of_call(api, function)]
+    body += [*real_call(function, "call.real"), f"call_end(&call, {outcome(api, function)});"]
     if function.hook:
         body += hook_after(function.hook)
     return body + record_exit(function) + return_result(function)
@@ -142,20 +143,25 @@ def definition(head: str, body: list[str]) -> list[str]:
 def wrapper(api: Api, function: Function) -> list[str]:
     entry = f"&FUNCTION({function.symbol})"
     head = f"INTERPOSED {signature(function)}"
+    site = "RETURN_ADDRESS, STACK_POINTER"
     if function.hook:
-        return definition(head, any_call(api, function, f"call_begin(&call, {entry}, CALL_SITE)"))
+        return definition(head, any_call(api, function, f"call_begin(&call, {entry}, {site})"))
 
     # With the rest in a function of its own, the usual call has no arguments to keep and few registers to save.
     unusual = f"unusual_{function.symbol}"
     parameters = [*map(declare, function.parameters), "const void *return_address", "const void *stack_pointer"]
-    arguments = [*(parameter.name for parameter in function.parameters), "CALL_SITE"]
+    arguments = [*(parameter.name for parameter in function.parameters), site]
     rest = definition(f"NEVER_INLINE {declare(Variable(unusual, function.returns))}({', '.join(parameters)})",
                       any_call(api, function, f"call_begin_slowly(&call, {entry}, return_address, stack_pointer)"))
+    real = f"RELAXED(FUNCTION({function.symbol}).real)"
     return rest + definition(head, [
-        f"if (call_is_skipped({entry}))", f"    return {invocation(function, f'FUNCTION({function.symbol}).real')};",
+        f"enum call_route route = call_route({entry}, RETURN_ADDRESS);",
+        "if (route == CALL_SKIPPED)", f"    return {invocation(function, real)};",
         "struct call call;",
-        f"if (!call_begin_usual(&call, {entry}, CALL_SITE))", f"    return {unusual}({', '.join(arguments)});",
-        *own_status(function), *real_call(function), end_of_call(api, function), *return_result(function)])
+        f"if (route == CALL_SLOW || !call_begin_usual(&call, {entry}, STACK_POINTER))",
+        f"    return {unusual}({', '.join(arguments)});",
+        *own_status(function), *real_call(function, real), f"call_end_usual(&call, {outcome(api, function)});",
+        *return_result(function)])
 
 
 def header(api: Api) -> str:

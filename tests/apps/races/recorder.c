@@ -58,7 +58,7 @@ static void submit(const struct call *call, unsigned round)
 __attribute__((noinline)) static void inner(bool fails)
 {
     struct call call;
-    call_begin(&call, &functions[0], CALL_SITE);
+    call_begin(&call, &functions[0], RETURN_ADDRESS, STACK_POINTER);
     call_end(&call, -fails, fails);
 }
 
@@ -66,7 +66,7 @@ __attribute__((noinline)) static void outer(unsigned round)
 {
     struct call call;
     struct allocation found;
-    call_begin(&call, &functions[1], CALL_SITE);
+    call_begin(&call, &functions[1], RETURN_ADDRESS, STACK_POINTER);
     inner(round % 7 == 0);
     call_end(&call, 0, false);
     require(hook_enter(&call), "a hook did not run");
