@@ -33,10 +33,13 @@ enum call_route {
 ALWAYS_INLINE enum call_route call_route(const struct function *function, const void *return_address)
 {
     enum gate gate = atomic_load_explicit(&function->gate, memory_order_acquire);
-    if (gate == GATE_CLOSED || process_is_paused())
-        return likely(gate != GATE_UNDECIDED && caller_is_unambiguous(return_address)) ? CALL_SKIPPED
-                                                                                       : CALL_SLOW;
-    return likely(gate == GATE_OPEN && caller_is_known_program(return_address)) ? CALL_USUAL : CALL_SLOW;
+    if (likely(gate == GATE_OPEN)) {
+        if (likely(!process_is_paused()))
+            return likely(caller_is_known_program(return_address)) ? CALL_USUAL : CALL_SLOW;
+    } else if (gate != GATE_CLOSED && (gate == GATE_UNDECIDED || !process_is_paused())) {
+        return CALL_SLOW; /* until a gate is decided, another thread may be attaching the process */
+    }
+    return likely(caller_is_unambiguous(return_address)) ? CALL_SKIPPED : CALL_SLOW;
 }
 
 /* Sets what call_open() does not. */
