@@ -6,6 +6,7 @@ import select
 import shutil
 import signal
 import stat
+import struct
 import subprocess
 import tempfile
 from contextlib import ExitStack
@@ -441,9 +442,11 @@ def test_samples_agree_with_the_process_and_with_sysfs(tmp_path):
     with Running(tmp_path, "--sample", CL_CALLS, 1, 1, "wait", before=in_namespaces(setup)) as running:
         program = running.ready().pid_of("cl-calls")
         size = 1024 * int(proc_file(program, "status").split("VmSize:")[1].split()[0])
-        eventually(lambda: any(value == pytest.approx(size, 1e-5) and f"pid = {program}," in line
-                               for line, value in samples("Virtual memory (bytes)")), "its size is sampled")
+        eventually(lambda: any(struct.pack("<d", size) in path.read_bytes()
+                               for path in running.directory.rglob("events_*")), "its size is sampled")
         recording = running.finish()
+    assert any(value == pytest.approx(size, 1e-5) and f"pid = {program}," in line
+               for line, value in samples("Virtual memory (bytes)"))
     assert all(f"pid = {program}," in line for line, _ in samples("Resident memory (bytes)"))
     for name, expected in [("GPU load (%)", 73), ("GPU memory used (bytes)", 4096), ("GPU power (W)", 550.5)]:
         assert {('"0000:01:00.0"' in line, value) for line, value in samples(name)} == {(True, expected)}

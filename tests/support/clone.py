@@ -34,7 +34,7 @@ class Rank:
     def __init__(self, directory):
         self.files = {path.relative_to(directory): path.read_bytes() for path in directory.rglob("*") if path.is_file()}
         packed = (directory / "summary/totals.packed").read_bytes()
-        self.uuids = [data[4:20] for path, data in self.files.items() if path.name == "metadata"]
+        self.uuids = {data[4:20] for path, data in self.files.items() if path.match("events_*[0-9]") and data}
         fields = packed[PACKED_HEAD.size + PACKED_RECORD.size:]
         self.part_id = fields[3:8]
         self.start = fields[:12]  # process and format

@@ -108,6 +108,19 @@ static void a_damaged_copy_is_refused_whole_or_read_within_its_bounds(void)
     g_assert_cmpuint(MIN(outcomes[false], outcomes[true]), >, 100);
 }
 
+static void a_copy_belongs_to_its_trace_also_if_the_metadata_is_text(void)
+{
+    char text[] = "/* CTF 1.8 */\n\ntrace {\n\tuuid = \"7efd2d35-0000-4000-8000-00000000000a\";";
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autoptr(GByteArray) given = g_byte_array_new();
+    write_file(metadata, text, strlen(text));
+    g_byte_array_unref(write_any_events(random));
+    g_assert_true(packed_read(trace, take, given));
+    *strrchr(text, 'a') = 'b';
+    write_file(metadata, text, strlen(text));
+    g_assert_false(packed_read(trace, take, given));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -120,6 +133,7 @@ int main(int argc, char **argv)
 
     g_test_add_func("/packed/round-trip", every_event_comes_back_as_it_went_in);
     g_test_add_func("/packed/damage", a_damaged_copy_is_refused_whole_or_read_within_its_bounds);
+    g_test_add_func("/packed/text-metadata", a_copy_belongs_to_its_trace_also_if_the_metadata_is_text);
     int status = g_test_run();
     for (char **path = (char *[]){copy, metadata, trace, directory, NULL}; *path; path++)
         g_remove(*path);

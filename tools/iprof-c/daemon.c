@@ -45,6 +45,7 @@ static void give_up_on_daemon(int signal_number)
 void daemon_begin_commands(const struct daemon *daemon)
 {
     setenv("LTTNG_HOME", daemon->home->path, true);
+    unsetenv("LTTNG_RUNDIR"); /* from 2.14, it would lead to the user's own daemon */
     /* Members of the tracing group would be sent to the system-wide daemon. No group can have this name. */
     lttng_set_tracing_group("iprof-c:none");
     commanded = daemon->pid;
@@ -66,6 +67,7 @@ void daemon_end_commands(void)
 char **daemon_client_environment(char **environment, const char *home)
 {
     environment = g_environ_setenv(environment, "LTTNG_HOME", home, true);
+    environment = g_environ_unsetenv(environment, "LTTNG_UST_APP_PATH"); /* from 2.14, it overrides that */
     environment = g_environ_setenv(environment, "LTTNG_UST_ALLOW_BLOCKING", "1", true);
     environment = g_environ_setenv(environment, "LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", false);
     /* In milliseconds. After the default of 3 s, a process on a busy node would go on unrecorded. */
@@ -117,7 +119,7 @@ char *daemon_find(GError **error)
     if (!path && access(BUILT_WITH_SESSIOND, X_OK) == 0)
         path = g_strdup(BUILT_WITH_SESSIOND);
     if (!path)
-        set_error(error, "lttng-sessiond is not on PATH. Install LTTng 2.13 (Debian: lttng-tools).");
+        set_error(error, "lttng-sessiond is not on PATH. Install LTTng (Debian: lttng-tools).");
     return path;
 }
 

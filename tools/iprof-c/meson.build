@@ -52,13 +52,13 @@ launcher_sources = files(
   'witness.c',
   'writer.c',
 )
+lttng_ctl_dep = dependency('lttng-ctl', version: '>= 2.13')
 launcher_dependencies = [
   dependency('babeltrace2', version: '>= 2.0'),
   dependency('glib-2.0', version: '>= 2.66'),
-  dependency('libelf'),
   dependency('libdw', version: '>= 0.175'),
   dependency('libelf'),
-  dependency('lttng-ctl', version: '>= 2.13'),
+  lttng_ctl_dep,
   dependency('lttng-ust').partial_dependency(compile_args: true, includes: true),
   dependency('zlib'),
   cc.find_library('m'),
@@ -86,6 +86,7 @@ sessiond = find_program('lttng-sessiond', required: false)
 iprof_c = executable('iprof-c', launcher_sources, catalog_source,
   c_args: ['-DINSTALLED_BINDIR="@0@"'.format(installed_bindir),
            '-DLIBDIR_FROM_BINDIR="@0@"'.format('/'.join(libdir_steps)),
+           '-DLTTNG_TOOLS_MINOR=' + lttng_ctl_dep.version().split('.')[1],
            '-DBUILT_WITH_SESSIOND="@0@"'.format(sessiond.found() ? sessiond.full_path() : '')],
   include_directories: contracts,
   dependencies: launcher_dependencies,

@@ -38,6 +38,29 @@ struct record {
     uint32_t bytes; /* of the fields */
 };
 
+/* Later versions of LTTng write the metadata as plain text, which names the UUID near its start. */
+static bool read_uuid(int metadata, uint8_t uuid[16])
+{
+    static const char key[] = "uuid = \"";
+    char start[256] = "";
+    ssize_t bytes = pread(metadata, start, sizeof start - 1, 0);
+    if (!g_str_has_prefix(start, "/* CTF")) {
+        memcpy(uuid, start + UUID_OFFSET, 16);
+        return bytes >= UUID_OFFSET + 16;
+    }
+    const char *digits = strstr(start, key);
+    if (!digits)
+        return false;
+    digits += strlen(key);
+    for (int i = 0; i < 16; i++, digits += 2) {
+        digits += *digits == '-';
+        if (!g_ascii_isxdigit(digits[0]) || !g_ascii_isxdigit(digits[1]))
+            return false;
+        uuid[i] = (uint8_t)(g_ascii_xdigit_value(digits[0]) << 4 | g_ascii_xdigit_value(digits[1]));
+    }
+    return true;
+}
+
 static bool stamp_trace(const char *trace, struct stamp *stamp)
 {
     DIR *directory = opendir(trace);
@@ -53,7 +76,7 @@ static bool stamp_trace(const char *trace, struct stamp *stamp)
     closedir(directory);
     if (metadata < 0)
         return false;
-    bool ok = pread(metadata, stamp->uuid, sizeof stamp->uuid, UUID_OFFSET) == sizeof stamp->uuid;
+    bool ok = read_uuid(metadata, stamp->uuid);
     close(metadata);
     return ok;
 }

@@ -120,7 +120,7 @@ static uint64_t walk_metadata(struct source source, GString *text)
     return offset;
 }
 
-/* Only LTTng's metadata comes in packets. */
+/* Only older LTTng's metadata comes in packets. */
 static bool is_plain_text(struct source source)
 {
     char start[6];

@@ -85,12 +85,27 @@ static int enable_events(struct lttng_handle *handle, const char *pattern)
     return MIN(result, 0);
 }
 
+static int create_session(const char *output)
+{
+    struct lttng_session_descriptor *descriptor = lttng_session_descriptor_local_create(SESSION_NAME, output);
+    if (!descriptor)
+        return -LTTNG_ERR_NOMEM;
+#if LTTNG_TOOLS_MINOR >= 15
+    /* From 2.15 the default is CTF 2, which Babeltrace 2.0 on another machine could not read. */
+    lttng_session_descriptor_set_trace_format(descriptor, LTTNG_TRACE_FORMAT_CTF_1_8);
+#endif
+    enum lttng_error_code code = lttng_create_session_ext(descriptor);
+    lttng_session_descriptor_destroy(descriptor);
+    return code == LTTNG_OK ? 0 : -(int)code;
+}
+
 static int configure(const char *output, struct session_buffers buffers, bool arguments)
 {
     struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_PID};
     struct lttng_handle *handle = lttng_create_handle(SESSION_NAME, &domain);
-    int result = handle ? lttng_create_session(SESSION_NAME, output) : -LTTNG_ERR_NOMEM;
-    if (result == 0)
+    int result = handle ? create_session(output) : -LTTNG_ERR_NOMEM;
+    /* Its timer keeps a trace readable if the daemons are killed. Later versions hang on this, or refuse. */
+    if (result == 0 && LTTNG_TOOLS_MINOR < 14)
         result = enable_channel(handle, "metadata", (struct session_buffers){METADATA_SUBBUFFER_BYTES, 2, 0});
     if (result == 0)
         result = enable_channel(handle, CHANNEL_NAME, buffers);
