@@ -62,6 +62,7 @@ static int enable_channel(struct lttng_handle *handle, const char *name, struct 
     if (!channel)
         return -LTTNG_ERR_NOMEM;
     g_strlcpy(channel->name, name, sizeof channel->name);
+    channel->enabled = 1; /* LTTng 2.16 takes this at its word */
     channel->attr.subbuf_size = buffers.subbuffer_bytes;
     channel->attr.num_subbuf = buffers.subbuffers;
     channel->attr.switch_timer_interval = SWITCH_TIMER_US;
