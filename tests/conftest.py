@@ -25,7 +25,6 @@ BEYOND_ASAN = {
     "test_deepbind": "refuses RTLD_DEEPBIND",
     "test_library_opened_after_a_failed_deepbind": "refuses RTLD_DEEPBIND",
     "test_runtime_in_a_namespace_of_its_own": "cannot be loaded a second time",
-    "test_calls_from_deeper_in_the_stack": "pads frames, so that an abandoned one is not overwritten",
     "test_exceptions_keep_their_unwinder": "stands in for the unwinder",
     "test_first_stack_fits_the_smallest_thread": "makes every frame larger",
 }

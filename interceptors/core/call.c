@@ -54,6 +54,7 @@ bool call_begin_slowly(struct call *call, struct function *function, const void 
                        const void *stack_pointer)
 {
     call_prepare(call, false);
+    call->return_address = return_address;
     call->function = function->id;
     call->real = RELAXED(function->real);
     if (unlikely(!call->real))

@@ -10,6 +10,7 @@
 /* Lives in the wrapper's frame. */
 struct call {
     void *real;
+    const void *return_address;
     uint64_t number; /* with `thread`, its identity in events */
     uint32_t thread;
     uint16_t function;
@@ -73,8 +74,10 @@ ALWAYS_INLINE void call_open(struct call *call, struct iprof_workspace *block, u
 /* Starts the clock of the usual call: on CALL_USUAL, inside no other, into a block that has room. For any
  * other it does nothing, and returns false. It calls nothing, so arguments stay in their registers. It sets
  * only what call_end_usual() needs. */
-HOT_PATH bool call_begin_usual(struct call *call, const struct function *function, const void *stack_pointer)
+HOT_PATH bool call_begin_usual(struct call *call, const struct function *function, const void *return_address,
+                               const void *stack_pointer)
 {
+    call->return_address = return_address;
     struct iprof_workspace *block = this_workspace;
     if (unlikely(!block || RELAXED(block->depth)))
         return false;
@@ -97,7 +100,7 @@ ALWAYS_INLINE bool call_begin(struct call *call, struct function *function, cons
                               const void *stack_pointer)
 {
     if (unlikely(call_route(function, return_address) != CALL_USUAL ||
-                 !call_begin_usual(call, function, stack_pointer)))
+                 !call_begin_usual(call, function, return_address, stack_pointer)))
         return call_begin_slowly(call, function, return_address, stack_pointer);
     call_prepare(call, true);
     call->real = RELAXED(function->real);

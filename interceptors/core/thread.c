@@ -148,8 +148,14 @@ __attribute__((no_sanitize("address"))) static bool is_alive(const struct iprof_
 {
     if (!frame->stack_pointer || !stack_pointer)
         return true;
-    return stack_pointer < frame->stack_pointer && frame->owner->number == frame->call &&
-           frame->owner->function == frame->function;
+    if (stack_pointer >= frame->stack_pointer)
+        return false;
+#ifdef __x86_64__
+    /* Whatever the caller calls next puts another return address here. */
+    if (((const void *const *)frame->stack_pointer)[-1] != frame->owner->return_address)
+        return false;
+#endif
+    return frame->owner->number == frame->call && frame->owner->function == frame->function;
 }
 
 void thread_abandon_calls(const void *stack_pointer)

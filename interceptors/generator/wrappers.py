@@ -158,7 +158,7 @@ def wrapper(api: Api, function: Function) -> list[str]:
         f"enum call_route route = call_route({entry}, RETURN_ADDRESS);",
         "if (route == CALL_SKIPPED)", f"    return {invocation(function, real)};",
         "struct call call;",
-        f"if (route == CALL_SLOW || !call_begin_usual(&call, {entry}, STACK_POINTER))",
+        f"if (route == CALL_SLOW || !call_begin_usual(&call, {entry}, {site}))",
         f"    return {unusual}({', '.join(arguments)});",
         *own_status(function), *real_call(function, real), f"call_end_usual(&call, {outcome(api, function)});",
         *return_result(function)])
