@@ -8,7 +8,8 @@ from support.ctf import PACKET_HEAD
 PACKED_HEAD = struct.Struct("<8sII16sQQ")
 PACKED_RECORD = struct.Struct("<II")
 CONTENT_SIZE, PACKET_SIZE = 6, 7  # in a PACKET_HEAD
-INDEX_HEAD_BYTES, INDEX_CONTENT_SIZE_OFFSET = 16, 16
+INDEX_HEAD_BYTES = 16  # each entry after it begins with its packet's offset, size and content size
+PAGE_BYTES = 4096
 
 
 def seal(packed):
@@ -66,12 +67,16 @@ class Rank:
         return bytes(data)
 
     def _rename_in_stream(self, data, index, identity):
-        """The event is in the first packet, whose padding makes up for the change of length."""
-        head = list(PACKET_HEAD.unpack_from(data))
-        head[CONTENT_SIZE] += 8 * (len(identity) - len(self.identity))
-        size = head[PACKET_SIZE] // 8
-        assert self.identity in data[:size] and head[CONTENT_SIZE] <= head[PACKET_SIZE], "no room for the host's name"
-        packet = PACKET_HEAD.pack(*head) + data[PACKET_HEAD.size:size].replace(self.identity, identity)
-        index = bytearray(index)
-        struct.pack_into(">Q", index, INDEX_HEAD_BYTES + INDEX_CONTENT_SIZE_OFFSET, head[CONTENT_SIZE])
-        return packet.ljust(size, b"\0")[:size] + data[size:], index
+        """A packet's padding makes up for the change of length. One that has too little grows by a page."""
+        (entry_bytes,) = struct.unpack_from(">I", index, INDEX_HEAD_BYTES - 4)
+        stream, index = bytearray(), bytearray(index)
+        for entry in range(INDEX_HEAD_BYTES, len(index), entry_bytes):
+            head = list(PACKET_HEAD.unpack_from(data))
+            body = data[PACKET_HEAD.size:head[CONTENT_SIZE] // 8].replace(self.identity, identity)
+            data = data[head[PACKET_SIZE] // 8:]
+            head[CONTENT_SIZE] = 8 * (PACKET_HEAD.size + len(body))
+            if head[CONTENT_SIZE] > head[PACKET_SIZE]:
+                head[PACKET_SIZE] += 8 * PAGE_BYTES
+            struct.pack_into(">QQQ", index, entry, len(stream), head[PACKET_SIZE], head[CONTENT_SIZE])
+            stream += (PACKET_HEAD.pack(*head) + body).ljust(head[PACKET_SIZE] // 8, b"\0")
+        return bytes(stream), bytes(index)
