@@ -2,7 +2,9 @@
 # What the scripts in tools/ share.
 
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-rocm6_prefix=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/iprof-c/rocm-6.3.3
+cache_dir=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/iprof-c
+rocm6_prefix=$cache_dir/rocm-6.3.3
+openmp19_prefix=$cache_dir/openmp-19
 
 # Debian's Python modules are not seen by a python3 from pyenv or conda.
 python=python3
@@ -14,8 +16,9 @@ export python
 configure() {
     local dir=$1 log
     shift
-    local options=(-Dtests=true -Dtest_rocm6= "$@")
+    local options=(-Dtests=true -Dtest_rocm6= -Dtest_openmp19= "$@")
     [ ! -d "$rocm6_prefix/lib" ] || options[1]+=$rocm6_prefix
+    [ ! -d "$openmp19_prefix/lib" ] || options[2]+=$openmp19_prefix
     [ ! -e "$dir/build.ninja" ] || options+=(--reconfigure)
     if ! log=$(meson setup "${options[@]}" "$dir" "$source_dir" 2>&1); then
         echo "$log" >&2

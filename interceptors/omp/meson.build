@@ -13,6 +13,9 @@ endforeach
 foreach version : ['21', '20', '19', '18', '17']
   omp_headers += '/usr/lib/llvm-@0@/lib/clang/@0@/include/omp-tools.h'.format(version)
 endforeach
+if get_option('test_openmp19') != ''
+  omp_headers += get_option('test_openmp19') / 'lib/clang/19/include/omp-tools.h'
+endif
 
 omp_args = []
 foreach header : omp_headers

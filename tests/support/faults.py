@@ -1,10 +1,9 @@
 """Records the programs of tests/apps/advice, and OpenMP programs on the virtual GPU."""
 from functools import partial
 
-from support.programs import built_in
+from support.programs import build_option, built_in
 from support.virtual_gpu import APPS, ROCM6, Facts, VirtualGpu
 
-LLVM_LIBRARIES = "/usr/lib/llvm-19/lib"
 built = partial(built_in, "advice")
 
 
@@ -26,5 +25,5 @@ def record_hip(iprof, stack, *arguments, **settings):
 
 def openmp_environment(directory, **extra):
     variables = VirtualGpu(ROCM6, directory).variables(any_program=True)
-    variables["LD_LIBRARY_PATH"] += f":{LLVM_LIBRARIES}"
+    variables["LD_LIBRARY_PATH"] += f":{build_option('test_openmp19')}/lib"
     return {**variables, "OMP_TARGET_OFFLOAD": "mandatory", "HSA_XNACK": 0, **extra}

@@ -1,7 +1,14 @@
 """Test programs that are built only where their compiler and runtime are."""
+import json
+
 import pytest
 
-from support.product import app
+from support.product import BUILD, app
+
+
+def build_option(name):
+    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    return next(option["value"] for option in options if option["name"] == name)
 
 
 def built_in(folder, name):

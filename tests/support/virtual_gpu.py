@@ -15,7 +15,9 @@ from typing import Optional
 
 import pytest
 
-BUILD = Path(os.environ.get("IPROF_BUILD", "build")).resolve()
+from support.product import BUILD
+from support.programs import build_option
+
 LIBRARY = BUILD / "tests/virtual-gpu/libvirtual-gpu.so"
 AQLPROFILE = BUILD / "tests/virtual-gpu/aqlprofile/libhsa-amd-aqlprofile64.so"
 APPS = BUILD / "tests/apps/rocm"
@@ -78,9 +80,7 @@ class Stack:
         self.program("hsa-app")
         if self.name == "system":
             return {}
-        options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
-        prefix = next(option["value"] for option in options if option["name"] == "test_rocm6")
-        return {"LD_LIBRARY_PATH": f"{prefix}/lib"}
+        return {"LD_LIBRARY_PATH": f"{build_option('test_rocm6')}/lib"}
 
 
 SYSTEM = Stack("system", "mi250x", "it needs hipcc, clang and the ROCm libraries that it uses")

@@ -13,15 +13,14 @@ foreach stack, how : stacks
              build_rpath: how['prefix'] / 'lib', override_options: plain)
 endforeach
 
-if 'rocm6' not in stacks or not fs.exists(llvm19 / 'libomptarget.devicertl.a')
+if not has_openmp
   subdir_done()
 endif
-openmp = [clang19, '-O2', '-g', '-fopenmp', '-L' + llvm19, '-Wl,-rpath,' + llvm19, '-o', '@OUTPUT@']
-offload = ['-DOFFLOAD', '--offload-arch=gfx942', '-nogpulib', llvm19 / 'libomptarget.devicertl.a']
+offload += '-DOFFLOAD'
 tool = custom_target(input: 'ompt-tool.c', output: 'libompt-tool.so', build_by_default: true,
-                     command: [clang19, '-O2', '-shared', '-fPIC', '@INPUT@', '-o', '@OUTPUT@'])
+                     command: [openmp_clang, '-shared', '-fPIC', '@INPUT@', '-o', '@OUTPUT@'])
 tool_object = custom_target(input: 'ompt-tool.c', output: 'ompt-tool.o',
-                            command: [clang19, '-O2', '-c', '-fPIC', '@INPUT@', '-o', '@OUTPUT@'])
+                            command: [openmp_clang, '-c', '-fPIC', '@INPUT@', '-o', '@OUTPUT@'])
 link_tool = ['-L@OUTDIR@', '-lompt-tool', '-Wl,-rpath,$ORIGIN']
 foreach name, extra : {
   'omp-host': [],
@@ -29,6 +28,6 @@ foreach name, extra : {
   'omp-regions-tool-linked': [offload, link_tool],
   'omp-regions-tool-inside': [offload, tool_object],
 }
-  custom_target(input: 'omp-regions.c', output: name, command: [openmp, '@INPUT@', extra], depends: tool,
+  custom_target(input: 'omp-regions.c', output: name, command: [openmp, '-g', '@INPUT@', extra], depends: tool,
                 build_by_default: true)
 endforeach

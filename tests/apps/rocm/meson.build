@@ -109,11 +109,12 @@ if rocrand.found()
 endif
 
 # LLVM's OpenMP runtime opens ROCr by name, so this one needs the stack on LD_LIBRARY_PATH.
-llvm19 = '/usr/lib/llvm-19/lib'
-if 'rocm6' in stacks and fs.exists(llvm19 / 'libomptarget.devicertl.a')
+llvm19 = get_option('test_openmp19') / 'lib'
+has_openmp = 'rocm6' in stacks and get_option('test_openmp19') != ''
+if has_openmp
+  openmp_clang = [clang19, '-O2', '-isystem', llvm19 / 'clang/19/include']
+  openmp = [openmp_clang, '-fopenmp', '-L' + llvm19, '-Wl,-rpath,' + llvm19, '-o', '@OUTPUT@']
+  offload = ['--offload-arch=gfx942', '-nogpulib', llvm19 / 'libomptarget.devicertl.a']
   custom_target(input: meson.project_source_root() / 'examples/zero-copy.c', output: 'zero-copy-rocm6',
-                command: [clang19, '-O2', '-fopenmp', '--offload-arch=gfx942', '-nogpulib', '@INPUT@',
-                          llvm19 / 'libomptarget.devicertl.a', '-L' + llvm19, '-Wl,-rpath,' + llvm19,
-                          '-o', '@OUTPUT@'],
-                build_by_default: true)
+                command: [openmp, '@INPUT@', offload], build_by_default: true)
 endif
