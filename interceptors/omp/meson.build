@@ -10,9 +10,8 @@ foreach name : [rocm_path / 'llvm/bin/clang', 'amdclang', 'clang-21', 'clang-20'
   endif
 endforeach
 # Debian installs it without that compiler, too.
-foreach version : ['21', '20', '19', '18', '17']
-  omp_headers += '/usr/lib/llvm-@0@/lib/clang/@0@/include/omp-tools.h'.format(version)
-endforeach
+omp_headers += run_command('sh', '-c', 'echo /usr/lib/llvm-*/lib/clang/*/include/omp-tools.h',
+                           check: true).stdout().split()
 if get_option('test_openmp19') != ''
   omp_headers += get_option('test_openmp19') / 'lib/clang/19/include/omp-tools.h'
 endif
