@@ -4,6 +4,7 @@
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache_dir=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/iprof-c
 rocm6_prefix=$cache_dir/rocm-6.3.3
+rocm7_prefix=$cache_dir/rocm-7
 openmp19_prefix=$cache_dir/openmp-19
 
 # Debian's Python modules are not seen by a python3 from pyenv or conda.
@@ -16,9 +17,10 @@ export python
 configure() {
     local dir=$1 log
     shift
-    local options=(-Dtests=true -Dtest_rocm6= -Dtest_openmp19= "$@")
+    local options=(-Dtests=true -Dtest_rocm6= -Dtest_rocm7= -Dtest_openmp19= "$@")
     [ ! -d "$rocm6_prefix/lib" ] || options[1]+=$rocm6_prefix
-    [ ! -d "$openmp19_prefix/lib" ] || options[2]+=$openmp19_prefix
+    [ ! -d "$rocm7_prefix/lib" ] || options[2]+=$rocm7_prefix
+    [ ! -d "$openmp19_prefix/lib" ] || options[3]+=$openmp19_prefix
     [ ! -e "$dir/build.ninja" ] || options+=(--reconfigure)
     if ! log=$(meson setup "${options[@]}" "$dir" "$source_dir" 2>&1); then
         echo "$log" >&2

@@ -12,6 +12,6 @@ shared_module('pair', 'yardstick.c', include_directories: bench_includes, c_args
 
 foreach stack, how : get_variable('stacks', {})
   executable('bench-hip-' + stack, 'bench-hip.c', include_directories: bench_includes, dependencies: rocm_headers,
-             link_args: ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined', '-lamdhip64'],
+             link_args: [how['link'], '-lamdhip64'],
              build_rpath: how['prefix'] / 'lib', override_options: 'b_sanitize=none')
 endforeach

@@ -77,14 +77,21 @@ class Stack:
 
     def environment(self):
         """What makes any program, such as rocminfo, use this stack."""
+        assert self is not ROCM7, "it needs its own C library, which only programs linked against it get"
         self.program("hsa-app")
-        if self.name == "system":
-            return {}
-        return {"LD_LIBRARY_PATH": f"{build_option('test_rocm6')}/lib"}
+        return {} if self is SYSTEM else {"LD_LIBRARY_PATH": f"{self.prefix}/lib"}
+
+    @property
+    def prefix(self):
+        """Where a stack other than the system's is."""
+        self.program("hsa-app")
+        return Path(build_option(f"test_{self.name}"))
 
 
 SYSTEM = Stack("system", "mi250x", "it needs hipcc, clang and the ROCm libraries that it uses")
 ROCM6 = Stack("rocm6", "mi300a", "it needs hipcc, LLVM 19 and ROCm 6.3.3 (meson option test_rocm6)")
+ROCM7 = Stack("rocm7", "mi300a", "it needs hipcc, LLVM 19 and the ROCm of Debian's experimental suite, which "
+              "tools/setup fetches (meson option test_rocm7)")
 STACKS = (SYSTEM, ROCM6)
 on_both_stacks = pytest.mark.parametrize("stack", STACKS, ids=str)
 

@@ -9,7 +9,7 @@ if not is_variable('stacks')
 endif
 foreach stack, how : stacks
   executable('hip-faults-' + stack, 'hip-faults.c', dependencies: rocm_headers,
-             link_args: ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined', '-lamdhip64'],
+             link_args: [how['link'], '-lamdhip64'],
              build_rpath: how['prefix'] / 'lib', override_options: plain)
 endforeach
 

@@ -7,8 +7,7 @@ endif
 if is_variable('rocm_headers')
   foreach stack, how : stacks
     executable('rocm-arguments-' + stack, 'rocm-arguments.c', dependencies: rocm_headers,
-               link_args: ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined', '-lamdhip64',
-                           '-lhsa-runtime64'],
+               link_args: [how['link'], '-lamdhip64', '-lhsa-runtime64'],
                build_rpath: how['prefix'] / 'lib', override_options: ['b_sanitize=none'])
   endforeach
 endif

@@ -29,7 +29,7 @@ foreach stack, how : get_variable('stacks', {})
               '-I' + meson.project_source_root() / 'interceptors/roctx', '-o', '@OUTPUT@'],
     depend_files: ['gpu.h', '../rocm/busy.h'])
   executable('phases-' + stack, object, link_whole: phases, link_with: roctx_new, dependencies: threads_dep,
-    link_args: ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined', '-lamdhip64', '-lhsa-runtime64'],
+    link_args: [how['link'], '-lamdhip64', '-lhsa-runtime64'],
     build_rpath: how['prefix'] / 'lib', link_language: 'c', override_options: unsanitized)
 endforeach
 

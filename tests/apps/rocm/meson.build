@@ -1,5 +1,6 @@
-# Each program is built once for each stack that is present, as NAME-system and NAME-rocm6.
-# `system` is the ROCm that hipcc belongs to; `rocm6` is a bare 6.3.3 runtime, used with the system's headers.
+# Each program is built once for each stack that is present, as NAME-system, NAME-rocm6 and NAME-rocm7.
+# `system` is the ROCm that hipcc belongs to. `rocm6` is a bare 6.3.3 runtime and `rocm7` the newest that Debian has;
+# both are used with the system's headers. A stack has a `prefix`, a `compile` command for HIP, and `link` arguments.
 hipcc = find_program(get_option('rocm_path') / 'bin/hipcc', 'hipcc', '/opt/rocm/bin/hipcc', required: false)
 if not hipcc.found()
   message('hipcc was not found: the ROCm test programs are left out')
@@ -36,21 +37,32 @@ system_compile = [hipcc]
 foreach arch : system_archs
   system_compile += '--offload-arch=' + arch
 endforeach
-stacks = {'system': {'prefix': system_rocm, 'compile': system_compile}}
+# The runtime's own dependencies are found through its run path, not by the linker.
+lenient_link = '-Wl,--allow-shlib-undefined'
+stacks = {'system': {'prefix': system_rocm, 'compile': system_compile, 'link': ['-L' + system_rocm / 'lib', lenient_link]}}
 code_object_archs = system_archs
 
-rocm6 = get_option('test_rocm6')
 device_libs = '/usr/lib' / host_machine.cpu_family() + '-linux-gnu/amdgcn/bitcode'
-if rocm6 != '' and fs.exists(rocm6 / 'lib/libamdhip64.so') and 'clang-19' in linking_clangs and fs.is_dir(device_libs)
+if 'clang-19' in linking_clangs and fs.is_dir(device_libs)
   clang19 = linking_clangs['clang-19']
   # Debian's device library stops at gfx940, so its parts are named one by one.
-  rocm6_compile = [clang19, '-x', 'hip', '--offload-arch=gfx942', '--offload-arch=gfx90a',
+  mi300_compile = [clang19, '-x', 'hip', '--offload-arch=gfx942', '--offload-arch=gfx90a',
                    '-mcode-object-version=4', '--rocm-path=' + system_rocm,
                    '--rocm-device-lib-path=' + device_libs]
   foreach part : ['ockl', 'oclc_isa_version_940', 'oclc_abi_version_400', 'oclc_wavefrontsize64_on']
-    rocm6_compile += '--hip-device-lib=@0@.bc'.format(part)
+    mi300_compile += '--hip-device-lib=@0@.bc'.format(part)
   endforeach
-  stacks += {'rocm6': {'prefix': rocm6, 'compile': rocm6_compile}}
+  foreach stack : ['rocm6', 'rocm7']
+    prefix = get_option('test_' + stack)
+    if prefix != '' and fs.exists(prefix / 'lib/libamdhip64.so')
+      link = ['-L' + prefix / 'lib', lenient_link]
+      if stack == 'rocm7'
+        # It brings a newer C library. The old kind of run path holds for the libraries' dependencies too.
+        link += ['-Wl,--dynamic-linker=' + prefix / 'loader', '-Wl,--disable-new-dtags']
+      endif
+      stacks += {stack: {'prefix': prefix, 'compile': mi300_compile, 'link': link}}
+    endif
+  endforeach
   if 'gfx942' not in code_object_archs
     code_object_archs += 'gfx942'
   endif
@@ -78,8 +90,7 @@ hsa_modes = static_library('hsa-modes', 'hsa_app.c', 'hsa_support.c',
 shared_module('hsa-tool', 'hsa_tool.c', dependencies: rocm_headers, override_options: plain)
 
 foreach stack, how : stacks
-  # The runtime's own dependencies are found through its run path, not by the linker.
-  link = ['-L' + how['prefix'] / 'lib', '-Wl,--allow-shlib-undefined']
+  link = how['link']
   options = {'build_rpath': how['prefix'] / 'lib', 'override_options': plain, 'link_language': 'c'}
   hip_compile = [how['compile'], '-O2', '-fPIC', '-c', '@INPUT@', '-o', '@OUTPUT@']
   kernels = custom_target(input: 'hip_kernels.hip', output: 'hip-kernels-@0@.o'.format(stack),
