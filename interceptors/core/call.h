@@ -73,11 +73,12 @@ ALWAYS_INLINE void call_open(struct call *call, struct iprof_workspace *block, u
 
 /* Starts the clock of the usual call: on CALL_USUAL, inside no other, into a block that has room. For any
  * other it does nothing, and returns false. It calls nothing, so arguments stay in their registers. It sets
- * only what call_end_usual() needs. */
+ * only what call_end_usual() needs, and what origin_current() reads from a call nested in this one. */
 HOT_PATH bool call_begin_usual(struct call *call, const struct function *function, const void *return_address,
                                const void *stack_pointer)
 {
     call->return_address = return_address;
+    call->stack = 0;
     struct iprof_workspace *block = this_workspace;
     if (unlikely(!block || RELAXED(block->depth)))
         return false;
