@@ -2,6 +2,8 @@
 #ifndef IPROF_API_H
 #define IPROF_API_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* An API has a number from 1, and a function's id is that number above its index in the API. Both belong to
@@ -62,16 +64,40 @@ enum iprof_memory {
     IPROF_MEMORY_COUNT
 };
 
-/* One API of this build. The generator writes the table from the annotation files. */
+/* One API of this build. The generator writes the table from the annotation files. Lists end with NULL. */
 struct iprof_api_info {
-    const char *name;             /* as in -b; its wrappers are in libiprof-NAME.so */
-    const char *heading;          /* of its table in the tally */
-    const char *built_for;        /* the version of the headers */
-    const char *const *libraries; /* file name prefixes, NULL-ended: the library that exports the API, then
-                                     any others that are part of its runtime */
+    const char *name;           /* as in -b; its wrappers are in libiprof-NAME.so */
+    const char *heading;        /* of its table in the tally */
+    const char *built_for;      /* the version of the headers */
+    const char *const *exports; /* how the names of the libraries that export the API begin */
+    const char *const *runtime; /* the same for the other libraries of its runtime */
 };
 
 /* Indexed by API number; entry 0 and the entries after the last API are zero. */
 extern const struct iprof_api_info iprof_apis[IPROF_MAX_APIS];
+
+/* The first of `prefixes` that begins the file name in `path`, or NULL. It calls no string function, because
+ * it runs inside dlsym, which a sanitizer's runtime uses before its own string functions work. */
+static inline const char *iprof_library_match(const char *path, const char *const *prefixes)
+{
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/')
+            name = path + 1;
+    for (; prefixes && *prefixes; prefixes++) {
+        unsigned length = 0;
+        while ((*prefixes)[length] && (*prefixes)[length] == name[length])
+            length++;
+        if (!(*prefixes)[length])
+            return *prefixes;
+    }
+    return NULL;
+}
+
+/* Whether the library exports the API or is another part of its runtime. */
+static inline bool iprof_library_is_runtime(const char *path, const struct iprof_api_info *api)
+{
+    return iprof_library_match(path, api->exports) || iprof_library_match(path, api->runtime);
+}
 
 #endif

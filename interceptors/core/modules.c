@@ -14,19 +14,6 @@ static const char *after_prefix(const char *text, const char *prefix)
     return text;
 }
 
-/* `prefixes` are separated by '|'. */
-static bool begins_with_any(const char *name, const char *prefixes)
-{
-    for (const char *matched = name;; prefixes++) {
-        if (*prefixes && *prefixes != '|')
-            matched = matched && *matched == *prefixes ? matched + 1 : NULL;
-        else if (matched || !*prefixes)
-            return matched;
-        else
-            matched = name;
-    }
-}
-
 static const char *file_name(const char *path)
 {
     const char *name = path;
@@ -88,18 +75,14 @@ bool module_named(const char *prefix, struct module *module)
 
 bool module_exports_api(const struct module *module, unsigned api)
 {
-    const char *const *libraries = iprof_apis[api].libraries;
-    return libraries && libraries[0] && begins_with_any(file_name(module->path), libraries[0]);
+    return iprof_library_match(module->path, iprof_apis[api].exports);
 }
 
 bool module_exports_family(const struct module *module, unsigned api, const char *symbol)
 {
-    for (const char *const *library = iprof_apis[api].libraries; library && *library; library++) {
-        const char *family = after_prefix(*library, "lib");
-        if (family && after_prefix(symbol, family) && after_prefix(file_name(module->path), *library))
-            return true;
-    }
-    return false;
+    const char *library = iprof_library_match(module->path, iprof_apis[api].runtime);
+    const char *family = library ? after_prefix(library, "lib") : NULL;
+    return family && after_prefix(symbol, family);
 }
 
 static bool is_api_library(const struct module *module, struct search *search)
@@ -118,11 +101,8 @@ unsigned module_runtime(const struct module *module)
     const char *wrapped = after_prefix(name, "libiprof-");
     for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++) {
         const char *suffix = wrapped ? after_prefix(wrapped, iprof_apis[api].name) : NULL;
-        if (suffix && *suffix == '.')
+        if ((suffix && *suffix == '.') || iprof_library_is_runtime(name, &iprof_apis[api]))
             return api;
-        for (const char *const *prefix = iprof_apis[api].libraries; *prefix; prefix++)
-            if (begins_with_any(name, *prefix))
-                return api;
     }
     return IPROF_CALLER_PROGRAM;
 }

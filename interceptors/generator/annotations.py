@@ -8,7 +8,8 @@ from typing import Iterator
 
 CLASSES = ("launch", "copy", "fill", "map", "alloc", "free", "build", "wait", "poll", "atomic", "setup")
 # The least and the most words that each takes.
-DIRECTIVES = {"api": (2, 2), "libraries": (0, None), "version": (0, None), "functions": (1, None), "status": (1, None),
+DIRECTIVES = {"api": (2, 2), "exports": (1, None), "runtime": (1, None), "version": (0, None),
+              "functions": (1, None), "status": (1, None),
               "status-parameter": (1, None), "unexported": (1, None), "export": (1, None), "twins": (2, None),
               "alias": (2, 2)}
 

@@ -10,14 +10,17 @@ def headers_version(annotations: Annotations, clang: Clang) -> str:
     return ".".join(str(values[macro]) for macro in macros if macro in values)
 
 
+def strings(words: list[str]) -> str:
+    return "(const char *const[]){" + "".join(f'"{word}", ' for word in words) + "NULL}"
+
+
 def catalog(apis: list[tuple[Annotations, Clang]]) -> str:
     """iprof_apis, for the core and the launcher."""
     lines = [BANNER, "#include <stddef.h>", "", '#include "iprof/api.h"', "",
              "const struct iprof_api_info iprof_apis[IPROF_MAX_APIS] = {", "    {0},"]
     for annotations, clang in apis:
-        libraries = "".join(f'"{prefix}", ' for prefix in annotations.words("libraries"))
         lines.append(f'    {{"{annotations.name}", "{annotations.heading}", "{headers_version(annotations, clang)}", '
-                     f"(const char *const[]){{{libraries}NULL}}}},")
+                     f'{strings(annotations.words("exports"))}, {strings(annotations.words("runtime"))}}},')
     return "\n".join([*lines, "};"]) + "\n"
 
 

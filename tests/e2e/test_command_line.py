@@ -206,3 +206,11 @@ def test_doctor_names_what_works_and_how_to_mend_the_rest(iprof):
     for line in [r"ok +LTTng", r"note +shared memory .*--shm-size", r"ok +cl .*libOpenCL\.so\.1",
                  rf"note +cl +{newer} .*\b1\b.*clFromTheFuture", r"\w+ +/dev/kfd"]:
         assert re.search("^" + line, process.stdout, re.M), process.stdout
+
+
+@pytest.mark.parametrize("name", ["libroctx64.so.4", "librocprofiler-sdk-roctx.so.1"])
+def test_doctor_finds_either_library_of_an_api(iprof, name):
+    built = run(["cc", "-shared", "-xc", "-o", iprof.cwd / name, "-"], input="void roctxMarkA(){}")
+    assert built.returncode == 0, built.stderr
+    assert re.search(rf"^ok +roctx +{iprof.cwd / name}", iprof("--doctor", env={"LD_LIBRARY_PATH": iprof.cwd}).stdout,
+                     re.M)

@@ -17,7 +17,7 @@ const char *toy_odd_types(const toy_odd odd, toy_either either, void (*const don
                           int process, int __x, int x, long double wide, _Bool, char *const *words, int call);
 void toy_nothing(void);
 """
-ANNOTATIONS = "@api toy BACKEND_TOY\n@libraries libtoy\n@functions toy_*\n@status toy_status unsupported=TOY_BAD\n"
+ANNOTATIONS = "@api toy BACKEND_TOY\n@exports libtoy\n@functions toy_*\n@status toy_status unsupported=TOY_BAD\n"
 FLAGS = ["-D_GNU_SOURCE", f"-I{SOURCE / 'interceptors'}", f"-I{SOURCE / 'include'}"]
 
 pytestmark = pytest.mark.skipif(not shutil.which("clang"), reason="the generator needs clang")

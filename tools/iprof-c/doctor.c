@@ -116,21 +116,20 @@ static enum verdict check_runtimes(void)
 {
     for (const struct iprof_api_info *api = iprof_apis + 1; api < iprof_apis + IPROF_MAX_APIS && api->name;
          api++) {
-        if (!api->libraries[0])
+        if (!api->exports[0])
             continue;
         g_autofree char *wrapper = backends_wrapper_path(layout_get()->library_dir, api->name);
         g_autoptr(GHashTable) wrapped = runtimes_exports(wrapper, api->name);
-        g_autoptr(GPtrArray) found = runtimes_find(api->libraries[0]);
+        g_autoptr(GPtrArray) found = runtimes_find(api->exports);
         for (guint i = 0; i < found->len; i++)
             check_runtime(api, found->pdata[i], wrapped);
-        g_autoptr(GString) names = g_string_new(api->libraries[0]);
-        g_string_replace(names, "|", " or ", 0);
+        g_autofree char *names = g_strjoinv(" or ", (char **)api->exports);
         if (found->len == 0)
             finding(
                 LIMITED, api->name,
                 "no %s was found. Install it or add it to LD_LIBRARY_PATH; a program that brings its own is "
                 "traced all the same.",
-                names->str);
+                names);
     }
     return FINE;
 }

@@ -12,7 +12,7 @@
 static const char *const library_prefixes[] = {
     "libiprof-",  "librocblas", "librocfft",    "librocrand",   "librocsolver", "librocsparse", "libhipblas",
     "libhipfft",  "libhiprand", "libhipsolver", "libhipsparse", "libMIOpen",    "librccl",      "libomp.",
-    "libclblast", "libclFFT",   "libclBLAS",    "libasan.",     "libtsan.",
+    "libclblast", "libclFFT",   "libclBLAS",    "libasan.",     "libtsan.",     NULL,
 };
 static const char *const header_dirs[] = {"/include/hip/", "/include/hsa/", "/include/CL/"};
 /* What the compiler makes of kernel<<<...>>>(). Its line is that of the kernel, not of the launch. */
@@ -90,15 +90,10 @@ static const struct iprof_module *find_module(const struct process *process, str
 
 static bool is_runtime_library(const char *path)
 {
-    g_autofree char *name = g_path_get_basename(path);
-    for (size_t i = 0; i < G_N_ELEMENTS(library_prefixes); i++)
-        if (g_str_has_prefix(name, library_prefixes[i]))
-            return true;
     for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
-        for (const char *const *prefix = iprof_apis[api].libraries; *prefix; prefix++)
-            if (g_str_has_prefix(name, *prefix))
-                return true;
-    return false;
+        if (iprof_library_is_runtime(path, &iprof_apis[api]))
+            return true;
+    return iprof_library_match(path, library_prefixes);
 }
 
 static bool is_runtime_source(const struct position *position)

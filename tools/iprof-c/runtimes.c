@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "files.h"
+#include "iprof/api.h"
 
 static void add_library(GPtrArray *found, const char *path)
 {
@@ -17,18 +18,19 @@ static void add_library(GPtrArray *found, const char *path)
     free(real);
 }
 
-static void search_dirs(GPtrArray *found, const char *dirs, const char *below, const char *prefix)
+static void search_dirs(GPtrArray *found, const char *dirs, const char *below, const char *const *prefixes)
 {
     g_auto(GStrv) list = g_strsplit(dirs ? dirs : "", ":", 0);
     for (char **entry = list; *entry; entry++) {
         g_autofree char *dir = g_build_filename(**entry ? *entry : ".", below, NULL);
-        g_autoptr(GPtrArray) paths = files_list(dir, prefix);
+        g_autoptr(GPtrArray) paths = files_list(dir, "lib");
         for (guint i = 0; i < paths->len; i++)
-            add_library(found, paths->pdata[i]);
+            if (iprof_library_match(paths->pdata[i], prefixes))
+                add_library(found, paths->pdata[i]);
     }
 }
 
-static void search_linker_cache(GPtrArray *found, const char *prefix)
+static void search_linker_cache(GPtrArray *found, const char *const *prefixes)
 {
     g_autofree char *listing = NULL;
     if (!g_spawn_sync(NULL, (char *[]){"/sbin/ldconfig", "-p", NULL}, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL,
@@ -37,18 +39,18 @@ static void search_linker_cache(GPtrArray *found, const char *prefix)
     g_auto(GStrv) lines = g_strsplit(listing, "\n", 0);
     for (char **line = lines; *line; line++) {
         const char *path = strstr(g_strchug(*line), " => /");
-        if (path && g_str_has_prefix(*line, prefix))
+        if (path && iprof_library_match(path, prefixes))
             add_library(found, path + strlen(" => "));
     }
 }
 
-GPtrArray *runtimes_find(const char *prefix)
+GPtrArray *runtimes_find(const char *const *prefixes)
 {
     GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
-    search_dirs(found, g_getenv("LD_LIBRARY_PATH"), NULL, prefix);
-    search_linker_cache(found, prefix);
-    search_dirs(found, g_getenv("ROCM_PATH"), "lib", prefix);
-    search_dirs(found, "/opt/rocm", "lib", prefix);
+    search_dirs(found, g_getenv("LD_LIBRARY_PATH"), NULL, prefixes);
+    search_linker_cache(found, prefixes);
+    search_dirs(found, g_getenv("ROCM_PATH"), "lib", prefixes);
+    search_dirs(found, "/opt/rocm", "lib", prefixes);
     return found;
 }
 

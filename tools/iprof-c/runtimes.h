@@ -6,7 +6,7 @@
 
 /* The distinct files, links resolved, of the libraries whose names start with `prefix`, in the places where
  * the dynamic linker or a ROCm program would look. */
-GPtrArray *runtimes_find(const char *prefix);
+GPtrArray *runtimes_find(const char *const *prefixes);
 
 /* The set of functions that a library exports and whose names start with `prefix`. */
 GHashTable *runtimes_exports(const char *path, const char *prefix);
