@@ -44,6 +44,7 @@ class StatusType:
     unsupported: str
     offset: int  # keeps the values of two types of one API apart
     macros: list[str]  # globs of its names, if it is no enum
+    highest: int  # macros with a higher value are no statuses
 
 
 @dataclass
@@ -115,10 +116,14 @@ def parse_status(place: str, words: list[str]) -> StatusType:
     if "unsupported" not in settings:
         raise AnnotationError(f"{place}: a status type needs unsupported=NAME")
     macros = [word for word in words[1:] if "=" not in word]
-    try:
-        return StatusType(words[0], settings["unsupported"], int(settings.get("offset", "0"), 0), macros)
-    except ValueError:
-        raise AnnotationError(f"{place}: the offset '{settings['offset']}' is not a number") from None
+
+    def number(key: str, default: int) -> int:
+        try:
+            return int(settings[key], 0) if key in settings else default
+        except ValueError:
+            raise AnnotationError(f"{place}: the {key} '{settings[key]}' is not a number") from None
+
+    return StatusType(words[0], settings["unsupported"], number("offset", 0), macros, number("max", (1 << 31) - 1))
 
 
 def read_annotations(path: Path) -> Annotations:

@@ -9,7 +9,7 @@ import wrappers
 from annotations import AnnotationError, Annotations, read_annotations
 from arguments import read_arguments
 from headers import Clang, HeaderError
-from model import make_api
+from model import MAX_APIS, make_api
 
 
 def open_api(folder: Path, clang_command: list[str]) -> tuple[Annotations, Clang]:
@@ -44,6 +44,8 @@ def main() -> None:
     parser.add_argument("--clang", nargs=argparse.REMAINDER, default=[], help="the command, with its options")
     arguments = parser.parse_args()
     try:
+        if max(arguments.number or 0, len(arguments.folders)) > MAX_APIS:
+            raise AnnotationError(f"a build holds at most {MAX_APIS} APIs. Choose some with -Dbackends.")
         if arguments.number:
             write_api(arguments.output, arguments.folders[0], arguments.number, arguments.clang)
         else:

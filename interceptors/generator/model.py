@@ -8,6 +8,7 @@ from headers import Clang, Declarations, Prototype, Variable
 
 MISSING_PREFIX = "missing_"  # of a prototype that counts only if the vendor's headers have none
 MAX_FUNCTIONS = 1024  # IPROF_FUNCTION_BITS
+MAX_APIS = 15  # a call record has four bits for its caller, and 0 is the program
 WRAPPER_VARIABLES = ("call", "facts", "result", "status", "own_status", "given", "route", "return_address",
                      "stack_pointer")
 FUNCTION_SETTINGS = ("name", "hook", "benign", "absent")  # every other key is a member of the hook's struct
@@ -134,7 +135,7 @@ def status_names(status_type: StatusType, clang: Clang, declarations: Declaratio
     values = dict(declarations.enumerators(status_type.name))
     if status_type.macros:
         macros = clang.macro_values([name for name in clang.macro_names() if matches(name, status_type.macros)])
-        values |= {name: value for name, value in macros.items() if -(1 << 31) <= value <= 0}
+        values |= {name: value for name, value in macros.items() if -(1 << 31) <= value <= status_type.highest}
     return {value: name for name, value in reversed(values.items())}
 
 

@@ -1,4 +1,5 @@
 """The generator, run on a small API of its own."""
+import re
 import shutil
 import sys
 
@@ -12,6 +13,8 @@ typedef enum { TOY_OK, TOY_BAD } toy_status;
 typedef union { int whole; float real; } toy_either;
 typedef struct { unsigned bits : 3; toy_either either; struct toy_pair { int a, b; } pair; long double wide; } toy_odd;
 #define TOY_FAST 1
+#define TOY_ERROR_EARLY -3
+#define TOY_ERROR_LATE 7
 toy_status toy_send(const int *items, unsigned count, unsigned flags, const char *name, float *took);
 const char *toy_odd_types(const toy_odd odd, toy_either either, void (*const done)(const int *), int grid[3],
                           int process, int __x, int x, long double wide, _Bool, char *const *words, int call);
@@ -23,7 +26,7 @@ FLAGS = ["-D_GNU_SOURCE", f"-I{SOURCE / 'interceptors'}", f"-I{SOURCE / 'include
 pytestmark = pytest.mark.skipif(not shutil.which("clang"), reason="the generator needs clang")
 
 
-def generate(directory, annotations="", arguments=None):
+def generate(directory, annotations="", arguments=None, number=1):
     folder = directory / "toy"
     folder.mkdir()
     (folder / "hooks.h").write_text(HEADER)
@@ -31,7 +34,7 @@ def generate(directory, annotations="", arguments=None):
     if arguments is not None:
         (folder / "arguments").write_text(arguments)
     return run([sys.executable, "-B", SOURCE / "interceptors/generator/generate.py", "--output", folder,
-                "--number", 1, folder, "--clang", "clang", *FLAGS])
+                "--number", number, folder, "--clang", "clang", *FLAGS])
 
 
 def test_an_api_with_odd_types_and_no_arguments_file_compiles(tmp_path):
@@ -76,3 +79,17 @@ def test_a_parameter_that_these_headers_lack_is_noted_and_no_error(tmp_path):
     assert process.returncode == 0
     assert process.stderr == ("generate.py: note: toy/arguments:1: 'things=in[count]' applies to no function of "
                               "these headers\n")
+
+
+@pytest.mark.parametrize("limit, expected", [("", {"EARLY": "-3", "LATE": "7"}), ("max=0", {"EARLY": "-3"})])
+def test_status_macros_of_either_sign_are_named(tmp_path, limit, expected):
+    process = generate(tmp_path, annotations=f"@status int unsupported=TOY_ERROR_LATE {limit} TOY_ERROR_*")
+    assert process.returncode == 0, process.stderr
+    tables = (tmp_path / "toy/generated-toy.c").read_text()
+    assert {name: value for value, name in re.findall(r'status = (\S+), .name = "TOY_ERROR_(\w+)', tables)} == expected
+
+
+@pytest.mark.parametrize("number, status", [(15, 0), (16, 1)])
+def test_an_api_number_must_fit_four_bits(tmp_path, number, status):
+    process = generate(tmp_path, number=number)
+    assert process.returncode == status and ("at most 15 APIs" in process.stderr) == bool(status)
