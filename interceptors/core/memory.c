@@ -7,7 +7,12 @@
 #include "core/emit.h"
 #include "iprof/clock.h"
 
-static void *allocations; /* a tsearch tree, under guest_lock() */
+struct known_allocation {
+    struct allocation allocation; /* first, so that the tree is searched with a bare one */
+    uint16_t function;            /* that made it */
+};
+
+static void *allocations; /* a tsearch tree of those, under guest_lock() */
 
 void memory_transferred(const struct call *call, enum iprof_direction direction, uint64_t bytes,
                         unsigned flags)
@@ -35,43 +40,80 @@ static int compare_ranges(const void *left, const void *right)
     return (a->address >= end_of(b)) - (b->address >= end_of(a));
 }
 
-static void emit_change(struct origin origin, const struct allocation *allocation, int64_t bytes)
+static void emit_change(struct origin origin, const struct allocation *allocation, int64_t bytes,
+                        uint64_t time_ns)
 {
     if (!allocation->unlisted)
         EMIT(allocation, .thread = origin.has_call ? origin.thread : 0, .call = origin.call,
              .device = allocation->device, .memory = allocation->memory, .address = allocation->address,
-             .bytes = bytes, .time_ns = iprof_now_ns());
+             .bytes = bytes, .time_ns = time_ns);
 }
 
-void memory_allocated(struct origin origin, struct allocation allocation)
+static bool only_maps(uint16_t function)
 {
-    struct allocation *kept = allocation.address ? malloc(sizeof *kept) : NULL;
-    if (!kept)
+    const struct api *api = loaded_apis[iprof_function_api(function)];
+    return api->functions[function % (1 << IPROF_FUNCTION_BITS)].class_ == IPROF_CLASS_MAP;
+}
+
+static bool is_part_of(const struct known_allocation *new, const struct known_allocation *old)
+{
+    return only_maps(new->function) ||
+           (iprof_function_api(new->function) != iprof_function_api(old->function) &&
+            !only_maps(old->function) &&
+            new->allocation.address >= old->allocation.address &&end_of(&new->allocation) <=
+                end_of(&old->allocation));
+}
+
+/* Puts `new` into the tree, after ending each stale allocation that is in its way. False if it is not put in.
+ */
+static bool insert(struct known_allocation *new)
+{
+    for (;;) {
+        guest_lock();
+        struct known_allocation **node = tsearch(new, &allocations, compare_ranges);
+        struct known_allocation *found = node ? *node : NULL;
+        bool is_stale = found && found != new && !is_part_of(new, found);
+        if (is_stale)
+            tdelete(found, &allocations, compare_ranges);
+        guest_unlock();
+        if (!is_stale)
+            return found == new;
+        memory_free_end((struct origin){0}, (struct pending_free){found, iprof_now_ns()}, false);
+    }
+}
+
+void memory_allocated(struct origin origin, uint16_t function, struct allocation allocation)
+{
+    struct known_allocation *known = allocation.address ? malloc(sizeof *known) : NULL;
+    if (!known)
         return;
     allocation.unlisted |= process_is_paused();
-    *kept = allocation;
-    guest_lock();
-    struct allocation **node = tsearch(kept, &allocations, compare_ranges);
-    bool is_new = node && *node == kept;
-    guest_unlock();
-    if (is_new)
-        emit_change(origin, &allocation, (int64_t)allocation.bytes);
+    *known = (struct known_allocation){allocation, function};
+    if (insert(known))
+        emit_change(origin, &allocation, (int64_t)allocation.bytes, iprof_now_ns());
     else
-        free(kept);
+        free(known);
 }
 
-void memory_freed(struct origin origin, uintptr_t address)
+struct pending_free memory_free_begin(uintptr_t address)
 {
     struct allocation key = {.address = address};
     guest_lock();
-    struct allocation **node = tfind(&key, &allocations, compare_ranges);
-    struct allocation *kept = node && (*node)->address == address ? *node : NULL;
-    if (kept)
+    struct known_allocation **node = tfind(&key, &allocations, compare_ranges);
+    struct known_allocation *known = node && (*node)->allocation.address == address ? *node : NULL;
+    if (known)
         tdelete(&key, &allocations, compare_ranges);
     guest_unlock();
-    if (kept)
-        emit_change(origin, kept, -(int64_t)kept->bytes);
-    free(kept);
+    return (struct pending_free){known, known ? iprof_now_ns() : 0};
+}
+
+void memory_free_end(struct origin origin, struct pending_free pending, bool failed)
+{
+    struct known_allocation *known = pending.known;
+    if (!known || (failed && insert(known)))
+        return;
+    emit_change(origin, &known->allocation, -(int64_t)known->allocation.bytes, pending.time_ns);
+    free(known);
 }
 
 bool memory_find(const void *address, struct allocation *found)

@@ -17,11 +17,28 @@ struct allocation {
     bool unlisted;  /* known to memory_find(), but not in the trace; set when allocated during a pause */
 };
 
-/* An allocation that overlaps a known one is a part of it, seen through another API, and is ignored. */
-void memory_allocated(struct origin origin, struct allocation allocation) SHARED(memory_allocated);
+/* Records what a successful call of `function` allocated. If that overlaps a known allocation, it is either a
+ * part of it, and ignored: the call only maps or pins memory, or another API has allocated all of it. Or the
+ * known one is stale, since its free went unseen, and it ends here. */
+void memory_allocated(struct origin origin, uint16_t function, struct allocation allocation)
+    SHARED(memory_allocated);
 
-/* Removes the allocation that starts there, if one does. */
-void memory_freed(struct origin origin, uintptr_t address) SHARED(memory_freed);
+/* A free that may yet fail. */
+struct pending_free {
+    struct known_allocation *known;
+    uint64_t time_ns;
+};
+
+/* Before the call that frees what starts at `address`: once that call returns, another thread may have been
+ * given the address. memory_free_end() must follow, and puts the allocation back if the call failed. */
+struct pending_free memory_free_begin(uintptr_t address) SHARED(memory_free_begin);
+void memory_free_end(struct origin origin, struct pending_free pending, bool failed) SHARED(memory_free_end);
+
+/* Both at once, for a free that cannot fail. */
+static inline void memory_freed(struct origin origin, uintptr_t address)
+{
+    memory_free_end(origin, memory_free_begin(address), false);
+}
 
 /* The allocation that holds an address. */
 bool memory_find(const void *address, struct allocation *found) SHARED(memory_find);

@@ -3,7 +3,7 @@
 #ifndef HIP_HOOKS_H
 #define HIP_HOOKS_H
 
-#include "core/call.h"
+#include "core/memory.h"
 #include "prototypes.h"
 
 /* runtime.c */
@@ -144,6 +144,7 @@ struct hip_free {
     void *address;
     hipStream_t stream;
     bool is_async;
+    struct pending_free pending;
 };
 void hip_free_before(struct call *call, struct hip_free *facts);
 void hip_free_after(struct call *call, struct hip_free *facts);

@@ -19,12 +19,13 @@ void hip_allocate_after(struct call *call, struct hip_allocate *facts)
     if (facts->memory != IPROF_MEMORY_PINNED &&
         !(hsa_locate && hsa_locate(facts->address, &device) && device))
         device = runtime_current_device();
-    memory_allocated(origin_of(call), (struct allocation){
-                                          .address = (uintptr_t)facts->address,
-                                          .bytes = volume_of(facts->width, facts->height, facts->depth),
-                                          .device = device,
-                                          .memory = facts->memory,
-                                      });
+    memory_allocated(origin_of(call), call->function,
+                     (struct allocation){
+                         .address = (uintptr_t)facts->address,
+                         .bytes = volume_of(facts->width, facts->height, facts->depth),
+                         .device = device,
+                         .memory = facts->memory,
+                     });
 }
 
 static size_t format_bytes(enum hipArray_Format format)
@@ -57,12 +58,13 @@ void hip_new_array_after(struct call *call, struct hip_new_array *facts)
         elements = volume_of(facts->volume->Width, facts->volume->Height, facts->volume->Depth);
     }
     map_set(&element_sizes, (uintptr_t)facts->array, (void *)element_bytes);
-    memory_allocated(origin_of(call), (struct allocation){
-                                          .address = (uintptr_t)facts->array,
-                                          .bytes = elements * element_bytes,
-                                          .device = runtime_current_device(),
-                                          .is_handle = true,
-                                      });
+    memory_allocated(origin_of(call), call->function,
+                     (struct allocation){
+                         .address = (uintptr_t)facts->array,
+                         .bytes = elements * element_bytes,
+                         .device = runtime_current_device(),
+                         .is_handle = true,
+                     });
 }
 
 size_t array_element_bytes(hipArray_const_t array)
@@ -70,16 +72,16 @@ size_t array_element_bytes(hipArray_const_t array)
     return (size_t)map_get(&element_sizes, (uintptr_t)array);
 }
 
-/* Afterwards, the address may already be another thread's new allocation. */
 void hip_free_before(struct call *call, struct hip_free *facts)
 {
+    (void)call;
     if (!stream_is_captured(facts->stream, false))
-        memory_freed(origin_of(call), (uintptr_t)facts->address);
+        facts->pending = memory_free_begin((uintptr_t)facts->address);
 }
 
 void hip_free_after(struct call *call, struct hip_free *facts)
 {
-    (void)call;
+    memory_free_end(origin_of(call), facts->pending, call->failed);
     if (!facts->is_async)
         collect_finished();
 }

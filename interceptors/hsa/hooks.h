@@ -4,7 +4,7 @@
 #ifndef HSA_HOOKS_H
 #define HSA_HOOKS_H
 
-#include "core/call.h"
+#include "core/memory.h"
 #include "prototypes.h"
 
 /* queues.c */
@@ -61,7 +61,9 @@ void hsa_allocate_after(struct call *call, struct hsa_allocate *facts);
 struct hsa_free {
     void *address;
     bool unlocks;
+    struct pending_free pending;
 };
 void hsa_free_before(struct call *call, struct hsa_free *facts);
+void hsa_free_after(struct call *call, struct hsa_free *facts);
 
 #endif

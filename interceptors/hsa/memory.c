@@ -28,19 +28,25 @@ void hsa_allocate_after(struct call *call, struct hsa_allocate *facts)
         return;
     uint32_t device = 0;
     bool is_host = facts->locks || (hsa_locate(facts->address, &device) && !device);
-    memory_allocated(origin_current(), (struct allocation){
-                                           .address = (uintptr_t)facts->address,
-                                           .bytes = facts->bytes,
-                                           .device = device,
-                                           .memory = is_host ? IPROF_MEMORY_PINNED : IPROF_MEMORY_DEVICE,
-                                       });
+    memory_allocated(origin_current(), call->function,
+                     (struct allocation){
+                         .address = (uintptr_t)facts->address,
+                         .bytes = facts->bytes,
+                         .device = device,
+                         .memory = is_host ? IPROF_MEMORY_PINNED : IPROF_MEMORY_DEVICE,
+                     });
 }
 
 /* Whoever frees it: this is also how the allocations of a HIP device that is reset come to an end. But HIP
  * locks and unlocks memory around its copies, and that frees nothing. */
 void hsa_free_before(struct call *call, struct hsa_free *facts)
 {
-    struct allocation known;
-    if (!(facts->unlocks && has_own_account(call->caller)) && memory_find(facts->address, &known))
-        memory_freed(origin_current(), (uintptr_t)facts->address);
+    if (!(facts->unlocks && has_own_account(call->caller)))
+        facts->pending = memory_free_begin((uintptr_t)facts->address);
+}
+
+void hsa_free_after(struct call *call, struct hsa_free *facts)
+{
+    if (facts->pending.known)
+        memory_free_end(origin_current(), facts->pending, call->failed);
 }

@@ -3,7 +3,7 @@
 #ifndef OPENCL_HOOKS_H
 #define OPENCL_HOOKS_H
 
-#include "core/call.h"
+#include "core/memory.h"
 #include "prototypes.h"
 
 /* lookup.c */
@@ -134,7 +134,9 @@ void cl_allocate_after(struct call *call, struct cl_allocate *facts);
 
 struct cl_free {
     void *address;
+    struct pending_free pending;
 };
 void cl_free_before(struct call *call, struct cl_free *facts);
+void cl_free_after(struct call *call, struct cl_free *facts);
 
 #endif

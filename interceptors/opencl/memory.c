@@ -37,28 +37,35 @@ void cl_new_memory_after(struct call *call, struct cl_new_memory *facts)
         REAL(clSetMemObjectDestructorCallback)(facts->result, destroyed, NULL) != CL_SUCCESS)
         return;
     bool on_host = facts->flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR);
-    memory_allocated(origin_of(call), (struct allocation){
-                                          .address = (uintptr_t)facts->result,
-                                          .is_handle = true,
-                                          .bytes = bytes,
-                                          .device = first_device(facts->context),
-                                          .memory = on_host ? IPROF_MEMORY_PINNED : IPROF_MEMORY_DEVICE,
-                                      });
+    memory_allocated(origin_of(call), call->function,
+                     (struct allocation){
+                         .address = (uintptr_t)facts->result,
+                         .is_handle = true,
+                         .bytes = bytes,
+                         .device = first_device(facts->context),
+                         .memory = on_host ? IPROF_MEMORY_PINNED : IPROF_MEMORY_DEVICE,
+                     });
 }
 
 void cl_allocate_after(struct call *call, struct cl_allocate *facts)
 {
     if (facts->result)
-        memory_allocated(origin_of(call), (struct allocation){
-                                              .address = (uintptr_t)facts->result,
-                                              .bytes = facts->bytes,
-                                              .device = first_device(facts->context),
-                                              .memory = facts->memory,
-                                          });
+        memory_allocated(origin_of(call), call->function,
+                         (struct allocation){
+                             .address = (uintptr_t)facts->result,
+                             .bytes = facts->bytes,
+                             .device = first_device(facts->context),
+                             .memory = facts->memory,
+                         });
 }
 
-/* Before, since afterwards another thread may already have been given the address. */
 void cl_free_before(struct call *call, struct cl_free *facts)
 {
-    memory_freed(origin_of(call), (uintptr_t)facts->address);
+    (void)call;
+    facts->pending = memory_free_begin((uintptr_t)facts->address);
+}
+
+void cl_free_after(struct call *call, struct cl_free *facts)
+{
+    memory_free_end(origin_of(call), facts->pending, call->failed);
 }

@@ -6,7 +6,7 @@ import pytest
 
 from support.product import run
 from support.rocm import gpu_of, profile
-from support.virtual_gpu import SYSTEM, on_both_stacks
+from support.virtual_gpu import ROCM6, SYSTEM, on_both_stacks
 
 MIB = 1 << 20
 
@@ -118,3 +118,10 @@ def test_transfers_say_whether_they_were_asynchronous_and_pageable(iprof):
     is_async, pageable = 1, 2
     assert [int(flags) for flags, _ in sorted(found, key=lambda each: int(each[1]))] == 2 * [
         pageable, 0, is_async | pageable, is_async]
+
+
+def test_a_free_that_fails_frees_nothing(iprof):
+    result = profile(iprof, ROCM6, "hip-app failed-free 4")
+    assert result.recording.row("api", name="hipFreeArray")["errors"] == 1
+    (track,) = result.timeline.counters.values()
+    assert [value / MIB for _, value in track] == [4, 5, 1, 0]

@@ -161,3 +161,11 @@ def test_clpeak_runs_with_every_kernel_timed(iprof):
     assert sum(row["calls"] for row in recording.rows("device", kind="kernel")) == recording.calls(
         "clEnqueueNDRangeKernel") > 1000
     assert recording.report["complete"] and recording.report["detail_complete"]
+
+
+def test_allocation_in_the_place_of_one_whose_free_went_unseen_is_recorded(iprof):
+    size = 64 << 20
+    recording = iprof.record(app("opencl/cl-commands"), "stale", size)
+    assert recording.process.stdout == "1\n"
+    (track,) = load_timeline(recording.timeline).counters.values()
+    assert [value for _, value in track] == [size, 0, size, 0]

@@ -4,8 +4,8 @@
 
 #include <glib.h>
 
-/* The distinct files, links resolved, of the libraries whose names start with `prefix`, in the places where
- * the dynamic linker or a ROCm program would look. */
+/* The distinct files, links resolved, of the libraries whose names start with one of `prefixes`, in the
+ * places where the dynamic linker or a ROCm program would look. */
 GPtrArray *runtimes_find(const char *const *prefixes);
 
 /* The set of functions that a library exports and whose names start with `prefix`. */

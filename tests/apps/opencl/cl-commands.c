@@ -7,6 +7,8 @@
 
 #include "common.h"
 
+#include <CL/cl_icd.h>
+
 static const char source[] = "kernel void nothing(global int *out) {}"
                              "kernel void spin(global int *out, int rounds) {"
                              "    int x = out[0];"
@@ -261,16 +263,29 @@ static void hang(long count, const char *ending)
     clFinish(queue);
 }
 
+/* Frees through the driver's own table, which no tracer sees, and allocates until an address comes again. */
+static void stale(long bytes, const char *word)
+{
+    (void)word;
+    setup = set_up();
+    const cl_icd_dispatch *driver = *(const cl_icd_dispatch **)setup.context;
+    void *last = NULL, *next;
+    for (int unseen = 0; unseen < 100; unseen++, last = next) {
+        next = clSVMAlloc(setup.context, CL_MEM_READ_WRITE, bytes, 0);
+        if (next == last) {
+            printf("%d\n", unseen);
+            clSVMFree(setup.context, next);
+            return;
+        }
+        driver->clSVMFree(setup.context, next);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"threads", threads},
-        {"timed", timed},
-        {"transfers", transfers},
-        {"observe", observe},
-        {"leave", leave},
-        {"hang", hang},
-        {0},
+        {"threads", threads}, {"timed", timed}, {"transfers", transfers}, {"observe", observe},
+        {"leave", leave},     {"hang", hang},   {"stale", stale},         {0},
     };
     return run_mode(modes, argc, argv);
 }

@@ -71,7 +71,7 @@ __attribute__((noinline)) static void outer(unsigned round)
     call_end(&call, 0, false);
     require(hook_enter(&call), "a hook did not run");
     submit(&call, round);
-    memory_allocated(origin_of(&call),
+    memory_allocated(origin_of(&call), call.function,
                      (struct allocation){.address = (uintptr_t)&call, .bytes = sizeof call});
     require(memory_find(&call.guest, &found), "an allocation was lost");
     memory_freed(origin_of(&call), (uintptr_t)&call);

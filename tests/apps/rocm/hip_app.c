@@ -116,6 +116,7 @@ static const struct mode modes[] = {
     {"copies", mode_copies, 1 << 20, "every kind of copy and fill, each of its own size from N bytes up"},
     {"peer", mode_peer, 1 << 20, "N bytes through two GPUs and back"},
     {"allocations", mode_allocations, 4, "1 to N MiB on the device at once, and 1 MiB of pinned memory"},
+    {"failed-free", mode_failed_free, 1, "N MiB, a free of them that fails, 1 MiB more, and both freed"},
     {"managed", mode_managed, 64, "two kernels write to the same N pages of managed memory"},
     {"prefetched", mode_prefetched, 64, "the same after hipMemPrefetchAsync"},
     {"overlapped", mode_overlapped, 64, "GPU i touches (i + 1) N pages while another of its streams is busy"},

@@ -20,6 +20,7 @@ void mode_threads(unsigned n);
 void mode_copies(unsigned n);
 void mode_peer(unsigned n);
 void mode_allocations(unsigned n);
+void mode_failed_free(unsigned n);
 void mode_managed(unsigned n);
 void mode_prefetched(unsigned n);
 void mode_overlapped(unsigned n);

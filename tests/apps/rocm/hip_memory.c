@@ -110,6 +110,16 @@ void mode_allocations(unsigned n)
     report_value("peak_pinned_bytes", MIB);
 }
 
+void mode_failed_free(unsigned n)
+{
+    void *first, *second;
+    CHECK(hipMalloc(&first, (size_t)n * MIB));
+    CHECK(hipFreeArray(first) == hipSuccess);
+    CHECK(hipMalloc(&second, MIB));
+    CHECK(hipFree(first));
+    CHECK(hipFree(second));
+}
+
 static void touch_twice(size_t bytes, bool prefetch)
 {
     void *buffer;
