@@ -13,6 +13,7 @@ import pytest
 from support import pftrace, timeline
 from support.exports import columns, header, query, read_csv, sums
 from support.product import IPROF, PLUGIN_DIR, SOURCE, app, run
+from support.skips import needs_perfetto
 from support.synthetic import Part
 from support.virtual_gpu import SYSTEM, VirtualGpu
 
@@ -162,7 +163,7 @@ def test_gzip_holds_the_same_json(opencl):
     assert gzip.decompress((opencl.iprof.cwd / "out.json.gz").read_bytes()) == opencl.recording.timeline.read_bytes()
 
 
-@pytest.mark.skipif(not os.environ.get("IPROF_PERFETTO_QUERY"), reason="IPROF_PERFETTO_QUERY is not set")
+@needs_perfetto
 def test_perfetto_reads_the_protobuf(exported):
     command = [*shlex.split(os.environ["IPROF_PERFETTO_QUERY"]), exported.protobuf]
     assert run(command).returncode == 0

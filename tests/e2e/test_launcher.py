@@ -16,7 +16,8 @@ import pytest
 
 from support.launch import (CALL, CL_CALLS, Running, descendants, eventually, has_ended, in_namespaces,
                             mount_tmpfs, proc_file, set_host, signal_each, state_of)
-from support.product import IPROF, TIMEOUT_S, Profiler, app, run
+from support.product import BUILD, IPROF, SOURCE, TIMEOUT_S, Profiler, app, run
+from support.skips import needs_root
 
 SIGNAL_LOG = app("process/signal-log")
 
@@ -66,7 +67,7 @@ def test_environment_gains_only_the_documented_variables(iprof):
                      for process in (run(["env", "-0"], env=env), recording.process))
     assert after["LD_PRELOAD"].endswith("/libiprof-core.so:libm.so.6")
     assert after["ASAN_OPTIONS"] == "detect_leaks=0:verify_asan_link_order=0"
-    manual = (Path(__file__).parents[2] / "docs/recording.md").read_text()
+    manual = (SOURCE / "docs/recording.md").read_text()
     for name in {name for name, _ in set(before.items()) ^ set(after.items())}:
         assert f"`{name}`" in manual
     for path in recording.directory.rglob("*"):
@@ -297,9 +298,10 @@ def test_static_program_gets_a_warning(iprof):
     assert "statically linked" in warnings_of(recording) and not recording.report["complete"]
 
 
+@needs_root
 def test_setuid_program_gets_a_warning(iprof):
-    if os.geteuid() != 0 or os.statvfs(iprof.cwd).f_flag & os.ST_NOSUID:
-        pytest.skip("cannot make a program that is setuid to another user")
+    if os.statvfs(iprof.cwd).f_flag & os.ST_NOSUID:
+        pytest.skip("the temporary directory ignores setuid")
     program = Path(shutil.copy(shutil.which("true"), iprof.cwd))
     os.chown(program, 65534, -1)
     program.chmod(0o4755)
@@ -315,15 +317,23 @@ def test_needs_neither_home_nor_a_short_tmpdir(iprof, home):
     assert list(long.iterdir()) == []
 
 
-def test_works_for_an_ordinary_user():
-    if os.geteuid() != 0:
-        pytest.skip("every other test runs as one")
+@pytest.fixture(scope="module")
+def public_copy():
+    """iprof-c and cl-calls where any user can run them, which the build directory may not be."""
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o755)
+        for folder in ("tools", "analysis", "interceptors"):
+            shutil.copytree(BUILD / folder, Path(directory, folder), ignore=shutil.ignore_patterns("*.p", "*.a"))
+        yield Path(directory) / IPROF.relative_to(BUILD), shutil.copy(CL_CALLS, directory)
+
+
+@needs_root
+def test_works_for_an_ordinary_user(public_copy):
+    launcher, program = public_copy
     nobody = {"user": 65534, "group": 65534, "extra_groups": []}
-    if run(["test", "-x", IPROF], **nobody).returncode:
-        pytest.skip("other users cannot reach the build")
     with tempfile.TemporaryDirectory() as directory:
         os.chown(directory, 65534, 65534)
-        recording = Profiler(Path(directory)).record(CL_CALLS, 2000, env={"HOME": directory}, **nobody)
+        recording = Profiler(Path(directory), launcher).record(program, 2000, env={"HOME": directory}, **nobody)
     assert recording.calls(CALL) == 2000 and recording.report["detail_complete"]
 
 
@@ -342,16 +352,18 @@ def test_system_wide_daemon_is_left_alone(tmp_path):
     assert [row["calls"] for row in report["api"]] == [2000] and report["detail_complete"]
 
 
-def test_member_of_the_tracing_group_is_not_sent_to_the_system_wide_daemon(tmp_path):
+@needs_root
+def test_member_of_the_tracing_group_is_not_sent_to_the_system_wide_daemon(tmp_path, public_copy):
     """With its real ids, since a user namespace has no second user to be."""
     private = ["unshare", "--mount", "--net", "--pid", "--kill-child", "--mount-proc"]
     member = "setpriv --reuid 65534 --regid 65534 --groups tracing"
-    if os.geteuid() != 0 or run([*private, *member.split(), "test", "-x", IPROF]).returncode:
-        pytest.skip("it needs root, namespaces, a tracing group, and a build that other users can reach")
+    if run([*private, *member.split(), "true"]).returncode:
+        pytest.skip("it needs namespaces and a tracing group")
+    launcher, program = public_copy
     script = f"""mount -t tmpfs none /run; mount -t tmpfs none /dev/shm; mkdir -m 777 /run/home; cd /run/home
         lttng-sessiond --no-kernel --background
         {member} lttng -n create theirs --no-output >/dev/null; lttng -n list >{tmp_path}/before
-        {member} {IPROF} -j --analysis-output - {CL_CALLS} 2000
+        {member} {launcher} -j --analysis-output - {program} 2000
         lttng -n list >{tmp_path}/after"""
     process = run([*private, "sh", "-ec", script], env={"HOME": "/run/home"})
     assert process.returncode == 0, process.stderr

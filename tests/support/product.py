@@ -52,13 +52,14 @@ class Recording:
 
 
 class Profiler:
-    def __init__(self, cwd):
+    def __init__(self, cwd, launcher=IPROF):
         self.cwd = cwd
+        self.launcher = launcher
         self.runs = 0
 
     def __call__(self, *args, **options):
         """iprof-c with exactly these arguments."""
-        return run([IPROF, *args], cwd=self.cwd, **options)
+        return run([self.launcher, *args], cwd=self.cwd, **options)
 
     def record(self, *args, status=0, **options):
         """Records `[iprof-c options] COMMAND...`, which must end with `status` (minus the signal, if killed)."""
