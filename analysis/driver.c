@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "audit.h"
-#include "decoder.h"
+#include "input/decoder.h"
+#include "model/completeness.h"
+#include "model/totals_from_spans.h"
 #include "outputs.h"
-#include "progress.h"
-#include "refold.h"
+#include "write/progress.h"
 #include "write/text.h"
 
 #define DECLARE(name, ...) extern const struct output name##_output;
@@ -335,7 +335,7 @@ bool driver_finish(struct driver *driver, bool *regressed, GError **error)
     run_link(run);
     GError *unsorted = NULL;
     bool sorted = order_finish(driver->analysis.order, &unsorted);
-    audit_run(run, sorted && !driver->detail_skipped);
+    completeness_check(run, sorted && !driver->detail_skipped);
     if (!*driver->options.ranges && audit_totals_are_whole(run) && !is_interrupted(driver))
         print_tables(driver);
     driver->refold = refold_new(run);

@@ -2,7 +2,7 @@
 #ifndef DRIVER_H
 #define DRIVER_H
 
-#include "iprof/feed.h"
+#include "feed.h"
 #include "output.h"
 
 /* `only` is the name of the one EXPORT to write, or NULL for the report and every export that `params` names.

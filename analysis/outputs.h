@@ -16,7 +16,7 @@
     SECTION(counters) \
     SECTION(diff) \
     SECTION(explain) \
-    SECTION(verdict) \
+    SECTION(footer) \
     EXPORT(folded, "Write folded stacks for flame graphs") \
     EXPORT(roofline, "Write a roofline plot as SVG") \
     EXPORT(timeline, "Write a timeline for Perfetto") \

@@ -1,6 +1,6 @@
 /* The Babeltrace2 plugin `iprof`: one sink, under a name for each thing that it can write. */
+#include "input/sink.h"
 #include "outputs.h"
-#include "sink.h"
 
 BT_PLUGIN_MODULE();
 BT_PLUGIN(iprof);

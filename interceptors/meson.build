@@ -19,8 +19,8 @@ endif
 # 'args' for the compiler. An 'optional' one is no reason to need clang.
 candidates = []
 foreach folder : ['hip', 'hsa', 'omp', 'opencl', 'roctx']
-  subdir(folder)
-  candidates += api + {'folder': folder}
+  subdir('backends' / folder)
+  candidates += api + {'folder': 'backends' / folder}
 endforeach
 
 apis = []
@@ -74,52 +74,52 @@ guest_args = ['-fno-plt', '-fno-semantic-interposition']
 guest_includes = [contracts, include_directories('.')]
 
 # The stand-ins for dlsym and dlopen have to end in a jump, and a sanitizer's runtime calls them before it works.
-linker_lib = static_library('linker', 'core/dlfcn.c', 'core/linker.c', 'core/lookup.c', 'core/modules.c',
-  'core/unseen.c',
+linker_lib = static_library('linker', 'core/link/bypass_warnings.c', 'core/link/dlfcn.c', 'core/link/linker.c',
+  'core/link/lookup.c', 'core/link/modules.c',
   include_directories: guest_includes,
   c_args: guest_args + ['-O2', '-foptimize-sibling-calls', '-fno-sanitize=all', '-fno-stack-protector'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_lto=false', 'b_coverage=false'])
 
 recorder_sources = files(
-  'core/arena.c',
-  'core/arguments.c',
-  'core/binding.c',
-  'core/block.c',
-  'core/call.c',
-  'core/caller.c',
-  'core/cells.c',
-  'core/definitions.c',
-  'core/device.c',
-  'core/emit.c',
-  'core/gate.c',
-  'core/guest.c',
-  'core/intern.c',
-  'core/map.c',
-  'core/memory.c',
-  'core/peek.c',
-  'core/pool.c',
-  'core/process.c',
-  'core/stacks.c',
-  'core/thread.c',
-  'core/unwinder.c',
+  'core/device/device.c',
+  'core/device/memory.c',
+  'core/guest/guest.c',
+  'core/guest/map.c',
+  'core/guest/pool.c',
+  'core/guest/safe_read.c',
+  'core/link/binding.c',
+  'core/link/caller.c',
+  'core/record/arena.c',
+  'core/record/arguments.c',
+  'core/record/block.c',
+  'core/record/call.c',
+  'core/record/definitions.c',
+  'core/record/emit.c',
+  'core/record/intern.c',
+  'core/record/process.c',
+  'core/record/selection.c',
+  'core/record/thread.c',
+  'core/record/totals.c',
+  'core/stacks/stacks.c',
+  'core/stacks/unwinder.c',
 )
 
-core_lib = shared_library('iprof-core', catalog, recorder_sources, 'core/descriptors.c',
+core_lib = shared_library('iprof-core', catalog, recorder_sources, 'core/guest/descriptors.c',
   include_directories: guest_includes,
   c_args: guest_args,
   link_whole: linker_lib,
   link_args: ['-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
   kwargs: guest)
 
-provider_lib = shared_module('iprof-provider', 'provider/provider.c', 'provider/cpu_slots.c',
-  include_directories: [contracts, include_directories('provider')],
+provider_lib = shared_module('iprof-provider', 'lttng/events/provider.c', 'lttng/events/cpu_slots.c',
+  include_directories: [contracts, include_directories('lttng/events')],
   kwargs: guest + {'dependencies': [lttng_ust_dep, dl_dep]})
 
 # With an API's generated tables, this makes the provider of its --args events.
 arguments_deps = [lttng_ust_dep, declare_dependency(link_args: '-llttng-ust-tracepoint')]
 arguments_lib = static_library('arguments',
-  'arguments/fields.c', 'arguments/probe.c', 'arguments/record.c', 'arguments/spell.c',
+  'lttng/arguments/fields.c', 'lttng/arguments/probe.c', 'lttng/arguments/record.c', 'lttng/arguments/spell.c',
   include_directories: guest_includes,
   c_args: guest_args,
   dependencies: lttng_ust_dep,

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "stage.h"
+#include "order/stage.h"
 
 #define READ_BYTES 8192
 
@@ -11,15 +11,16 @@ static const struct item *peek(struct cursor *cursor)
     return item;
 }
 
-struct cursor *cursor_new(struct order *order, const struct strand *strand)
+struct cursor *cursor_new(struct order *order, const struct thread_items *thread_items)
 {
     struct cursor *cursor = g_new(struct cursor, 1);
     *cursor = (struct cursor){
         .order = order,
-        .strand = strand,
-        .process = strand->thread->process,
-        .reader = item_reader_open(&order->by_call.sorted, strand->offset, strand->end, READ_BYTES),
-        .next_op = strand->first_op,
+        .thread_items = thread_items,
+        .process = thread_items->thread->process,
+        .reader =
+            item_reader_open(&order->by_call.sorted, thread_items->offset, thread_items->end, READ_BYTES),
+        .next_op = thread_items->first_op,
         .launched = g_array_new(false, false, sizeof(struct launched_op)),
         .attachments = g_array_new(false, false, sizeof(struct attachment)),
         .attached = g_byte_array_new(),
@@ -71,7 +72,7 @@ static inline void begin_call(struct cursor *cursor, struct iprof_record record,
     struct span *span = &cursor->span;
     span->type = SPAN_CALL;
     span->process = cursor->process;
-    span->thread = cursor->strand->thread;
+    span->thread = cursor->thread_items->thread;
     span->start_ns = run_time(cursor->process->part, start_ns);
     span->call =
         (struct span_call){.function = order_function(cursor->order, cursor->process, record.function),
@@ -171,7 +172,7 @@ static inline void take_record(struct cursor *cursor, uint64_t number)
     if (G_LIKELY(record.flags & IPROF_RECORD_DONE))
         set_result(&cursor->span, record, start_ns, iprof_block_ns(cursor->block.clock, record.end));
     else
-        set_end(&cursor->span, start_ns, cursor->strand->latest_ns, ENDING_LOST);
+        set_end(&cursor->span, start_ns, cursor->thread_items->latest_ns, ENDING_LOST);
     if (G_UNLIKELY(cursor->item_call == number))
         complete_call(cursor, start_ns);
 }

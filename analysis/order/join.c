@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "compare.h"
-#include "stage.h"
+#include "model/compare.h"
+#include "order/stage.h"
 
 #define READ_BYTES (256 * 1024)
 
@@ -133,7 +133,7 @@ static GHashTable *find_subjects(const struct run *run)
 static void add_sample(struct order *order, GHashTable *subjects, const struct iprof_sample *event)
 {
     const struct part *part = run_part(order->run, event->process);
-    struct span span = {.type = SPAN_SAMPLE,
+    struct span span = {.type = SPAN_GAUGE,
                         .sample = {.part = part,
                                    .pid = event->pid,
                                    .device_identity = event->device,
@@ -215,10 +215,10 @@ struct block_place order_take_block(struct item_reader *reader)
 bool order_read_block(const struct order *order, const struct block_place *place,
                       struct iprof_record *records)
 {
-    uint8_t squeezed[SQUEEZE_MAX_BYTES];
+    uint8_t squeezed[BLOCK_CODEC_MAX_BYTES];
     if (!spill_read(&order->blocks, place->offset, squeezed, place->bytes))
         return false;
-    unsqueeze(squeezed, place->slots, records);
+    block_decode(squeezed, place->slots, records);
     for (uint32_t slot = 0; slot < place->slots; slot++)
         if (G_UNLIKELY(records[slot].flags & IPROF_RECORD_LATE))
             for (uint32_t end = MIN(slot + IPROF_LATE_SLOTS, place->slots); slot + 1 < end;)
@@ -266,9 +266,9 @@ static void join_thread(struct order *order, struct item_reader *reader, struct 
 {
     struct thread *thread = walk->thread;
     const struct part *part = thread->process->part;
-    struct strand strand = {thread, reader->offset, .first_op = *next_op, .start_ns = UINT64_MAX};
+    struct thread_items thread_items = {thread, reader->offset, .first_op = *next_op, .start_ns = UINT64_MAX};
     if (thread->index < order->latest_ns->len)
-        strand.latest_ns = g_array_index(order->latest_ns, uint64_t, thread->index);
+        thread_items.latest_ns = g_array_index(order->latest_ns, uint64_t, thread->index);
 
     for (const struct item *item; (item = item_peek(reader)) && item->major == thread->index;) {
         const union iprof_any_event *event = (const void *)item->payload;
@@ -278,7 +278,7 @@ static void join_thread(struct order *order, struct item_reader *reader, struct 
             walk->block = order_take_block(reader);
             walk->loaded = false;
             thread->blocks_read += walk->block_call / IPROF_BLOCK_SLOTS < thread->blocks;
-            strand.start_ns = MIN(strand.start_ns, run_time(part, walk->block.clock.start_ns));
+            thread_items.start_ns = MIN(thread_items.start_ns, run_time(part, walk->block.clock.start_ns));
             if (!go_on(order))
                 return;
             continue;
@@ -295,17 +295,17 @@ static void join_thread(struct order *order, struct item_reader *reader, struct 
                 add_timed(order, &span, NULL, 0);
             }
         }
-        strand.start_ns = MIN(strand.start_ns, start_ns);
+        thread_items.start_ns = MIN(thread_items.start_ns, start_ns);
         item_skip(reader, item);
     }
-    strand.end = reader->offset;
-    if (strand.start_ns != UINT64_MAX)
-        g_array_append_val(order->strands, strand);
+    thread_items.end = reader->offset;
+    if (thread_items.start_ns != UINT64_MAX)
+        g_array_append_val(order->all_thread_items, thread_items);
 }
 
-static int compare_strands(const void *left, const void *right)
+static int compare_thread_items(const void *left, const void *right)
 {
-    const struct strand *a = left, *b = right;
+    const struct thread_items *a = left, *b = right;
     RETURN_IF_DIFFERENT(a->start_ns, b->start_ns);
     RETURN_IF_DIFFERENT(a->thread->process->id, b->thread->process->id);
     RETURN_IF_DIFFERENT(a->thread->id, b->thread->id);
@@ -324,7 +324,7 @@ static bool join_calls(struct order *order, uint64_t *next_op)
         join_thread(order, &reader, &walk, next_op);
     }
     item_reader_close(&reader);
-    g_array_sort(order->strands, compare_strands);
+    g_array_sort(order->all_thread_items, compare_thread_items);
     return !item;
 }
 

@@ -3,7 +3,7 @@
 #ifndef ORDER_H
 #define ORDER_H
 
-#include "span.h"
+#include "model/span.h"
 
 struct order;
 

@@ -1,5 +1,5 @@
-#include "heap.h"
-#include "stage.h"
+#include "order/heap.h"
+#include "order/stage.h"
 
 #define READ_BYTES (256 * 1024)
 #define PROGRESS_SPANS 65536
@@ -20,7 +20,7 @@ struct replay {
     size_t timed_source;
     struct cursor **cursors;
     struct item_reader timed;
-    guint next_strand;
+    guint next_thread_items;
     GHashTable *selected_names; /* NULL without --range */
     struct selection *of_threads, *of_processes;
 };
@@ -58,18 +58,18 @@ static inline void give(struct replay *replay, struct span *span, uint64_t earli
         replay->take(replay->data, span);
 }
 
-static void open_next_strand(struct replay *replay)
+static void open_next_thread_items(struct replay *replay)
 {
-    const struct strand *strand =
-        &g_array_index(replay->order->strands, struct strand, replay->next_strand++);
-    struct cursor *cursor = cursor_new(replay->order, strand);
+    const struct thread_items *thread_items =
+        &g_array_index(replay->order->all_thread_items, struct thread_items, replay->next_thread_items++);
+    struct cursor *cursor = cursor_new(replay->order, thread_items);
     if (!cursor_advance(cursor)) {
         cursor_free(cursor);
         return;
     }
-    replay->cursors[strand->thread->index] = cursor;
+    replay->cursors[thread_items->thread->index] = cursor;
     heap_push(replay->heap, &replay->count,
-              (struct heap_entry){cursor->span.start_ns, 0, strand->thread->index});
+              (struct heap_entry){cursor->span.start_ns, 0, thread_items->thread->index});
 }
 
 static inline void step_cursor(struct replay *replay)
@@ -124,15 +124,16 @@ static void step_timed(struct replay *replay)
 static bool merge(struct replay *replay)
 {
     struct order *order = replay->order;
-    const struct strand *strands = (const struct strand *)order->strands->data;
+    const struct thread_items *all_thread_items = (const struct thread_items *)order->all_thread_items->data;
     uint64_t total = 1;
     for (unsigned type = 0; type < SPAN_TYPE_COUNT; type++)
         total += order->counts[type];
 
     for (uint64_t steps = 0;; steps++) {
-        while (replay->next_strand < order->strands->len &&
-               (!replay->count || strands[replay->next_strand].start_ns <= replay->heap[0].major))
-            open_next_strand(replay);
+        while (
+            replay->next_thread_items < order->all_thread_items->len &&
+            (!replay->count || all_thread_items[replay->next_thread_items].start_ns <= replay->heap[0].major))
+            open_next_thread_items(replay);
         if (!replay->count)
             return !order->failure;
         if (steps % PROGRESS_SPANS == 0 &&
@@ -164,7 +165,7 @@ bool order_replay(struct order *order, unsigned types, span_taker *take, void *d
         replay.of_threads = g_new0(struct selection, threads + 1);
         replay.of_processes = g_new0(struct selection, run->processes->len + 1);
     } else if (!(types & (SPAN_BIT(SPAN_CALL) | SPAN_BIT(SPAN_RANGE)))) {
-        replay.next_strand = order->strands->len;
+        replay.next_thread_items = order->all_thread_items->len;
     }
     const struct item *first = item_peek(&replay.timed);
     if (first)

@@ -1,8 +1,8 @@
-#include "sorter.h"
+#include "order/sorter.h"
 
 #include <string.h>
 
-#include "heap.h"
+#include "order/heap.h"
 
 void sorter_init(struct sorter *sorter, size_t memory_bytes, int *failure)
 {

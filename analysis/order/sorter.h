@@ -2,7 +2,7 @@
 #ifndef ORDER_SORTER_H
 #define ORDER_SORTER_H
 
-#include "spill.h"
+#include "order/spill.h"
 
 struct item {
     uint64_t major, minor; /* the key */

@@ -10,9 +10,9 @@
 #define ORDER_STAGE_H
 
 #include "iprof/block.h"
-#include "order.h"
-#include "sorter.h"
-#include "squeeze.h"
+#include "order/block_codec.h"
+#include "order/order.h"
+#include "order/sorter.h"
 
 enum item_tag {
     /* In `by_call`. The first two precede a call's record, and the others complete it. */
@@ -61,7 +61,7 @@ struct late_end {
 };
 
 /* A thread's items in `by_call`. */
-struct strand {
+struct thread_items {
     const struct thread *thread;
     uint64_t offset, end;
     uint64_t first_op;  /* the id of its first ITEM_DEVICE_OP; the others count on */
@@ -76,8 +76,8 @@ struct order {
     int failure;
     struct spill blocks;
     struct sorter by_call, loose, by_time;
-    GArray *strands;   /* struct strand, by start */
-    GArray *latest_ns; /* by thread index, on the host's clock */
+    GArray *all_thread_items; /* struct strand, by start */
+    GArray *latest_ns;        /* by thread index, on the host's clock */
     uint64_t counts[SPAN_TYPE_COUNT];
     const struct function *functions[4096]; /* see order_function() */
 };
@@ -108,7 +108,7 @@ bool order_fail(const struct order *order, GError **error);
 struct cursor {
     struct span span; /* the next */
     struct order *order;
-    const struct strand *strand;
+    const struct thread_items *thread_items;
     struct process *process;
     struct item_reader reader;
     uint64_t item_call; /* of the reader's item, or UINT64_MAX */
@@ -122,7 +122,7 @@ struct cursor {
     GByteArray *attached;
 };
 
-struct cursor *cursor_new(struct order *order, const struct strand *strand);
+struct cursor *cursor_new(struct order *order, const struct thread_items *thread_items);
 void cursor_free(struct cursor *cursor);
 
 /* Fills `span`; false at the end. */

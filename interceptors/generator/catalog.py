@@ -26,7 +26,7 @@ def catalog(apis: list[tuple[Annotations, Clang]]) -> str:
 
 def loaded_apis(names: list[str]) -> str:
     """The core's weak references to the wrapper libraries."""
-    lines = [BANNER, '#include "core/api.h"', ""]
+    lines = [BANNER, '#include "core/link/api.h"', ""]
     lines += [f"extern struct api api_{name} SHARED(api_{name}) __attribute__((weak));" for name in names]
     entries = "".join(f", &api_{name}" for name in names)
     return "\n".join([*lines, "", f"struct api *const loaded_apis[IPROF_MAX_APIS] = {{NULL{entries}}};"]) + "\n"

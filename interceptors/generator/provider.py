@@ -1,4 +1,4 @@
-"""Writes the tables of an API's provider library: see arguments/tables.h."""
+"""Writes the tables of an API's provider library: see lttng/arguments/tables.h."""
 from collections import Counter
 
 from arguments import Arguments
@@ -62,7 +62,7 @@ def source(api: Api, arguments: Arguments) -> str:
         entries, exits = shapes.events(function)
         events = tables.event(f"{name}_entry", function, entries) + tables.event(f"{name}_exit", function, exits)
         functions += ["{{", *indent(events), "}},"]
-    return "\n".join([BANNER, '#include "arguments/tables.h"', f'#include "generated-{api.name}.h"', "",
+    return "\n".join([BANNER, '#include "lttng/arguments/tables.h"', f'#include "generated-{api.name}.h"', "",
                       f'const char arg_provider_name[] = "iprof_{api.name}";', "", *tables.lines,
                       "struct arg_function arg_functions[] = {", *indent(functions), "};"]) + "\n"
 

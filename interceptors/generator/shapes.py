@@ -13,7 +13,7 @@ TAKEN_NAMES = ("process", "thread", "call", "result")
 
 @dataclass
 class Argument:
-    """A `struct arg` of arguments/tables.h."""
+    """A `struct arg` of lttng/arguments/tables.h."""
 
     name: str  # in the trace
     member: str  # of the struct given_FUNCTION

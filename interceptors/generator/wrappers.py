@@ -166,7 +166,7 @@ def wrapper(api: Api, function: Function) -> list[str]:
 
 def header(api: Api) -> str:
     """generated-NAME.h, which hooks include."""
-    lines = [BANNER, "#pragma once", "", '#include "core/arguments.h"', '#include "hooks.h"', "",
+    lines = [BANNER, "#pragma once", "", '#include "core/record/arguments.h"', '#include "hooks.h"', "",
              "/* Headers rename some functions, and the old names are still exported. */"]
     lines += [f"#undef {function.symbol}" for function in api.functions]
     lines += ["", *(f"{signature(function)};" for function in api.functions), ""]

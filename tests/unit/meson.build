@@ -1,8 +1,9 @@
-foreach name : ['sorter-test', 'totals-test', 'text-test', 'squeeze-test', 'total-list-test']
+foreach name : ['sorter-test', 'totals-test', 'text-test', 'block-codec-test', 'total-list-test']
   executable(name, name + '.c', dependencies: analysis_dep)
 endforeach
 
-executable('packed-test', 'packed-test.c', files('../../tools/iprof-c/packed.c', '../../tools/iprof-c/event_list.c'),
+executable('packed-test', 'packed-test.c',
+  files('../../tools/iprof-c/summary/packed.c', '../../tools/iprof-c/summary/event_list.c'),
   include_directories: include_directories('../../tools/iprof-c'),
   dependencies: analysis_dep)
 

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "event_list.h"
 #include "iprof/schema.h"
-#include "packed.h"
+#include "summary/event_list.h"
+#include "summary/packed.h"
 
 #define HEAD_BYTES 48
 #define CRC_OFFSET 12

@@ -7,7 +7,7 @@ from support import timeline
 from support.product import BUILD, run
 
 
-@pytest.mark.parametrize("program", ["sorter-test", "totals-test", "text-test", "squeeze-test",
+@pytest.mark.parametrize("program", ["sorter-test", "totals-test", "text-test", "block-codec-test",
                                      "total-list-test", "packed-test"])
 def test_unit(program):
     process = run([BUILD / "tests/unit" / program])

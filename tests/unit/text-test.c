@@ -1,4 +1,4 @@
-#include "names.h"
+#include "model/names.h"
 #include "write/text.h"
 
 static void units_change_where_rounding_reaches_a_thousand(void)

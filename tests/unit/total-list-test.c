@@ -1,7 +1,7 @@
 #include <glib.h>
 #include <string.h>
 
-#include "total_list.h"
+#include "model/total_list.h"
 
 /* Of any length, and as often a complement. */
 static uint64_t any_number(GRand *random)

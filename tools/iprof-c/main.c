@@ -6,16 +6,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "doctor.h"
-#include "hardware/metrics.h"
-#include "help.h"
+#include "amd/metrics.h"
+#include "cli/help.h"
+#include "cli/message.h"
+#include "cli/options.h"
+#include "cli/rocprof.h"
+#include "doctor/doctor.h"
 #include "iprof/events.h"
-#include "live.h"
-#include "message.h"
-#include "options.h"
-#include "record.h"
-#include "report.h"
-#include "rocprof.h"
+#include "record/live.h"
+#include "record/record.h"
+#include "replay/report.h"
 
 /* Each returns the exit status, and sets *error if there is something to say. */
 static const struct action {

@@ -1,57 +1,9 @@
-launcher_sources = files(
-  'backends.c',
-  'child.c',
-  'collect.c',
-  'contain.c',
-  'control.c',
-  'daemon.c',
-  'doctor.c',
-  'event_list.c',
-  'files.c',
-  'frames.c',
-  'gather.c',
-  'graph.c',
-  'hardware/disassembler.c',
-  'hardware/formula.c',
-  'hardware/index.c',
-  'hardware/instructions.c',
-  'hardware/kernel_counts.c',
-  'hardware/list.c',
-  'hardware/metrics.c',
-  'hardware/passes.c',
-  'hardware/plan.c',
-  'help.c',
-  'job.c',
-  'keeper.c',
-  'layout.c',
-  'live.c',
-  'main.c',
-  'message.c',
-  'option_table.c',
-  'options.c',
-  'ordinary_user.c',
-  'packed.c',
-  'part.c',
-  'proc.c',
-  'program.c',
-  'record.c',
-  'report.c',
-  'rocprof.c',
-  'rocprof_input.c',
-  'run_dir.c',
-  'runtimes.c',
-  'salvage.c',
-  'sampler.c',
-  'scratch.c',
-  'session.c',
-  'signals.c',
-  'summary.c',
-  'symbols.c',
-  'timeline_link.c',
-  'timer.c',
-  'witness.c',
-  'writer.c',
-)
+launcher_sources = files('main.c')
+foreach folder : ['amd', 'cli', 'doctor', 'job', 'lttng', 'os', 'record', 'replay', 'sample', 'summary']
+  subdir(folder)
+endforeach
+launcher_includes = [contracts, include_directories('.')]
+
 lttng_ctl_dep = dependency('lttng-ctl', version: '>= 2.13')
 launcher_dependencies = [
   dependency('babeltrace2', version: '>= 2.0'),
@@ -88,19 +40,19 @@ iprof_c = executable('iprof-c', launcher_sources, catalog_source,
            '-DLIBDIR_FROM_BINDIR="@0@"'.format('/'.join(libdir_steps)),
            '-DLTTNG_TOOLS_MINOR=' + lttng_ctl_dep.version().split('.')[1],
            '-DBUILT_WITH_SESSIOND="@0@"'.format(sessiond.found() ? sessiond.full_path() : '')],
-  include_directories: contracts,
+  include_directories: [launcher_includes, include_directories('../../analysis')],
   dependencies: launcher_dependencies,
   install: true)
 
-configure_file(input: 'hardware/counters.conf', output: 'counters.conf', copy: true, install_dir: private_libdir)
+configure_file(input: 'amd/counters.conf', output: 'counters.conf', copy: true, install_dir: private_libdir)
 
-executable('iprof-writer', 'writer_main.c', 'event_list.c',
-  include_directories: contracts,
+executable('iprof-writer', 'lttng/writer_main.c', 'summary/event_list.c',
+  include_directories: launcher_includes,
   dependencies: [dependency('glib-2.0'), dl_dep],
   install: true, install_dir: private_libdir)
 
 # It is loaded into LTTng's own programs, which have no sanitizer runtime.
-shared_module('iprof-daemon-shim', 'daemon_shim.c', 'ordinary_user.c',
+shared_module('iprof-daemon-shim', 'lttng/daemon_shim.c', 'lttng/fake_uid.c',
   c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-sanitize=all'],
   link_args: '-fno-sanitize=all',
   override_options: 'b_sanitize=none',
@@ -108,7 +60,7 @@ shared_module('iprof-daemon-shim', 'daemon_shim.c', 'ordinary_user.c',
   install: true, install_dir: private_libdir)
 
 add_languages('c', native: true)
-manual = executable('manual', 'manual.c', 'option_table.c',
+manual = executable('manual', 'cli/manual.c', 'cli/option_table.c',
   c_args: ['-DIPROF_VERSION="@0@"'.format(meson.project_version()), '-Wno-missing-field-initializers'],
   native: true)
 foreach form : [['man', 'iprof-c.1', get_option('mandir') / 'man1'],

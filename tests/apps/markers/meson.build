@@ -1,4 +1,4 @@
-marker_includes = [contracts, include_directories('../../../interceptors/roctx')]
+marker_includes = [contracts, include_directories('../../../interceptors/backends/roctx')]
 unsanitized = ['b_sanitize=none']
 
 # No package has ROCTx, so the programs link stand-ins under the two libraries' names.
@@ -26,7 +26,7 @@ endif
 foreach stack, how : get_variable('stacks', {})
   object = custom_target(input: 'gpu_hip.hip', output: 'gpu-hip-@0@.o'.format(stack),
     command: [how['compile'], '-O2', '-gline-tables-only', '-fno-exceptions', '-fPIC', '-c', '@INPUT@',
-              '-I' + meson.project_source_root() / 'interceptors/roctx', '-o', '@OUTPUT@'],
+              '-I' + meson.project_source_root() / 'interceptors/backends/roctx', '-o', '@OUTPUT@'],
     depend_files: ['gpu.h', '../rocm/busy.h'])
   executable('phases-' + stack, object, link_whole: phases, link_with: roctx_new, dependencies: threads_dep,
     link_args: [how['link'], '-lamdhip64', '-lhsa-runtime64'],

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collect.h"
+#include "summary/read_shared.h"
 
 enum {
     GENERATIONS = 3 /* later threads take over the workspaces of earlier ones */

@@ -2,7 +2,7 @@
  * totals, and prints what was done and what was collected. */
 #pragma once
 
-#include "core/api.h"
+#include "core/link/api.h"
 
 enum {
     API = 1,

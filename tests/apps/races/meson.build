@@ -3,21 +3,22 @@ if not cc.has_link_argument('-fsanitize=thread')
   subdir_done()
 endif
 sanitized = {
-  'include_directories': [guest_includes, include_directories('../../../tools/iprof-c')],
+  'include_directories': [guest_includes, launcher_includes,
+                          include_directories('../../../interceptors/backends/hsa')],
   # GCC warns of the collector's fences, which order its reads of another process's memory.
   'c_args': ['-fsanitize=thread', '-g', '-Wno-unknown-warning-option', '-Wno-tsan'] + vendor_args,
   'link_args': '-fsanitize=thread',
   'dependencies': [glib_dep, threads_dep, dl_dep],
   'override_options': ['b_sanitize=none'],
 }
-harness = static_library('harness', 'harness.c', recorder_sources, '../../../tools/iprof-c/collect.c',
+harness = static_library('harness', 'harness.c', recorder_sources, '../../../tools/iprof-c/summary/read_shared.c',
                          kwargs: sanitized)
 
 executable('recorder', 'recorder.c', link_whole: harness, link_with: linker_lib, kwargs: sanitized)
 if 'hsa' in api_names
   signal_sources = ['signals.c']
-  foreach name : ['collector', 'intent', 'operations', 'signals', 'timestamps']
-    signal_sources += '../../../interceptors/hsa/@0@.c'.format(name)
+  foreach name : ['submitter', 'timing/collector', 'timing/operations', 'timing/signals', 'timing/timestamps']
+    signal_sources += '../../../interceptors/backends/hsa/@0@.c'.format(name)
   endforeach
   executable('signals', signal_sources, link_whole: harness, link_with: linker_lib, kwargs: sanitized)
 endif

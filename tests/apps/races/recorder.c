@@ -1,9 +1,9 @@
 /* Drives the recorder as wrappers and hooks do. In the mode `race`, it has a race of its own. */
 #include <stdio.h>
 
-#include "core/intern.h"
-#include "core/memory.h"
-#include "core/pool.h"
+#include "core/device/memory.h"
+#include "core/guest/pool.h"
+#include "core/record/intern.h"
 #include "harness.h"
 
 enum {

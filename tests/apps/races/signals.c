@@ -4,12 +4,12 @@
  * signal handler. */
 #include <stdlib.h>
 
-#include "core/intern.h"
+#include "backends/hsa/bridge.h"
+#include "backends/hsa/hardware/counters.h"
+#include "backends/hsa/timing/collector.h"
+#include "backends/hsa/timing/signals.h"
+#include "core/record/intern.h"
 #include "harness.h"
-#include "hsa/bridge.h"
-#include "hsa/collector.h"
-#include "hsa/counters.h"
-#include "hsa/signals.h"
 #include "iprof/clock.h"
 
 enum {
@@ -21,7 +21,7 @@ struct api test_api = {API};
 struct rocr rocr;
 _Atomic bool rocr_is_up;
 
-static struct lane *shared_lane;
+static struct pending_list *shared_lane;
 static amd_signal_t *_Atomic running[IN_FLIGHT];
 static _Atomic bool exits_while_reading;
 static __thread bool is_worker;
@@ -31,14 +31,15 @@ void rocr_replace(const void *member, void *replacement)
     (void)member, (void)replacement;
 }
 
-bool turn_is_over(const struct turn *turn)
+bool counter_slot_is_over(const struct counter_slot *counter_slot)
 {
-    return !turn;
+    return !counter_slot;
 }
 
-void turn_record(struct turn *turn, const struct submission *submission, const struct interval *interval)
+void counter_slot_record(struct counter_slot *counter_slot, const struct submission *submission,
+                         const struct interval *interval)
 {
-    (void)turn, (void)submission, (void)interval;
+    (void)counter_slot, (void)submission, (void)interval;
     require(false, "nothing is counted here");
 }
 
@@ -77,9 +78,9 @@ static void complete(amd_signal_t *signal)
     require(__atomic_fetch_sub(&signal->value, 1, __ATOMIC_RELEASE) == 1, "a signal was on two packets");
 }
 
-static void dispatch(struct lane *lane, hsa_signal_t programs, unsigned round)
+static void dispatch(struct pending_list *lane, hsa_signal_t programs, unsigned round)
 {
-    struct operation *operation = operation_take(ROUTE_DISPATCH);
+    struct submitted_op *operation = operation_take(ROUTE_DISPATCH);
     require(operation, "no signal");
     operation->submission = (struct submission){
         .operation = intern_operation(&(struct iprof_operation){.name = intern_name("kernel", 6)}),
@@ -98,7 +99,7 @@ void *work(void *unused)
 {
     struct guest guest = guest_enter();
     is_worker = true;
-    struct lane *own_lane = lane_open();
+    struct pending_list *own_lane = lane_open();
     for (unsigned round = 0; round < ROUNDS; round++) {
         dispatch(round % 2 ? own_lane : shared_lane, (hsa_signal_t){round % OWN_SIGNALS}, round);
         if (round % 50 == 0)

@@ -1,0 +1,136 @@
+#include "export/common/export.h"
+
+#include <string.h>
+
+struct running_part {
+    const struct export_part *part;
+    void *self;
+};
+
+static const struct running_part *parts_end(const struct exporter *exporter)
+{
+    return exporter->parts + exporter->part_count;
+}
+
+struct exporter *exporter_new(struct analysis *analysis, struct database *database, struct csv_files *sheets)
+{
+    struct exporter *exporter = g_new(struct exporter, 1);
+    *exporter = (struct exporter){.run = analysis->run,
+                                  .order = analysis->order,
+                                  .database = database,
+                                  .sheets = sheets,
+
+                                  .links = span_ids_new()};
+    return exporter;
+}
+
+void exporter_add(struct exporter *exporter, const struct export_part *const *parts)
+{
+    for (; *parts; parts++) {
+        struct running_part running = {*parts, g_malloc0((*parts)->bytes)};
+        exporter->parts = g_renew(struct running_part, exporter->parts, exporter->part_count + 1);
+        exporter->parts[exporter->part_count++] = running;
+        if (running.part->open)
+            running.part->open(running.self, exporter);
+    }
+}
+
+void exporter_event(void *self, enum iprof_event kind, const union iprof_any_event *event)
+{
+    struct exporter *exporter = self;
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
+        if (it->part->event)
+            it->part->event(it->self, kind, event);
+}
+
+bool exporter_begin(void *self, unsigned *types, GError **error)
+{
+    (void)types;
+    struct exporter *exporter = self;
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
+        if (it->part->begin)
+            it->part->begin(it->self, exporter);
+    return !exporter->database || database_flush(exporter->database, error);
+}
+
+void exporter_span(void *self, const struct span *span)
+{
+    struct exporter *exporter = self;
+    struct link link = span_ids_take(exporter->links, span);
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
+        if (it->part->span)
+            it->part->span(it->self, span, &link);
+}
+
+bool exporter_end(void *self, GError **error)
+{
+    struct exporter *exporter = self;
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
+        if (it->part->end)
+            it->part->end(it->self, exporter);
+    struct database *database = exporter->database;
+    struct csv_files *sheets = exporter->sheets;
+    /* Nothing is renamed until everything is written. */
+    return (!database || database_finish(database, error)) && (!sheets || csv_files_flush(sheets, error)) &&
+           (!database || database_commit(database, error)) && (!sheets || csv_files_commit(sheets, error));
+}
+
+void exporter_text(void *self, struct report *report)
+{
+    report_line(report, STYLE_PLAIN, "%s", ((struct exporter *)self)->notice);
+}
+
+void exporter_close(void *self)
+{
+    struct exporter *exporter = self;
+    for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++) {
+        if (it->part->clear)
+            it->part->clear(it->self);
+        g_free(it->self);
+    }
+    g_free(exporter->parts);
+    span_ids_free(exporter->links);
+    database_free(exporter->database);
+    csv_files_free(exporter->sheets);
+    g_free(exporter->notice);
+    g_free(exporter);
+}
+
+static void append_word(GString *line, const char *word)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:@%";
+    g_autofree char *quoted = *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+}
+
+char *export_command(const struct run *run)
+{
+    const struct part *first = NULL;
+    for (guint i = 0; i < run->parts->len; i++) {
+        const struct part *part = run->parts->pdata[i];
+        if (part->begun && (!first || part->begin.rank < first->begin.rank))
+            first = part;
+    }
+    GString *line = g_string_new(NULL);
+    const char *word;
+    for (uint32_t i = 0; first && (word = run_property(first->properties, "argv", i)); i++)
+        append_word(line, word);
+    return g_string_free(line, false);
+}
+
+static void append_options(GString *line, const char *option, char *const *values)
+{
+    for (; *values; values++) {
+        append_word(line, option);
+        append_word(line, *values);
+    }
+}
+
+char *export_selection(const struct run *run)
+{
+    GString *line = g_string_new(NULL);
+    append_options(line, "--include", run->options->include);
+    append_options(line, "--exclude", run->options->exclude);
+    append_options(line, "--range", run->options->ranges);
+    return g_string_free(line, line->len == 0);
+}

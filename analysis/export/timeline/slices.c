@@ -1,0 +1,204 @@
+#include "export/timeline/slices.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "write/text.h"
+
+struct shape {
+    const char *grid, *workgroup;
+};
+
+void slices_init(struct slices *slices, struct run *run, const struct timeline_format *format, void *writer)
+{
+    *slices = (struct slices){.run = run,
+                              .format = format,
+                              .writer = writer,
+                              .arguments = g_array_new(false, false, sizeof(struct timeline_argument)),
+                              .arrows = g_array_new(false, false, sizeof(uint64_t)),
+                              .shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+}
+
+void slices_clear(struct slices *slices)
+{
+    g_array_unref(slices->arguments);
+    g_array_unref(slices->arrows);
+    g_hash_table_unref(slices->shapes);
+}
+
+static void add_text(struct slices *slices, const char *name, const char *text)
+{
+    struct timeline_argument argument = {name, text};
+    g_array_append_val(slices->arguments, argument);
+}
+
+/* Zero is "none" or "unknown" for every figure here. */
+static void add_number(struct slices *slices, const char *name, uint64_t number)
+{
+    struct timeline_argument argument = {name, NULL, (int64_t)MIN(number, INT64_MAX)};
+    if (number)
+        g_array_append_val(slices->arguments, argument);
+}
+
+static void add_attachment(struct slices *slices, const struct attachment *attachment)
+{
+    if (attachment->tag >= ATTACHMENT_PRIVATE)
+        return;
+    const char *name = attachment->data, *end = name + attachment->bytes;
+    while (name < end) {
+        const char *value = memchr(name, '\0', end - name);
+        const char *last = value ? memchr(value + 1, '\0', end - value - 1) : NULL;
+        if (!last)
+            return;
+        add_text(slices, name, value + 1);
+        name = last + 1;
+    }
+}
+
+static void describe_call(struct slices *slices, const struct span *span, struct timeline_slice *slice)
+{
+    const struct span_call *call = &span->call;
+    if (call->failed)
+        add_text(slices, "error", run_status_name(slices->run, call->function, call->status));
+    if (call->caller != IPROF_CALLER_PROGRAM)
+        add_text(slices, "caller", run_caller_name(span->process->part, call->caller));
+    const struct call_facts *facts = call->facts;
+    if (!facts)
+        return;
+    if (facts->has_transfer) {
+        add_number(slices, "bytes", facts->transfer_bytes);
+        add_text(slices, "direction", direction_name(facts->direction));
+    }
+    if (facts->allocated_bytes > 0)
+        add_number(slices, "allocated_bytes", (uint64_t)facts->allocated_bytes);
+    else
+        add_number(slices, "freed_bytes", -(uint64_t)facts->allocated_bytes);
+    if (facts->launched_count == 1 && facts->launched->operation->info.kind == IPROF_KIND_KERNEL)
+        add_text(slices, "launches", facts->launched->operation->name->text);
+    for (uint32_t i = 0; i < facts->attachment_count; i++)
+        add_attachment(slices, &facts->attachments[i]);
+
+    for (uint32_t i = 0; i < facts->launched_count; i++)
+        if (facts->launched[i].duration_ns >= slices->long_ns)
+            g_array_append_val(slices->arrows, facts->launched[i].id);
+    slice->is_launch = slices->arrows->len;
+    slice->launch = slice->is_launch ? facts->launched[0].id : 0;
+}
+
+static void describe_kernel(struct slices *slices, const struct operation *operation,
+                            const struct device *device)
+{
+    const struct iprof_operation *info = &operation->info;
+    struct shape *shape = g_hash_table_lookup(slices->shapes, operation);
+    if (!shape) {
+        struct names *names = slices->run->names;
+        shape = g_new(struct shape, 1);
+        shape->grid =
+            names_printf(names, "%" PRIu64 "x%" PRIu64 "x%" PRIu64, info->grid_x, info->grid_y, info->grid_z)
+                ->text;
+        shape->workgroup = info->workgroup_x ? names_printf(names, "%ux%ux%u", info->workgroup_x,
+                                                            info->workgroup_y, info->workgroup_z)
+                                                   ->text
+                                             : "auto";
+        g_hash_table_insert(slices->shapes, (void *)operation, shape);
+    }
+    add_text(slices, "grid", shape->grid);
+    add_text(slices, "workgroup", shape->workgroup);
+    add_number(slices, "vgprs", info->vgprs);
+    add_number(slices, "agprs", info->agprs);
+    add_number(slices, "sgprs", info->sgprs);
+    add_number(slices, "lds_bytes", info->lds_bytes);
+    add_number(slices, "scratch_bytes", info->scratch_bytes);
+    add_number(slices, "xccs", device->info.xccs);
+    if (*device->info.compute_partition)
+        add_text(slices, "partition", device->info.compute_partition);
+}
+
+static void describe_op(struct slices *slices, const struct span *span, struct timeline_slice *slice)
+{
+    const struct span_device_op *op = &span->op;
+    if (op->operation->info.kind == IPROF_KIND_KERNEL)
+        describe_kernel(slices, op->operation, op->queue->device);
+    if (op->operation->info.direction != IPROF_DIRECTION_NONE)
+        add_text(slices, "direction", direction_name(op->operation->info.direction));
+    add_number(slices, "bytes", op->bytes);
+    add_number(slices, "queue", op->queue->info.number);
+    add_number(slices, "stream", op->queue->info.stream);
+    add_number(slices, "dispatch", op->dispatch);
+    if (op->launch && span_duration_ns(span) >= slices->long_ns) {
+        slice->launch = op->launch_id;
+        g_array_append_val(slices->arrows, op->id);
+    }
+}
+
+static const char *category_of(const struct span *span)
+{
+    if (span->type == SPAN_CALL)
+        return span->call.function->api->name;
+    if (span->type == SPAN_DEVICE_OP)
+        return kind_name(span->op.operation->info.kind);
+    return span->type == SPAN_RANGE ? "roctx" : "note";
+}
+
+static struct timeline_slice begin_slice(const struct span *span, struct placing placing)
+{
+    const struct name *name = slice_name(span);
+    return (struct timeline_slice){.track = placing.lane,
+                                   .name = *name->text ? name : NULL,
+                                   .label = *name->text ? NULL : "(unnamed)",
+                                   .category = category_of(span),
+                                   .start_ns = placing.start_ns,
+                                   .duration_ns = placing.end_ns - placing.start_ns};
+}
+
+static void end_slice(struct slices *slices, struct timeline_slice *slice)
+{
+    slice->arguments = (const struct timeline_argument *)slices->arguments->data;
+    slice->argument_count = slices->arguments->len;
+    slice->arrows = (const uint64_t *)slices->arrows->data;
+    slice->arrow_count = slices->arrows->len;
+    slices->format->slice(slices->writer, slice);
+    if (slice->argument_count)
+        g_array_set_size(slices->arguments, 0);
+    if (slice->arrow_count)
+        g_array_set_size(slices->arrows, 0);
+}
+
+void slices_write(struct slices *slices, const struct span *span, struct placing placing)
+{
+    static const char *const endings[] = {[ENDING_ABANDONED] = "left by a jump, an exception or cancellation",
+                                          [ENDING_UNFINISHED] = "still open when the process ended",
+                                          [ENDING_LOST] = "its end is not in the trace"};
+    struct timeline_slice slice = begin_slice(span, placing);
+    if (span->ending != ENDING_SEEN)
+        add_text(slices, "unfinished", endings[span->ending]);
+    if (span->type == SPAN_CALL)
+        describe_call(slices, span, &slice);
+    else if (span->type == SPAN_DEVICE_OP)
+        describe_op(slices, span, &slice);
+    else if (span->type == SPAN_NOTE)
+        add_attachment(slices, &span->note.attachment);
+    else
+        slice.instant = span->range.kind == IPROF_RANGE_MARK && !slice.duration_ns;
+    end_slice(slices, &slice);
+}
+
+void slices_write_merged(struct slices *slices, const struct merged *merged,
+                         const struct timeline_track *lane)
+{
+    struct placing placing = {lane, merged->start_ns, merged->end_ns};
+    add_number(slices, "nested", merged->nested);
+    if (merged->count == 1) {
+        slices_write(slices, &merged->first, placing);
+        return;
+    }
+    struct timeline_slice slice = begin_slice(&merged->first, placing);
+    g_autofree char *label =
+        g_strdup_printf("%s%s x %s", slice_name(&merged->first)->text, merged->mixed ? " and others" : "",
+                        text_count(merged->count).text);
+    slice.name = NULL;
+    slice.label = label;
+    add_number(slices, "merged", merged->count);
+    add_number(slices, "time_ns", merged->time_ns);
+    end_slice(slices, &slice);
+}

@@ -1,0 +1,54 @@
+/* What a span looks like as a slice: its name, category, arguments and arrows. */
+#ifndef EXPORT_TIMELINE_SLICES_H
+#define EXPORT_TIMELINE_SLICES_H
+
+#include "export/timeline/format.h"
+#include "model/span.h"
+
+/* Where the lanes put a span. */
+struct placing {
+    const struct timeline_track *lane;
+    uint64_t start_ns, end_ns;
+};
+
+/* Short neighbours that are drawn as one slice. */
+struct merged {
+    struct span first; /* without its facts */
+    uint64_t start_ns, end_ns;
+    uint64_t count;   /* 0 if there is none */
+    uint64_t nested;  /* spans inside those */
+    uint64_t time_ns; /* of the `count` */
+    bool mixed;       /* they have several names */
+};
+
+struct slices {
+    struct run *run;
+    const struct timeline_format *format;
+    void *writer;
+    uint64_t long_ns; /* only operations at least this long get an arrow */
+    GArray *arguments, *arrows;
+    GHashTable *shapes; /* the texts of each kernel's geometry */
+};
+
+void slices_init(struct slices *slices, struct run *run, const struct timeline_format *format, void *writer);
+void slices_clear(struct slices *slices);
+
+static inline const struct name *slice_name(const struct span *span)
+{
+    switch (span->type) {
+    case SPAN_CALL:
+        return span->call.function->name;
+    case SPAN_DEVICE_OP:
+        return span->op.operation->name;
+    case SPAN_RANGE:
+        return span->range.name;
+    default:
+        return span->note.name;
+    }
+}
+
+void slices_write(struct slices *slices, const struct span *span, struct placing placing);
+void slices_write_merged(struct slices *slices, const struct merged *merged,
+                         const struct timeline_track *lane);
+
+#endif

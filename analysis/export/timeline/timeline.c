@@ -1,0 +1,229 @@
+/* The timeline output: picks the format, rations the slices, and follows the counters. */
+#include <math.h>
+
+#include "export/timeline/lanes.h"
+#include "output.h"
+#include "write/text.h"
+
+#define DEFAULT_MAX_SLICES 1000000
+#define MIN_LONG_NS 1000 /* below it, which calls are longest is noise */
+#define SLICE_TYPES \
+    (SPAN_BIT(SPAN_CALL) | SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) | SPAN_BIT(SPAN_NOTE))
+
+/* The first is also for paths with no known suffix. */
+static const struct timeline_format *const formats[] = {
+    &timeline_json_format,
+    &timeline_gzip_format,
+    &timeline_protobuf_format,
+};
+
+struct timeline {
+    struct analysis *analysis;
+    const char *path;
+    const struct timeline_format *format;
+    struct file *file;
+    void *writer; /* set from `begin` until `end` */
+    uint64_t max_slices;
+    uint64_t counter_step_ns; /* between the values of a counter, for each counter that there is */
+    bool begun;
+    struct tracks tracks;
+    struct slices slices;
+    struct lanes lanes;
+};
+
+static void *open_timeline(struct analysis *analysis, GError **error)
+{
+    const char *path = options_text(analysis->options, "timeline");
+    struct file *file = path && !analysis->baseline ? file_create(path, "the timeline", error) : NULL;
+    if (!file)
+        return NULL;
+    int64_t max_slices = options_count(analysis->options, "max-slices", DEFAULT_MAX_SLICES);
+    struct timeline *timeline = g_new(struct timeline, 1);
+    *timeline = (struct timeline){analysis, path, formats[0], file,
+                                  .max_slices = max_slices > 0 ? (uint64_t)max_slices : UINT64_MAX};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_str_has_suffix(path, formats[i]->suffix))
+            timeline->format = formats[i];
+    return timeline;
+}
+
+static inline bool is_slice(const struct span *span)
+{
+    return SPAN_BIT(span->type) & SLICE_TYPES && (span->type != SPAN_NOTE || span->note.track);
+}
+
+static void weigh(void *histogram, const struct span *span)
+{
+    if (is_slice(span))
+        ((uint64_t *)histogram)[iprof_histogram_bucket(span_weight_ns(span))]++;
+}
+
+static uint64_t bucket_floor_ns(uint32_t bucket)
+{
+    return bucket < 32 ? bucket : (uint64_t)(bucket % 16 + 16) << (bucket / 16 - 1);
+}
+
+/* A long span can end a merged slice where it starts and another where it ends, so it takes up to three. */
+static struct ration ration_slices(const struct timeline *timeline, const uint64_t *histogram)
+{
+    const struct run *run = timeline->analysis->run;
+    struct ration ration = {0};
+    for (uint32_t bucket = 0; bucket < IPROF_HISTOGRAM_BUCKETS; bucket++)
+        ration.spans += histogram[bucket];
+    if (ration.spans <= timeline->max_slices)
+        return ration;
+
+    uint64_t tracks = run->threads->len + 2 * (uint64_t)run->queues->len;
+    uint64_t room = timeline->max_slices - MIN(tracks, timeline->max_slices / 2);
+    uint64_t long_spans = 0;
+    uint32_t bucket = iprof_histogram_bucket(RUN_MAX_NS) + 1;
+    while (bucket_floor_ns(bucket - 1) >= MIN_LONG_NS && long_spans + histogram[bucket - 1] <= room / 4)
+        long_spans += histogram[--bucket];
+    ration.long_ns = bucket_floor_ns(bucket);
+    ration.merged = timeline->max_slices - long_spans;
+    ration.spare = tracks > timeline->max_slices / 2 ? 0 : room - 3 * long_spans;
+    ration.pause_ns = MAX(run->wall_ns / (ration.spare / 4 + 1) * MIN(tracks, 64), MIN_LONG_NS);
+    return ration;
+}
+
+static bool begin(void *self, unsigned *types, GError **error)
+{
+    (void)types;
+    struct timeline *timeline = self;
+    struct run *run = timeline->analysis->run;
+    struct order *order = timeline->analysis->order;
+    uint64_t at_most = 0, histogram[IPROF_HISTOGRAM_BUCKETS] = {0};
+    for (unsigned type = 0; type < SPAN_TYPE_COUNT; type++)
+        at_most += SPAN_BIT(type) & SLICE_TYPES ? order_count(order, type) : 0;
+    if (at_most > timeline->max_slices && !order_replay(order, SLICE_TYPES, weigh, histogram, error))
+        return false;
+    uint64_t max_values = MAX(timeline->max_slices, DEFAULT_MAX_SLICES);
+    if (order_count(order, SPAN_GAUGE) + order_count(order, SPAN_ALLOCATION) > max_values)
+        timeline->counter_step_ns = run->wall_ns / max_values + 1;
+
+    timeline->writer = timeline->format->open(timeline->file, run);
+    tracks_init(&timeline->tracks, run, timeline->format, timeline->writer);
+    slices_init(&timeline->slices, run, timeline->format, timeline->writer);
+    lanes_init(&timeline->lanes, &timeline->tracks, &timeline->slices, ration_slices(timeline, histogram));
+    timeline->begun = true;
+    return true;
+}
+
+static void write_counter(struct timeline *timeline, struct counter *counter)
+{
+    timeline->format->value(timeline->writer, &counter->declared, counter->changed_ns, counter->value);
+    counter->pending = false;
+    counter->next_ns = counter->changed_ns + timeline->counter_step_ns * timeline->tracks.all_counters->len;
+}
+
+static void change_counter(struct timeline *timeline, const struct span *span)
+{
+    if (span->type == SPAN_GAUGE && !isfinite(span->sample.value))
+        return;
+    struct counter *counter = tracks_counter(&timeline->tracks, span);
+    if (counter->pending && span->start_ns >= counter->next_ns)
+        write_counter(timeline, counter);
+    if (span->type == SPAN_GAUGE)
+        counter->value = span->sample.value;
+    else
+        counter->value = MAX(counter->value + (double)span->allocation.bytes, 0);
+    counter->changed_ns = span->start_ns;
+    counter->pending = true;
+}
+
+static void take_span(void *self, const struct span *span)
+{
+    struct timeline *timeline = self;
+    if (G_LIKELY(is_slice(span)))
+        lanes_add(&timeline->lanes, span);
+    else if (span->type != SPAN_NOTE)
+        change_counter(timeline, span);
+}
+
+/* Perfetto shows a file without slices as a blank page. */
+static void write_placeholder(struct timeline *timeline)
+{
+    const struct run *run = timeline->analysis->run;
+    struct timeline_track lane;
+    tracks_declare_lane(&timeline->tracks, tracks_of_run(&timeline->tracks), 0, &lane);
+    struct timeline_slice slice = {.track = &lane,
+                                   .label = run->has_detail ? "No traced calls" : "Only totals were recorded",
+                                   .category = "iprof-c",
+                                   .duration_ns = run->wall_ns};
+    timeline->format->slice(timeline->writer, &slice);
+    timeline->format->close(g_steal_pointer(&timeline->writer));
+}
+
+static bool end(void *self, GError **error)
+{
+    struct timeline *timeline = self;
+    lanes_flush(&timeline->lanes);
+    for (guint i = 0; i < timeline->tracks.all_counters->len; i++)
+        write_counter(timeline, timeline->tracks.all_counters->pdata[i]);
+    if (timeline->lanes.slice_count)
+        timeline->format->close(g_steal_pointer(&timeline->writer));
+    else
+        write_placeholder(timeline);
+    return file_commit(g_steal_pointer(&timeline->file), "the timeline", error);
+}
+
+static const char *shown_name(const struct timeline *timeline)
+{
+    const char *name = options_text(timeline->analysis->options, "timeline-name");
+    return name ? name : timeline->path;
+}
+
+static void print_text(void *self, struct report *report)
+{
+    const struct timeline *timeline = self;
+    const struct lanes *lanes = &timeline->lanes;
+    if (!lanes->slice_count && !timeline->tracks.all_counters->len) {
+        if (!timeline->analysis->run->has_detail)
+            report_line(report, STYLE_PLAIN, "Timeline: %s is empty: the run has totals only",
+                        shown_name(timeline));
+        return;
+    }
+    report_line(report, STYLE_PLAIN, "Timeline: %s (open it in https://ui.perfetto.dev)",
+                shown_name(timeline));
+    if (lanes->merged_spans)
+        report_line(report, STYLE_PLAIN,
+                    "  To keep it within --max-slices %s, %s short slices were merged with their neighbours.",
+                    text_count(timeline->max_slices).text, text_count(lanes->merged_spans).text);
+    if (lanes->omitted_spans)
+        report_line(report, STYLE_WARNING, "  %s short slices were left out: raise --max-slices to see them.",
+                    text_count(lanes->omitted_spans).text);
+}
+
+static void write_json(void *self, struct json *json)
+{
+    const struct timeline *timeline = self;
+    json_begin_object(json, "timeline");
+    json_text(json, "path", timeline->path);
+    json_unsigned(json, "slices", timeline->lanes.slice_count);
+    json_unsigned(json, "merged", timeline->lanes.merged_spans);
+    json_unsigned(json, "omitted", timeline->lanes.omitted_spans);
+    json_end_object(json);
+}
+
+static void close_timeline(void *self)
+{
+    struct timeline *timeline = self;
+    if (timeline->writer)
+        timeline->format->close(timeline->writer);
+    if (timeline->begun) {
+        lanes_clear(&timeline->lanes);
+        slices_clear(&timeline->slices);
+        tracks_clear(&timeline->tracks);
+    }
+    file_discard(timeline->file);
+    g_free(timeline);
+}
+
+const struct output timeline_output = {.default_path = "trace.json",
+                                       .open = open_timeline,
+                                       .begin = begin,
+                                       .span = take_span,
+                                       .end = end,
+                                       .text = print_text,
+                                       .json = write_json,
+                                       .close = close_timeline};

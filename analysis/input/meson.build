@@ -1,0 +1,5 @@
+analysis_sources += files(
+  'decoder.c',
+  'reader.c',
+  'sink.c',
+)

@@ -1,0 +1,15 @@
+analysis_sources += files(
+  'advice.c',
+  'rule.c',
+  'rules/alloc_in_loop.c',
+  'rules/copy_on_apu.c',
+  'rules/failed_calls.c',
+  'rules/first_touch_faults.c',
+  'rules/leaked_memory.c',
+  'rules/pageable_async_copy.c',
+  'rules/rebuilt_program.c',
+  'rules/small_copies.c',
+  'rules/sync_after_every_launch.c',
+  'rules/tiny_kernels.c',
+  'site.c',
+)

@@ -1,0 +1,29 @@
+#include "report/advice/site.h"
+
+static const struct stack_frame *frame_of(struct stacks *stacks, struct site site)
+{
+    const struct stack *stack =
+        site.function ? stacks_find(stacks, site.function->process, site.stack) : NULL;
+    return stack ? stack->site : NULL;
+}
+
+char *site_text(struct stacks *stacks, struct site site)
+{
+    const struct stack_frame *frame = frame_of(stacks, site);
+    if (!frame)
+        return NULL;
+    return *frame->function ? g_strdup_printf("%s (%s)", frame->function, frame->place)
+                            : g_strdup(frame->place);
+}
+
+void site_json(struct stacks *stacks, struct site site, struct json *json)
+{
+    const struct stack_frame *frame = frame_of(stacks, site);
+    if (!frame)
+        return;
+    json_begin_object(json, "callsite");
+    json_text(json, "function", frame->function);
+    json_text(json, "file", frame->file);
+    json_unsigned(json, "line", frame->line);
+    json_end_object(json);
+}

@@ -1,0 +1,108 @@
+#include "report/breakdown/breakdown.h"
+
+#include <string.h>
+
+#include "model/compare.h"
+
+void breakdown_init(struct breakdown *breakdown, struct run *run, struct stacks *stacks)
+{
+    *breakdown = (struct breakdown){
+        .run = run,
+        .stacks = stacks,
+        .latencies = g_array_new(false, true, sizeof(struct latency)),
+        .bandwidths = g_malloc0_n(run->devices->len + 1, sizeof *breakdown->bandwidths),
+    };
+    sweep_init(&breakdown->sweep, run,
+               run->detail_end_ns ? MIN(run->detail_end_ns, run->wall_ns) : run->wall_ns);
+    gaps_init(&breakdown->gaps);
+}
+
+void breakdown_clear(struct breakdown *breakdown)
+{
+    sweep_clear(&breakdown->sweep);
+    gaps_clear(&breakdown->gaps);
+    g_clear_pointer(&breakdown->latencies, g_array_unref);
+    g_free(breakdown->bandwidths);
+}
+
+static void add_latency(struct breakdown *breakdown, const struct span *span, const struct idle_gap *idle_gap)
+{
+    const struct name *name = span->op.operation->name;
+    if (name->index >= breakdown->latencies->len)
+        g_array_set_size(breakdown->latencies, name->index + 1);
+    struct latency *latency = &g_array_index(breakdown->latencies, struct latency, name->index);
+    uint64_t launch_ns = MIN(span->op.launch ? span->op.launch_start_ns : span->op.submit_ns, span->start_ns);
+    uint64_t delay_ns = span->start_ns - launch_ns;
+    latency->kernel = name;
+    latency->min_ns = latency->count++ ? MIN(latency->min_ns, delay_ns) : delay_ns;
+    latency->max_ns = MAX(latency->max_ns, delay_ns);
+    latency->sum_ns += delay_ns;
+    if (idle_gap->idle_ns && idle_gap->start_ns <= launch_ns) {
+        latency->unqueued++;
+        latency->unqueued_sum_ns += delay_ns;
+    }
+}
+
+void breakdown_op(struct breakdown *breakdown, const struct span *span, struct idle_gap *idle_gap)
+{
+    sweep_op(&breakdown->sweep, span, idle_gap);
+    gaps_add(&breakdown->gaps, idle_gap, span->start_ns, span);
+    const struct iprof_operation *info = &span->op.operation->info;
+    if (info->kind == IPROF_KIND_KERNEL) {
+        add_latency(breakdown, span, idle_gap);
+    } else if (info->direction != IPROF_DIRECTION_NONE && span->op.bytes) {
+        struct bandwidth *bandwidth = &breakdown->bandwidths[span->op.queue->device->index][info->direction];
+        bandwidth->count++;
+        bandwidth->bytes += span->op.bytes;
+        bandwidth->time_ns += span_duration_ns(span);
+    }
+}
+
+static int compare_latencies(const void *left, const void *right)
+{
+    const struct latency *a = left, *b = right;
+    RETURN_IF_DIFFERENT(b->sum_ns, a->sum_ns);
+    return strcmp(a->kernel->text, b->kernel->text);
+}
+
+static void sort_latencies(GArray *latencies)
+{
+    struct latency *all = (struct latency *)latencies->data;
+    guint kept = 0;
+    for (guint i = 0; i < latencies->len; i++)
+        if (all[i].count)
+            all[kept++] = all[i];
+    g_array_set_size(latencies, kept);
+    g_array_sort(latencies, compare_latencies);
+}
+
+static uint64_t count_untimed(const struct run *run)
+{
+    uint64_t submitted = 0, timed = 0;
+    for (guint i = 0; i < run->processes->len; i++) {
+        const struct process *process = run->processes->pdata[i];
+        EACH_TOTAL (total, &process->totals) {
+            if (total->key.kind == IPROF_TOTAL_SUBMITTED)
+                submitted += total->values[IPROF_COUNT];
+            else if (total->key.kind == IPROF_TOTAL_DEVICE)
+                timed += total->values[IPROF_COUNT];
+        }
+    }
+    return submitted - MIN(submitted, timed);
+}
+
+void breakdown_finish(struct breakdown *breakdown)
+{
+    struct sweep *sweep = &breakdown->sweep;
+    for (unsigned i = 0; i < sweep->device_count; i++) {
+        if (!sweep->devices[i].operations)
+            continue;
+        struct idle_gap idle_gap;
+        sweep_finish(sweep, &sweep->devices[i], &idle_gap);
+        gaps_add(&breakdown->gaps, &idle_gap, sweep->end_ns, NULL);
+        breakdown->busy_devices++;
+    }
+    gaps_finish(&breakdown->gaps, sweep);
+    sort_latencies(breakdown->latencies);
+    breakdown->untimed = count_untimed(breakdown->run);
+}

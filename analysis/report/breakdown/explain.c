@@ -1,0 +1,176 @@
+/* The section of the report that says where the time went and what to change. */
+#include "model/filter.h"
+#include "output.h"
+#include "report/advice/advice.h"
+#include "report/breakdown/breakdown.h"
+#include "report/breakdown/windows.h"
+
+struct explain {
+    struct analysis *analysis;
+    const char *obstacle; /* why there is nothing to say, or NULL */
+    bool in_ranges;
+    struct stacks *stacks;
+    GArray *windows; /* empty with --range, whose ranges take their place */
+    guint next_window;
+    uint64_t due_ns; /* the start of that window, or else the end of the sweep */
+    struct breakdown breakdown;
+    struct advice advice;
+};
+
+static void *explain_open(struct analysis *analysis, GError **error)
+{
+    (void)error;
+    bool lists_only = options_flag(analysis->options, "trace") && !analysis->options->json;
+    if (!analysis->report || analysis->baseline || lists_only)
+        return NULL;
+    struct explain *explain = g_new0(struct explain, 1);
+    explain->analysis = analysis;
+    explain->obstacle = "the run has totals only";
+    explain->in_ranges = *analysis->options->ranges != NULL;
+    explain->stacks = stacks_new(analysis->run);
+    return explain;
+}
+
+static void explain_event(void *self, enum iprof_event kind, const union iprof_any_event *event)
+{
+    stacks_event(((struct explain *)self)->stacks, kind, event);
+}
+
+static bool explain_begin(void *self, unsigned *types, GError **error)
+{
+    (void)error;
+    struct explain *explain = self;
+    struct run *run = explain->analysis->run;
+    *types = 0;
+    if (!run->has_detail)
+        return true;
+    if (filter_is_set_in(run)) {
+        explain->obstacle = "what --include and --exclude leave out would pass for idle time";
+        return true;
+    }
+    for (guint i = 0; i < run->processes->len; i++) {
+        if (((const struct process *)run->processes->pdata[i])->events_read[IPROF_EVENT_counts]) {
+            explain->obstacle = "counters made the kernels take turns";
+            return true;
+        }
+    }
+    explain->obstacle = NULL;
+    explain->windows = explain->in_ranges ? g_array_new(false, false, sizeof(struct span)) : windows_new(run);
+    breakdown_init(&explain->breakdown, run, explain->stacks);
+    *types = SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) |
+             advice_init(&explain->advice, run, explain->stacks, &explain->breakdown.sweep);
+    return true;
+}
+
+static inline void take_call(struct explain *explain, const struct span *span)
+{
+    enum activity activity = activity_of_class[span->call.function->class];
+    bool by_program = span->call.caller == IPROF_CALLER_PROGRAM;
+    /* Runtimes start up and load code inside whatever call comes first. Their other calls say nothing more
+     * than the program's call around them, or come from helper threads. */
+    if (by_program || activity <= ACTIVITY_SETUP)
+        sweep_activity(&explain->breakdown.sweep, span, activity);
+    if (!by_program)
+        return;
+    if (span_duration_ns(span) >= explain->breakdown.gaps.min_cover_ns)
+        gaps_add_cover(&explain->breakdown.gaps, span);
+    advice_call(&explain->advice, span);
+}
+
+static void take_other(struct explain *explain, const struct span *span)
+{
+    struct idle_gap idle_gap;
+    if (span->type == SPAN_DEVICE_OP) {
+        breakdown_op(&explain->breakdown, span, &idle_gap);
+        explain->advice.rule_context.idle_gap = &idle_gap;
+    } else if (span->type == SPAN_RANGE) {
+        if (explain->in_ranges)
+            sweep_activity(&explain->breakdown.sweep, span, ACTIVITY_OWN);
+        if (span_duration_ns(span) >= explain->breakdown.gaps.min_cover_ns)
+            gaps_add_cover(&explain->breakdown.gaps, span);
+    }
+    advice_give(&explain->advice, explain->advice.of_type[span->type], span);
+    explain->advice.rule_context.idle_gap = NULL;
+}
+
+/* Opens the windows that begin by `now_ns`. False if that is beyond the end of the sweep. */
+static bool catch_up(struct explain *explain, uint64_t now_ns)
+{
+    struct sweep *sweep = &explain->breakdown.sweep;
+    explain->due_ns = sweep->end_ns;
+    for (; explain->next_window < explain->windows->len; explain->next_window++) {
+        const struct span *window = &g_array_index(explain->windows, struct span, explain->next_window);
+        if (window->start_ns > MIN(now_ns, sweep->end_ns)) {
+            explain->due_ns = MIN(window->start_ns, sweep->end_ns);
+            break;
+        }
+        sweep_activity(sweep, window, ACTIVITY_OWN);
+    }
+    return now_ns < sweep->end_ns;
+}
+
+static void explain_span(void *self, const struct span *span)
+{
+    struct explain *explain = self;
+    if (G_UNLIKELY(span->start_ns >= explain->due_ns) && !catch_up(explain, span->start_ns))
+        return;
+    if (G_LIKELY(span->type == SPAN_CALL))
+        take_call(explain, span);
+    else
+        take_other(explain, span);
+}
+
+static bool explain_end(void *self, GError **error)
+{
+    (void)error;
+    struct explain *explain = self;
+    if (!explain->obstacle) {
+        catch_up(explain, UINT64_MAX);
+        breakdown_finish(&explain->breakdown);
+        advice_conclude(&explain->advice);
+    }
+    return true;
+}
+
+static void explain_text(void *self, struct report *report)
+{
+    struct explain *explain = self;
+    bool long_form = options_flag(explain->analysis->options, "breakdown");
+    if (explain->breakdown.busy_devices) {
+        breakdown_text(&explain->breakdown, report, long_form);
+    } else if (long_form) {
+        report_gap(report);
+        report_line(report, STYLE_WARNING, "No breakdown: %s.",
+                    explain->obstacle ? explain->obstacle : "no device operation was timed");
+        report_gap(report);
+    }
+    advice_text(&explain->advice, report, report->all_rows);
+}
+
+static void explain_json(void *self, struct json *json)
+{
+    struct explain *explain = self;
+    breakdown_json(&explain->breakdown, json);
+    advice_json(&explain->advice, json);
+}
+
+static void explain_close(void *self)
+{
+    struct explain *explain = self;
+    advice_clear(&explain->advice);
+    breakdown_clear(&explain->breakdown);
+    g_clear_pointer(&explain->windows, g_array_unref);
+    stacks_free(explain->stacks);
+    g_free(explain);
+}
+
+const struct output explain_output = {
+    .open = explain_open,
+    .event = explain_event,
+    .begin = explain_begin,
+    .span = explain_span,
+    .end = explain_end,
+    .text = explain_text,
+    .json = explain_json,
+    .close = explain_close,
+};

@@ -1,0 +1,169 @@
+#include "report/breakdown/sweep.h"
+
+#include <string.h>
+
+const struct activity_name activity_names[ACTIVITY_UNSEEN] = {
+    [ACTIVITY_BUILD] = {"building", "building programs"}, [ACTIVITY_SETUP] = {"setting_up", "setting up"},
+    [ACTIVITY_ALLOC] = {"allocating", "allocating"},      [ACTIVITY_LAUNCH] = {"launching", "launching"},
+    [ACTIVITY_COPY] = {"copying", "in copy calls"},       [ACTIVITY_WAIT] = {"waiting", "waiting"},
+    [ACTIVITY_OTHER] = {"other_calls", "in other calls"}, [ACTIVITY_OWN] = {"own_code", "in its own code"},
+};
+
+const uint8_t activity_of_class[IPROF_CLASS_COUNT] = {
+    [IPROF_CLASS_OTHER] = ACTIVITY_OTHER,  [IPROF_CLASS_LAUNCH] = ACTIVITY_LAUNCH,
+    [IPROF_CLASS_COPY] = ACTIVITY_COPY,    [IPROF_CLASS_FILL] = ACTIVITY_COPY,
+    [IPROF_CLASS_MAP] = ACTIVITY_COPY,     [IPROF_CLASS_ALLOC] = ACTIVITY_ALLOC,
+    [IPROF_CLASS_FREE] = ACTIVITY_ALLOC,   [IPROF_CLASS_BUILD] = ACTIVITY_BUILD,
+    [IPROF_CLASS_WAIT] = ACTIVITY_WAIT,    [IPROF_CLASS_POLL] = ACTIVITY_WAIT,
+    [IPROF_CLASS_ATOMIC] = ACTIVITY_OTHER, [IPROF_CLASS_SETUP] = ACTIVITY_SETUP,
+};
+
+static void free_host(void *data)
+{
+    struct host *host = data;
+    g_ptr_array_unref(host->devices);
+    g_free(host);
+}
+
+static struct host *add_host(struct sweep *sweep)
+{
+    struct host *host = g_new0(struct host, 1);
+    host->next_idle_ns = UINT64_MAX;
+    host->devices = g_ptr_array_new();
+    g_ptr_array_add(sweep->hosts, host);
+    return host;
+}
+
+static unsigned root_of(unsigned *parents, unsigned node)
+{
+    while (parents[node] != node)
+        node = parents[node] = parents[parents[node]];
+    return node;
+}
+
+/* A host is a connected part of the graph whose nodes are the devices, then the processes, and whose edges
+ * are the queues. So one rank's calls do not explain the idleness of another rank's device. */
+static void find_hosts(struct sweep *sweep, const struct run *run)
+{
+    unsigned nodes = sweep->device_count + run->processes->len;
+    unsigned *parents = g_new0(unsigned, nodes + 1);
+    struct host **host_of_root = g_new0(struct host *, nodes + 1);
+    for (unsigned node = 0; node < nodes; node++)
+        parents[node] = node;
+    for (guint i = 0; i < run->queues->len; i++) {
+        const struct queue *queue = run->queues->pdata[i];
+        unsigned root = root_of(parents, queue->device->index);
+        parents[root_of(parents, sweep->device_count + queue->process->index)] = root;
+    }
+    for (unsigned i = 0; i < sweep->device_count; i++) {
+        struct host **host = &host_of_root[root_of(parents, i)];
+        if (!*host)
+            *host = add_host(sweep);
+        sweep->devices[i] =
+            (struct device_time){.device = run->devices->pdata[i], .host = *host, .idle = true};
+        g_ptr_array_add((*host)->devices, &sweep->devices[i]);
+    }
+    for (guint i = 0; i < run->processes->len; i++)
+        sweep->host_of[i] = host_of_root[root_of(parents, sweep->device_count + i)];
+    g_free(host_of_root);
+    g_free(parents);
+}
+
+void sweep_init(struct sweep *sweep, const struct run *run, uint64_t end_ns)
+{
+    *sweep = (struct sweep){.end_ns = end_ns,
+                            .hosts = g_ptr_array_new_with_free_func(free_host),
+                            .host_of = g_new0(struct host *, run->processes->len + 1),
+                            .devices = g_new0(struct device_time, run->devices->len + 1),
+                            .device_count = run->devices->len,
+                            .operations = g_hash_table_new(NULL, NULL)};
+    find_hosts(sweep, run);
+}
+
+void sweep_clear(struct sweep *sweep)
+{
+    g_clear_pointer(&sweep->hosts, g_ptr_array_unref);
+    g_clear_pointer(&sweep->operations, g_hash_table_unref);
+    g_free(sweep->host_of);
+    g_free(sweep->devices);
+}
+
+static uint64_t busy_until_ns(const struct device_time *device)
+{
+    return MAX(device->kernels_until_ns, device->copies_until_ns);
+}
+
+/* next_idle_ns may be too early, since later operations keep a device busy, but is never too late. */
+void host_settle_devices(struct host *host, uint64_t now_ns)
+{
+    for (;;) {
+        struct device_time *first = NULL;
+        for (guint i = 0; i < host->devices->len; i++) {
+            struct device_time *device = host->devices->pdata[i];
+            if (!device->idle && (!first || busy_until_ns(device) < busy_until_ns(first)))
+                first = device;
+        }
+        host->next_idle_ns = first ? busy_until_ns(first) : UINT64_MAX;
+        if (!first || host->next_idle_ns > now_ns)
+            return;
+        host_spend(host, host->next_idle_ns);
+        memcpy(first->idle_from_ns, host->spent_ns, sizeof host->spent_ns);
+        first->idle = true;
+    }
+}
+
+static void advance_device(struct device_time *device, uint64_t now_ns, struct idle_gap *idle_gap)
+{
+    uint64_t kernels_ns = CLAMP(device->kernels_until_ns, device->now_ns, now_ns) - device->now_ns;
+    uint64_t copies_ns = CLAMP(device->copies_until_ns, device->now_ns, now_ns) - device->now_ns;
+    uint64_t both_ns = MIN(kernels_ns, copies_ns);
+    device->both_ns += both_ns;
+    device->kernels_ns += kernels_ns - both_ns;
+    device->copies_ns += copies_ns - both_ns;
+    device->now_ns = now_ns;
+
+    host_advance(device->host, now_ns);
+    idle_gap->device = device;
+    idle_gap->start_ns = MIN(busy_until_ns(device), now_ns);
+    idle_gap->previous = device->latest;
+    idle_gap->is_novel = false;
+    for (unsigned i = 0; i < ACTIVITY_COUNT; i++) {
+        idle_gap->by_activity_ns[i] = device->idle ? device->host->spent_ns[i] - device->idle_from_ns[i] : 0;
+        device->idle_ns[i] += idle_gap->by_activity_ns[i];
+    }
+    idle_gap->idle_ns = now_ns - idle_gap->start_ns - idle_gap->by_activity_ns[ACTIVITY_UNSEEN];
+}
+
+void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idle_gap)
+{
+    struct device_time *device = &sweep->devices[span->op.queue->device->index];
+    advance_device(device, span->start_ns, idle_gap);
+    if (span->op.operation != device->latest.operation)
+        idle_gap->is_novel = g_hash_table_add(sweep->operations, (void *)span->op.operation);
+    bool is_kernel = span->op.operation->info.kind == IPROF_KIND_KERNEL;
+    uint64_t *until_ns = is_kernel ? &device->kernels_until_ns : &device->copies_until_ns;
+    *until_ns = MAX(*until_ns, span->end_ns);
+    device->idle = false;
+    device->operations++;
+    device->latest =
+        (struct past_op){span->op.operation, span->thread, span->op.submit_ns, span->start_ns, span->end_ns};
+    device->host->next_idle_ns = MIN(device->host->next_idle_ns, busy_until_ns(device));
+}
+
+void sweep_finish(struct sweep *sweep, struct device_time *device, struct idle_gap *idle_gap)
+{
+    advance_device(device, sweep->end_ns, idle_gap);
+}
+
+uint64_t device_idle_ns(const struct device_time *device)
+{
+    uint64_t sum_ns = 0;
+    for (unsigned i = 0; i < ACTIVITY_UNSEEN; i++)
+        sum_ns += device->idle_ns[i];
+    return sum_ns;
+}
+
+uint64_t device_whole_ns(const struct device_time *device)
+{
+    return device->kernels_ns + device->copies_ns + device->both_ns + device_idle_ns(device);
+}

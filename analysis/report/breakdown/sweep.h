@@ -1,0 +1,128 @@
+/* Divides the time of each device into kernels, copies, both and idle, and its idle time by what its host was
+ * doing. Takes spans in order of start, and keeps a few numbers for each device. */
+#ifndef REPORT_BREAKDOWN_SWEEP_H
+#define REPORT_BREAKDOWN_SWEEP_H
+
+#include "model/span.h"
+
+/* Where threads do several things at once, the first of these counts. */
+enum activity {
+    ACTIVITY_BUILD,
+    ACTIVITY_SETUP,
+    ACTIVITY_ALLOC,
+    ACTIVITY_LAUNCH,
+    ACTIVITY_COPY,
+    ACTIVITY_WAIT,
+    ACTIVITY_OTHER,
+    ACTIVITY_OWN,    /* being recorded, and in no call */
+    ACTIVITY_UNSEEN, /* paused, or outside the ranges of --range: no part of any whole */
+    ACTIVITY_COUNT
+};
+
+struct activity_name {
+    const char *key;  /* in JSON */
+    const char *text; /* follows "the host was" */
+};
+extern const struct activity_name activity_names[ACTIVITY_UNSEEN];
+extern const uint8_t activity_of_class[IPROF_CLASS_COUNT];
+
+/* The processes that share some devices. Every call that has begun covers `now_ns` or is over, so the latest
+ * end of each activity says all that there is to know. */
+struct host {
+    uint64_t now_ns;
+    uint64_t next_idle_ns; /* when the first of its busy devices runs dry */
+    unsigned active;       /* a bit for each activity that lasts beyond now_ns */
+    uint64_t until_ns[ACTIVITY_COUNT];
+    uint64_t spent_ns[ACTIVITY_COUNT]; /* they add up to now_ns */
+    GPtrArray *devices;                /* struct device_time */
+};
+
+/* What is remembered of an operation. */
+struct past_op {
+    const struct operation *operation; /* NULL if there was none */
+    const struct thread *thread;
+    uint64_t submit_ns, start_ns, end_ns;
+};
+
+struct device_time {
+    const struct device *device;
+    struct host *host;
+    uint64_t operations;
+    /* The result. Fills, maps and all else that is no kernel count as copies. */
+    uint64_t kernels_ns, copies_ns, both_ns;
+    uint64_t idle_ns[ACTIVITY_COUNT];
+
+    uint64_t now_ns, kernels_until_ns, copies_until_ns;
+    bool idle;
+    uint64_t idle_from_ns[ACTIVITY_COUNT]; /* the host's spent_ns when it ran dry */
+    struct past_op latest;
+};
+
+/* How a device spent the time just before an operation. */
+struct idle_gap {
+    const struct device_time *device;
+    uint64_t start_ns;
+    uint64_t idle_ns; /* 0 if it was busy; else the sum of those below, without the unseen */
+    uint64_t by_activity_ns[ACTIVITY_COUNT];
+    struct past_op previous; /* the one that began last */
+    bool is_novel;           /* no operation of this name and shape has run before in its process */
+};
+
+struct sweep {
+    uint64_t end_ns; /* what comes later is cut off */
+    GPtrArray *hosts;
+    struct host **host_of;       /* by the index of a process; NULL if it has no device */
+    struct device_time *devices; /* by index */
+    unsigned device_count;
+    GHashTable *operations; /* those seen */
+};
+
+void sweep_init(struct sweep *sweep, const struct run *run, uint64_t end_ns);
+void sweep_clear(struct sweep *sweep);
+
+void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idle_gap);
+
+/* Once for each device that has operations, after the last span. */
+void sweep_finish(struct sweep *sweep, struct device_time *device, struct idle_gap *idle_gap);
+
+uint64_t device_idle_ns(const struct device_time *device);
+uint64_t device_whole_ns(const struct device_time *device);
+
+/* Notes the moments up to `now_ns` at which the host's devices ran dry. */
+void host_settle_devices(struct host *host, uint64_t now_ns);
+
+static inline void host_spend(struct host *host, uint64_t now_ns)
+{
+    uint64_t cursor_ns = host->now_ns;
+    for (unsigned left = host->active; left; left &= left - 1) {
+        unsigned activity = (unsigned)__builtin_ctz(left);
+        uint64_t end_ns = host->until_ns[activity];
+        if (end_ns <= now_ns)
+            host->active &= ~(1u << activity);
+        end_ns = CLAMP(end_ns, cursor_ns, now_ns);
+        host->spent_ns[activity] += end_ns - cursor_ns;
+        cursor_ns = end_ns;
+    }
+    host->spent_ns[ACTIVITY_UNSEEN] += now_ns - cursor_ns;
+    host->now_ns = now_ns;
+}
+
+static inline void host_advance(struct host *host, uint64_t now_ns)
+{
+    if (G_UNLIKELY(now_ns >= host->next_idle_ns))
+        host_settle_devices(host, now_ns);
+    host_spend(host, now_ns);
+}
+
+/* The span's process does this for as long as the span lasts. */
+static inline void sweep_activity(struct sweep *sweep, const struct span *span, enum activity activity)
+{
+    struct host *host = sweep->host_of[span->process->index];
+    if (!host)
+        return;
+    host_advance(host, span->start_ns);
+    host->until_ns[activity] = MAX(host->until_ns[activity], span->end_ns);
+    host->active |= 1u << activity;
+}
+
+#endif

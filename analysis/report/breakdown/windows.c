@@ -1,0 +1,60 @@
+#include "report/breakdown/windows.h"
+
+#include "model/compare.h"
+
+/* Each is a time shifted left by one, plus 1 for a pause. */
+static void add_switches(GArray *switches, const GPtrArray *properties)
+{
+    for (guint i = 0; i < properties->len; i++) {
+        const struct property *property = properties->pdata[i];
+        if (g_str_equal(property->key, "switch")) {
+            uint64_t value = g_ascii_strtoull(property->value, NULL, 10);
+            g_array_append_val(switches, value);
+        }
+    }
+}
+
+static int compare_switches(const void *left, const void *right)
+{
+    RETURN_IF_DIFFERENT(*(const uint64_t *)left, *(const uint64_t *)right);
+    return 0;
+}
+
+static void add_windows(GArray *windows, const struct process *process)
+{
+    g_autoptr(GArray) switches = g_array_new(false, false, sizeof(uint64_t));
+    add_switches(switches, process->part->properties);
+    add_switches(switches, process->properties);
+    g_array_sort(switches, compare_switches);
+
+    struct span window = {.process = process};
+    bool was_paused = false;
+    for (guint i = 0; i < switches->len; i++) {
+        uint64_t value = g_array_index(switches, uint64_t, i);
+        bool is_paused = value & 1;
+        window.end_ns = run_time(process->part, value >> 1);
+        if (is_paused && !was_paused)
+            g_array_append_val(windows, window);
+        else if (was_paused && !is_paused)
+            window.start_ns = window.end_ns;
+        was_paused = is_paused;
+    }
+    window.end_ns = UINT64_MAX;
+    if (!was_paused)
+        g_array_append_val(windows, window);
+}
+
+static int compare_windows(const void *left, const void *right)
+{
+    RETURN_IF_DIFFERENT(((const struct span *)left)->start_ns, ((const struct span *)right)->start_ns);
+    return 0;
+}
+
+GArray *windows_new(const struct run *run)
+{
+    GArray *windows = g_array_new(false, false, sizeof(struct span));
+    for (guint i = 0; i < run->processes->len; i++)
+        add_windows(windows, run->processes->pdata[i]);
+    g_array_sort(windows, compare_windows);
+    return windows;
+}

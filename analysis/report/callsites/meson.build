@@ -1,0 +1,4 @@
+analysis_sources += files(
+  'callsites.c',
+  'folded.c',
+)

@@ -1,0 +1,4 @@
+analysis_sources += files(
+  'changes.c',
+  'diff.c',
+)

@@ -1,0 +1,5 @@
+analysis_sources += files(
+  'json.c',
+  'lines.c',
+  'listing.c',
+)

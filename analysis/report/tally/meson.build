@@ -1,0 +1,10 @@
+analysis_sources += files(
+  'footer.c',
+  'metadata.c',
+  'rank_spread.c',
+  'rows.c',
+  'tally.c',
+  'tally_json.c',
+  'tally_text.c',
+  'titles.c',
+)

@@ -1,0 +1,44 @@
+/* What the HIP hooks know about the runtime's objects. Safe on any thread. */
+#ifndef HIP_STATE_H
+#define HIP_STATE_H
+
+#include "backends/hsa/bridge.h"
+#include "generated-hip.h"
+
+/* Records the runtime's version, once. */
+void runtime_describe(void);
+
+/* HIP 6 renumbered hipMemoryType and widened HIP_MEMCPY3D. What counts is the runtime, not our headers. */
+bool runtime_is_before_6(void);
+
+/* The device id of the calling thread's hipSetDevice(), or 0. */
+uint32_t runtime_current_device(void);
+
+/* With `per_thread`, a null handle is the calling thread's own stream. */
+uint32_t stream_number(hipStream_t handle, bool per_thread);
+/* Whether its calls become nodes of a graph instead of being carried out. */
+bool stream_is_captured(hipStream_t handle, bool per_thread);
+
+/* 0 if the array is not known. */
+size_t array_element_bytes(hipArray_const_t array);
+
+/* Brackets the real function of a call that submits work. */
+static inline void submission_begins(const struct intent *intent)
+{
+    if (hsa_intend)
+        hsa_intend(intent);
+}
+
+static inline void submission_ends(void)
+{
+    submission_begins(NULL);
+}
+
+/* After a call that has waited for the device. */
+static inline void collect_finished(void)
+{
+    if (hsa_collect)
+        hsa_collect();
+}
+
+#endif

@@ -1,0 +1,305 @@
+/* The driver gives each GPU a stream of text lines, one for the start of an event and one for its end. It
+ * tells an unprivileged reader only of its own process, and drops lines that are not read in time. */
+#include "hardware/page_faults.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "agents.h"
+#include "core/device/memory.h"
+#include "core/guest/descriptors.h"
+#include "core/guest/safe_read.h"
+#include "core/record/definitions.h"
+#include "core/record/emit.h"
+#include "core/record/totals.h"
+#include "iprof/clock.h"
+
+#define PAGE_BYTES 4096
+#define MAX_ARGUMENT_WORDS 512
+#define MAX_OPEN 64 /* events of one GPU that have begun and not ended */
+
+/* From linux/kfd_ioctl.h, whose older versions lack them. */
+struct stream_request {
+    uint32_t gpu_id;
+    int32_t fd;
+};
+#define OPEN_STREAM _IOWR('K', 0x1F, struct stream_request)
+enum line_type {
+    MIGRATION_START = 5,
+    MIGRATION_END,
+    FAULT_START,
+    FAULT_END,
+    QUEUE_EVICTION,
+    QUEUE_RESTORE,
+};
+#define WANTED_LINES ((1u << QUEUE_RESTORE) - (1u << (MIGRATION_START - 1)))
+
+struct stream {
+    uint32_t device;
+    size_t used;
+    char text[8192];
+    unsigned open_count;
+    struct iprof_paging open[MAX_OPEN]; /* oldest first */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct stream *streams;
+static struct pollfd *descriptors; /* of each stream */
+static unsigned stream_count;
+
+static void record(struct iprof_paging event)
+{
+    if (process_is_paused())
+        return;
+    uint64_t *total = totals_touch(IPROF_TOTAL_PAGING, event.kind, event.device, 0);
+    total[IPROF_COUNT]++;
+    total[IPROF_TIME] += event.end_ns - event.start_ns;
+    total[IPROF_BYTES] += event.bytes;
+    total[IPROF_FAILED] += (event.flags & IPROF_PAGING_HALF) != 0;
+    emit_counted(IPROF_EVENT_paging, &event, sizeof event);
+}
+
+static struct iprof_paging take_open(struct stream *stream, unsigned index)
+{
+    struct iprof_paging event = stream->open[index];
+    memmove(&stream->open[index], &stream->open[index + 1], (--stream->open_count - index) * sizeof event);
+    return event;
+}
+
+static void record_half(struct iprof_paging event)
+{
+    event.flags |= IPROF_PAGING_HALF;
+    record(event);
+}
+
+static void begin_event(struct stream *stream, struct iprof_paging event)
+{
+    if (stream->open_count == MAX_OPEN)
+        record_half(take_open(stream, 0));
+    stream->open[stream->open_count++] = event;
+}
+
+static void end_event(struct stream *stream, struct iprof_paging end)
+{
+    for (unsigned i = stream->open_count; i-- > 0;) {
+        const struct iprof_paging *open = &stream->open[i];
+        if (open->kind == end.kind && open->address == end.address && open->start_ns <= end.end_ns) {
+            struct iprof_paging event = take_open(stream, i);
+            event.end_ns = end.end_ns;
+            event.flags |= end.flags;
+            record(event);
+            return;
+        }
+    }
+    record_half(end);
+}
+
+/* Reads the number that follows the next `mark`, and moves past it. */
+static uint64_t number_after(const char **text, char mark, int base)
+{
+    const char *found = strchr(*text, mark);
+    return found ? strtoull(found + 1, (char **)text, base) : 0;
+}
+
+/* "@page(pages) from->to [prefetch:preferred] trigger", where place 0 is the host. */
+static void parse_migration(const char *text, bool is_start, struct iprof_paging *event)
+{
+    event->kind = IPROF_PAGING_MIGRATION;
+    event->address = number_after(&text, '@', 16) * PAGE_BYTES;
+    event->bytes = number_after(&text, '(', 16) * PAGE_BYTES;
+    event->flags |= number_after(&text, ' ', 16) ? 0 : IPROF_PAGING_FROM_HOST;
+    event->flags |= number_after(&text, '>', 16) ? 0 : IPROF_PAGING_TO_HOST;
+    if (is_start)
+        number_after(&text, ':', 16);
+    event->cause = (uint32_t)number_after(&text, ' ', 10);
+}
+
+/* "type ns -pid ...". The times are CLOCK_BOOTTIME. */
+static void parse_line(struct stream *stream, const char *text, int64_t offset_ns)
+{
+    unsigned long type = strtoul(text, (char **)&text, 16);
+    uint64_t time_ns = number_after(&text, ' ', 10) + offset_ns;
+    struct iprof_paging event = {.device = stream->device, .start_ns = time_ns, .end_ns = time_ns};
+    number_after(&text, '-', 10);
+    if (type == FAULT_START || type == FAULT_END) {
+        event.kind = IPROF_PAGING_FAULT;
+        event.address = number_after(&text, '@', 16) * PAGE_BYTES;
+        event.flags = strstr(text, ") W")   ? IPROF_PAGING_WRITE
+                      : strstr(text, ") M") ? IPROF_PAGING_MIGRATED
+                                            : 0;
+    } else if (type == MIGRATION_START || type == MIGRATION_END) {
+        parse_migration(text, type == MIGRATION_START, &event);
+    } else if (type == QUEUE_EVICTION || (type == QUEUE_RESTORE && !strchr(text, 'R'))) {
+        /* With an R, the restore has only been put off. */
+        event.kind = IPROF_PAGING_EVICTION;
+        number_after(&text, ' ', 16);
+        event.cause = (uint32_t)number_after(&text, ' ', 10);
+    } else {
+        return;
+    }
+    if (type == FAULT_START || type == MIGRATION_START || type == QUEUE_EVICTION)
+        begin_event(stream, event);
+    else
+        end_event(stream, event);
+}
+
+/* What turns the driver's times into ours. It changes only with a suspend, so it is kept while it fits. */
+static int64_t boot_offset_ns(void)
+{
+    static int64_t offset_ns;
+    for (int attempt = 0; attempt < 8; attempt++) {
+        uint64_t before_ns = iprof_now_ns();
+        uint64_t boot_ns = iprof_clock_ns(CLOCK_BOOTTIME);
+        int64_t least = (int64_t)(before_ns - boot_ns);
+        int64_t most = (int64_t)(iprof_now_ns() - boot_ns);
+        if (offset_ns < least || offset_ns > most)
+            offset_ns = least + (most - least) / 2;
+        if (most - least < 1000)
+            break;
+    }
+    return offset_ns;
+}
+
+/* Under the lock. False if there was nothing to read. A read can end inside a line. */
+static bool read_stream(unsigned index)
+{
+    struct stream *stream = &streams[index];
+    ssize_t bytes =
+        read(descriptors[index].fd, stream->text + stream->used, sizeof stream->text - stream->used);
+    if (bytes <= 0)
+        return false;
+    int64_t offset_ns = boot_offset_ns();
+    char *line = stream->text;
+    char *end = stream->text + stream->used + bytes;
+    for (char *newline; (newline = memchr(line, '\n', end - line)); line = newline + 1) {
+        *newline = '\0';
+        parse_line(stream, line, offset_ns);
+    }
+    stream->used = (size_t)(end - line) % sizeof stream->text;
+    memmove(stream->text, line, stream->used);
+    return true;
+}
+
+static void *keep_reading(void *unused)
+{
+    (void)unused;
+    guest_enter();
+    while (poll(descriptors, stream_count, -1) >= 0 || errno == EINTR) {
+        pthread_mutex_lock(&lock);
+        for (unsigned i = 0; i < stream_count; i++)
+            if (descriptors[i].revents && !read_stream(i) && descriptors[i].revents & ~(POLLIN | POLLRDNORM))
+                descriptors[i].fd = -1;
+        pthread_mutex_unlock(&lock);
+    }
+    return NULL;
+}
+
+static void drain(void)
+{
+    /* A kernel that goes on faulting must not hold up the exit. */
+    uint64_t deadline_ns = iprof_now_ns() + EXIT_PATIENCE_MS * (uint64_t)1000000;
+    pthread_mutex_lock(&lock);
+    for (unsigned i = 0; i < stream_count; i++) {
+        while (read_stream(i) && iprof_now_ns() < deadline_ns)
+            ;
+        while (streams[i].open_count)
+            record_half(take_open(&streams[i], 0));
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static void forked(void)
+{
+    for (unsigned i = 0; i < stream_count; i++)
+        close(descriptors[i].fd);
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    stream_count = 0;
+}
+
+void page_faults_note_arguments(const struct submission *submission, const void *arguments, size_t bytes)
+{
+    uint64_t words[MAX_ARGUMENT_WORDS];
+    size_t count = bytes < sizeof words ? bytes / sizeof *words : MAX_ARGUMENT_WORDS;
+    if (!count || !process_records(IPROF_RECORD_DETAIL) ||
+        !safe_read(words, arguments, count * sizeof *words))
+        return;
+    struct iprof_reach event = {
+        .dispatch = submission->dispatch, .submit_ns = submission->submit_ns, .allocations.items = words};
+    struct allocation found;
+    for (size_t i = 0; i < count; i++)
+        if (words[i] >= PAGE_BYTES && memory_find((const void *)words[i], &found))
+            words[event.allocations.count++] = found.address;
+    if (event.allocations.count)
+        emit_counted(IPROF_EVENT_reach, &event, sizeof event + event.allocations.count * sizeof *words);
+}
+
+/* 0 if it is not known. */
+static uint32_t driver_id(const struct gpu *gpu)
+{
+    uint32_t node = 0;
+    char path[80];
+    char text[16] = "";
+    rocr.hsa_agent_get_info(gpu->agent, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, &node);
+    snprintf(path, sizeof path, "/sys/class/kfd/kfd/topology/nodes/%u/gpu_id", node);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    bool was_read = read(fd, text, sizeof text - 1) > 0;
+    close(fd);
+    return was_read ? (uint32_t)strtoul(text, NULL, 10) : 0;
+}
+
+static bool open_stream(int driver, const struct gpu *gpu)
+{
+    struct stream_request request = {driver_id(gpu), -1};
+    uint64_t mask = WANTED_LINES;
+    if (ioctl(driver, OPEN_STREAM, &request) != 0)
+        return false;
+    fcntl(request.fd, F_SETFD, FD_CLOEXEC);
+    request.fd = descriptor_move_up(request.fd);
+    fcntl(request.fd, F_SETFL, O_NONBLOCK);
+    if (write(request.fd, &mask, sizeof mask) != sizeof mask) {
+        int cause = errno;
+        close(request.fd);
+        errno = cause;
+        return false;
+    }
+    streams[stream_count].device = gpu->device;
+    descriptors[stream_count++] = (struct pollfd){.fd = request.fd, .events = POLLIN};
+    totals_touch(IPROF_TOTAL_PAGING, IPROF_PAGING_KIND_COUNT, gpu->device, 0)[IPROF_COUNT]++;
+    totals_commit();
+    return true;
+}
+
+void page_faults_load(void)
+{
+    static struct process_hooks hooks = {.drain = drain, .forked = forked};
+    unsigned gpus = gpu_count();
+    if (stream_count || !gpus)
+        return;
+    bool is_first = !streams;
+    free(streams);
+    free(descriptors);
+    streams = calloc(gpus, sizeof *streams);
+    descriptors = calloc(gpus, sizeof *descriptors);
+    int driver = streams && descriptors ? open("/dev/kfd", O_RDWR | O_CLOEXEC) : -1;
+    for (unsigned i = 0; i < gpus; i++)
+        if (driver < 0 || !open_stream(driver, gpu_at(i)))
+            define_warning(IPROF_LOSS_NONE,
+                           "--page-faults: the amdgpu driver gives no stream of events (%m).");
+    if (driver >= 0)
+        close(driver);
+    if (is_first && streams)
+        process_add_hooks(&hooks);
+    if (!stream_count)
+        return;
+    emit_start();
+    if (!guest_start_thread("iprof-paging", keep_reading, NULL))
+        define_warning(IPROF_LOSS_NONE,
+                       "--page-faults: no thread could be started, so most events are missing.");
+}

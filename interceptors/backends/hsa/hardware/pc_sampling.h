@@ -1,0 +1,18 @@
+/* --pc-sampling: where the GPUs' waves are, by host trap. Call these inside guest_enter(). Without a sampler,
+ * all but the first do nothing. */
+#ifndef HSA_HARDWARE_PC_SAMPLING_H
+#define HSA_HARDWARE_PC_SAMPLING_H
+
+#include "rocr.h"
+
+/* During OnLoad(), after agents_load(), and during OnUnload(). */
+void pc_sampling_load(void);
+void pc_sampling_unload(void);
+
+/* After an executable is frozen, and before it is destroyed. */
+void pc_sampling_note_executable(hsa_executable_t executable, bool is_loaded);
+
+/* Before each dispatch: samples count from a dispatch that is recorded until one that is not. */
+void pc_sampling_note_dispatch(void);
+
+#endif

@@ -1,0 +1,8 @@
+/* No function of this API has a hook: see events.c. */
+#ifndef OMP_HOOKS_H
+#define OMP_HOOKS_H
+
+#include "core/record/call.h"
+#include "prototypes.h"
+
+#endif

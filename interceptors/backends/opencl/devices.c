@@ -1,0 +1,116 @@
+/* Describes OpenCL devices and platforms in the trace. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/hsa/bridge.h"
+#include "core/record/definitions.h"
+#include "core/record/intern.h"
+#include "state.h"
+
+#define TEXT_BYTES 512
+#define DEVICE_PCI_BUS_INFO_KHR 0x410F
+#define DEVICE_TOPOLOGY_AMD 0x4037
+
+/* Leaves the value as it is if the driver does not know it. */
+#define QUERY(device, name, value) \
+    (REAL(clGetDeviceInfo)(device, name, sizeof(value), &(value), NULL) == CL_SUCCESS)
+
+/* Counts on past the platform's own devices for those that were partitioned from them. */
+static uint32_t index_in_platform(cl_device_id handle, cl_platform_id platform)
+{
+    static _Atomic uint32_t sub_devices;
+    cl_device_id all[256];
+    cl_uint count = 0;
+    if (REAL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, sizeof all / sizeof *all, all, &count) !=
+        CL_SUCCESS)
+        count = 0;
+    for (cl_uint i = 0; i < count && i < sizeof all / sizeof *all; i++)
+        if (all[i] == handle)
+            return i;
+    return count + sub_devices++;
+}
+
+/* AMD's driver has its own way to say where a device is, which leaves the PCI domain out. */
+static bool find_amd_location(cl_device_id handle, const char *extensions, uint32_t *location)
+{
+    struct {
+        cl_uint type;
+        cl_uchar unused[17], bus, device, function;
+    } topology;
+    if (!strstr(extensions, "cl_amd_device_attribute_query") || !QUERY(handle, DEVICE_TOPOLOGY_AMD, topology))
+        return false;
+    *location = (uint32_t)topology.bus << 8 | (uint32_t)topology.device << 3 | topology.function;
+    return true;
+}
+
+static uint32_t describe(cl_device_id handle)
+{
+    char name[TEXT_BYTES] = "OpenCL device";
+    char vendor[TEXT_BYTES] = "";
+    char version[TEXT_BYTES] = "";
+    char extensions[8192] = "";
+    cl_platform_id platform = NULL;
+    cl_device_type type = 0;
+    cl_uint compute_units = 0;
+    cl_uint clock_mhz = 0;
+    cl_ulong memory_bytes = 0;
+    (void)QUERY(handle, CL_DEVICE_NAME, name);
+    (void)QUERY(handle, CL_DEVICE_VENDOR, vendor);
+    (void)QUERY(handle, CL_DEVICE_EXTENSIONS, extensions);
+    (void)QUERY(handle, CL_DEVICE_PLATFORM, platform);
+    (void)QUERY(handle, CL_DEVICE_TYPE, type);
+    (void)QUERY(handle, CL_DEVICE_MAX_COMPUTE_UNITS, compute_units);
+    (void)QUERY(handle, CL_DEVICE_MAX_CLOCK_FREQUENCY, clock_mhz);
+    (void)QUERY(handle, CL_DEVICE_GLOBAL_MEM_SIZE, memory_bytes);
+    if (REAL(clGetPlatformInfo)(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL) == CL_SUCCESS)
+        DEFINE(property, .key = "runtime.cl", .value = version);
+
+    uint32_t index = index_in_platform(handle, platform);
+    uint32_t location;
+    bool is_amd = find_amd_location(handle, extensions, &location);
+    /* That driver sits on HSA, which has described the GPU better. Under this filter their orders differ. */
+    uint32_t hsa_index = getenv("GPU_DEVICE_ORDINAL") ? UINT32_MAX : index;
+    uint32_t known = is_amd && hsa_gpu_device_at ? hsa_gpu_device_at(location, hsa_index) : 0;
+    if (known)
+        return known;
+
+    char identity[TEXT_BYTES + 32];
+    struct {
+        cl_uint domain, bus, device, function;
+    } pci;
+    if (strstr(extensions, "cl_khr_pci_bus_info") && QUERY(handle, DEVICE_PCI_BUS_INFO_KHR, pci))
+        snprintf(identity, sizeof identity, "%04x:%02x:%02x.%x", pci.domain, pci.bus, pci.device,
+                 pci.function);
+    else if (is_amd)
+        snprintf(identity, sizeof identity, "%s #%u at %04x", name, index, location);
+    else
+        snprintf(identity, sizeof identity, "%s #%u", name, index);
+
+    return define_device((struct iprof_device){
+        .api = THIS_API,
+        .index = index,
+        .identity = identity,
+        .name = name,
+        .product = vendor,
+        .is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0,
+        .compute_units = compute_units,
+        .clock_mhz = clock_mhz,
+        .memory_bytes = memory_bytes,
+    });
+}
+
+struct device *device_of(cl_device_id handle)
+{
+    static struct map devices;
+    struct device *device = map_get(&devices, (uintptr_t)handle);
+    if (likely(device) || !(device = calloc(1, sizeof *device)))
+        return device;
+    /* Two threads may both get here. The report joins their definitions by identity. */
+    device->id = describe(handle);
+    device->clock_offset_ns = INT64_MIN;
+    if (map_set(&devices, (uintptr_t)handle, device))
+        return device;
+    free(device);
+    return NULL;
+}

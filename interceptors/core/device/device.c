@@ -1,0 +1,102 @@
+#include "core/device/device.h"
+
+#include "core/record/emit.h"
+#include "core/record/thread.h"
+#include "iprof/clock.h"
+
+uint32_t (*_Atomic marker_context)(void);
+
+static struct origin origin_of_thread(void)
+{
+    uint32_t (*context)(void) = atomic_load_explicit(&marker_context, memory_order_acquire);
+    return (struct origin){.thread = thread_id(), .context = context ? context() : 0};
+}
+
+struct origin origin_of(const struct call *call)
+{
+    struct origin origin = origin_of_thread();
+    if (call->recorded) {
+        origin.has_call = true;
+        origin.function = call->function;
+        origin.stack = call->stack;
+        origin.call = call->number;
+    }
+    return origin;
+}
+
+struct origin origin_current(void)
+{
+    thread_abandon_calls(__builtin_dwarf_cfa());
+    struct origin origin = origin_of_thread();
+    const struct iprof_workspace *block = this_workspace;
+    for (uint32_t depth = block ? block->depth : 0; depth-- > 0;) {
+        if (block->frames[depth].caller != IPROF_CALLER_PROGRAM)
+            continue;
+        origin.has_call = true;
+        origin.function = block->frames[depth].function;
+        origin.stack = block->frames[depth].owner->stack;
+        origin.call = block->frames[depth].call;
+        break;
+    }
+    return origin;
+}
+
+bool device_selects_kernel(const char *symbol)
+{
+    return strncmp(symbol, "_Z", 2) == 0 || process_selects(symbol);
+}
+
+void device_submitted(struct submission *submission)
+{
+    static _Atomic uint64_t dispatches;
+    submission->dispatch = atomic_fetch_add_explicit(&dispatches, 1, memory_order_relaxed) + 1;
+    totals_touch(IPROF_TOTAL_SUBMITTED, submission->operation, 0, 0)[IPROF_COUNT]++;
+    totals_commit();
+}
+
+void device_finished(const struct submission *submission, uint64_t start_ns, uint64_t end_ns)
+{
+    const struct origin *origin = &submission->origin;
+    uint64_t duration_ns = end_ns - start_ns;
+    uint64_t *total =
+        totals_touch(IPROF_TOTAL_DEVICE, submission->operation, submission->queue, origin->thread);
+    iprof_total_add_time(total, duration_ns);
+    total[IPROF_BYTES] += submission->bytes;
+    if (origin->context) {
+        total = totals_touch(IPROF_TOTAL_CONTEXT, origin->context, 0, 0);
+        total[IPROF_COUNT]++;
+        total[IPROF_TIME] += duration_ns;
+    }
+    if (origin->stack)
+        totals_touch(IPROF_TOTAL_SITE, origin->stack, origin->function, 0)[IPROF_DEVICE_TIME] += duration_ns;
+
+    EMIT(device_op, .thread = origin->has_call ? origin->thread : 0, .call = origin->call,
+         .operation = submission->operation, .queue = submission->queue, .context = origin->context,
+         .stack = origin->stack, .dispatch = submission->dispatch, .submit_ns = submission->submit_ns,
+         .start_ns = start_ns, .end_ns = end_ns, .bytes = submission->bytes);
+}
+
+void device_untimed(const struct submission *submission)
+{
+    totals_touch(IPROF_TOTAL_SUBMITTED, submission->operation, 0, 0)[IPROF_FAILED]++;
+    totals_commit();
+}
+
+void device_drain(struct drain *drain)
+{
+    uint64_t start_ms = iprof_now_ns() / 1000000;
+    uint64_t progress_ms = start_ms;
+    uint64_t fewest = UINT64_MAX;
+    for (uint64_t pending; (pending = drain->pending()) > drain->given_up_on;) {
+        uint64_t now_ms = iprof_now_ns() / 1000000;
+        if (pending < fewest) {
+            fewest = pending;
+            progress_ms = now_ms;
+        }
+        if (now_ms - progress_ms > EXIT_PATIENCE_MS || now_ms - start_ms > EXIT_LIMIT_MS) {
+            drain->given_up_on = pending;
+            return;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    }
+}

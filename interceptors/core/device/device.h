@@ -1,0 +1,62 @@
+/* Device operations, from their submission to their times. Call these from a hook or inside guest_enter(). */
+#ifndef CORE_DEVICE_DEVICE_H
+#define CORE_DEVICE_DEVICE_H
+
+#include "core/record/call.h"
+
+/* On whose behalf something was done. All zeros: nobody is known. */
+struct origin {
+    uint32_t thread;
+    uint32_t context;
+    bool has_call; /* and then the rest is set */
+    uint16_t function;
+    uint32_t stack;
+    uint64_t call;
+};
+
+/* The call, as far as it is recorded, and the marker ranges that are open on the calling thread. */
+struct origin origin_of(const struct call *call) SHARED(origin_of);
+
+/* The same for the innermost call that the program has in progress on this thread, if any. */
+struct origin origin_current(void) SHARED(origin_current);
+
+/* Set by the API that keeps marker ranges: returns the calling thread's `context` id, or 0. */
+extern uint32_t (*_Atomic marker_context)(void) SHARED(marker_context);
+
+/* Whether operations submitted now are to be timed. */
+static inline bool device_is_timed(void)
+{
+    return process_records(IPROF_RECORD_DEVICES) && !process_is_paused();
+}
+
+/* Whether --include and --exclude let a kernel through. A mangled name always passes: only the report can
+ * demangle it, and it filters again. */
+bool device_selects_kernel(const char *symbol) SHARED(device_selects_kernel);
+
+struct submission {
+    struct origin origin;
+    uint32_t operation; /* intern_operation() */
+    uint32_t queue;     /* intern_queue() */
+    uint64_t bytes;
+    uint64_t submit_ns;
+    uint64_t dispatch; /* set by device_submitted() */
+};
+
+/* From now on the operation counts as unfinished, until one of the two below is called, on any thread. */
+void device_submitted(struct submission *submission) SHARED(device_submitted);
+void device_finished(const struct submission *submission, uint64_t start_ns, uint64_t end_ns)
+    SHARED(device_finished);
+/* It is over, but has no times. */
+void device_untimed(const struct submission *submission) SHARED(device_untimed);
+
+/* At exit, waits until `pending` returns 0, or has not fallen for EXIT_PATIENCE_MS, or EXIT_LIMIT_MS have
+ * passed. Once it has given up, it does not wait again for as many or fewer. */
+#define EXIT_PATIENCE_MS 2000
+#define EXIT_LIMIT_MS 30000
+struct drain {
+    uint64_t (*pending)(void);
+    uint64_t given_up_on;
+};
+void device_drain(struct drain *drain) SHARED(device_drain);
+
+#endif

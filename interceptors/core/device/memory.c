@@ -1,0 +1,128 @@
+#include "core/device/memory.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "core/record/emit.h"
+#include "core/record/totals.h"
+#include "iprof/clock.h"
+
+struct known_allocation {
+    struct allocation allocation; /* first, so that the tree is searched with a bare one */
+    uint16_t function;            /* that made it */
+};
+
+static void *allocations; /* a tsearch tree of those, under guest_lock() */
+
+void memory_transferred(const struct call *call, enum iprof_direction direction, uint64_t bytes,
+                        unsigned flags)
+{
+    if (!call->recorded)
+        return;
+    uint64_t *total = totals_touch(IPROF_TOTAL_TRAFFIC, call->function, call->caller, direction);
+    total[IPROF_COUNT]++;
+    total[IPROF_BYTES] += bytes;
+    iprof_total_extremes(total, bytes);
+    EMIT(transfer, .thread = call->thread, .call = call->number, .direction = direction, .flags = flags,
+         .bytes = bytes);
+}
+
+static uintptr_t end_of(const struct allocation *allocation)
+{
+    return allocation->address + (allocation->is_handle || !allocation->bytes ? 1 : allocation->bytes);
+}
+
+/* Ranges that overlap are equal. */
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct allocation *a = left;
+    const struct allocation *b = right;
+    return (a->address >= end_of(b)) - (b->address >= end_of(a));
+}
+
+static void emit_change(struct origin origin, const struct allocation *allocation, int64_t bytes,
+                        uint64_t time_ns)
+{
+    if (!allocation->unlisted)
+        EMIT(allocation, .thread = origin.has_call ? origin.thread : 0, .call = origin.call,
+             .device = allocation->device, .memory = allocation->memory, .address = allocation->address,
+             .bytes = bytes, .time_ns = time_ns);
+}
+
+static bool only_maps(uint16_t function)
+{
+    const struct api *api = loaded_apis[iprof_function_api(function)];
+    return api->functions[function % (1 << IPROF_FUNCTION_BITS)].class_ == IPROF_CLASS_MAP;
+}
+
+static bool is_part_of(const struct known_allocation *new, const struct known_allocation *old)
+{
+    return only_maps(new->function) ||
+           (iprof_function_api(new->function) != iprof_function_api(old->function) &&
+            !only_maps(old->function) &&
+            new->allocation.address >= old->allocation.address &&end_of(&new->allocation) <=
+                end_of(&old->allocation));
+}
+
+/* Puts `new` into the tree, after ending each stale allocation that is in its way. False if it is not put in.
+ */
+static bool insert(struct known_allocation *new)
+{
+    for (;;) {
+        guest_lock();
+        struct known_allocation **node = tsearch(new, &allocations, compare_ranges);
+        struct known_allocation *found = node ? *node : NULL;
+        bool is_stale = found && found != new && !is_part_of(new, found);
+        if (is_stale)
+            tdelete(found, &allocations, compare_ranges);
+        guest_unlock();
+        if (!is_stale)
+            return found == new;
+        memory_free_end((struct origin){0}, (struct pending_free){found, iprof_now_ns()}, false);
+    }
+}
+
+void memory_allocated(struct origin origin, uint16_t function, struct allocation allocation)
+{
+    struct known_allocation *known = allocation.address ? malloc(sizeof *known) : NULL;
+    if (!known)
+        return;
+    allocation.unlisted |= process_is_paused();
+    *known = (struct known_allocation){allocation, function};
+    if (insert(known))
+        emit_change(origin, &allocation, (int64_t)allocation.bytes, iprof_now_ns());
+    else
+        free(known);
+}
+
+struct pending_free memory_free_begin(uintptr_t address)
+{
+    struct allocation key = {.address = address};
+    guest_lock();
+    struct known_allocation **node = tfind(&key, &allocations, compare_ranges);
+    struct known_allocation *known = node && (*node)->allocation.address == address ? *node : NULL;
+    if (known)
+        tdelete(&key, &allocations, compare_ranges);
+    guest_unlock();
+    return (struct pending_free){known, known ? iprof_now_ns() : 0};
+}
+
+void memory_free_end(struct origin origin, struct pending_free pending, bool failed)
+{
+    struct known_allocation *known = pending.known;
+    if (!known || (failed && insert(known)))
+        return;
+    emit_change(origin, &known->allocation, -(int64_t)known->allocation.bytes, pending.time_ns);
+    free(known);
+}
+
+bool memory_find(const void *address, struct allocation *found)
+{
+    struct allocation key = {.address = (uintptr_t)address};
+    guest_lock();
+    struct allocation **node = tfind(&key, &allocations, compare_ranges);
+    if (node)
+        *found = **node;
+    guest_unlock();
+    return node != NULL;
+}

@@ -1,0 +1,100 @@
+#include "core/guest/map.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GOLDEN 0x9e3779b97f4a7c15
+
+struct map_entry {
+    _Atomic uint64_t key;
+    void *_Atomic value;
+};
+
+struct map_table {
+    struct map_table *outgrown; /* kept, since a reader may still be in it */
+    size_t capacity;            /* a power of two */
+    size_t count;
+    struct map_entry entries[];
+};
+
+/* The entry of the key, or the empty one where it would go. */
+static struct map_entry *probe(struct map_table *table, uint64_t key, bool *found)
+{
+    for (size_t i = key * GOLDEN >> 32;; i++) {
+        struct map_entry *entry = &table->entries[i & (table->capacity - 1)];
+        uint64_t present = atomic_load_explicit(&entry->key, memory_order_acquire);
+        *found = present != 0;
+        if (present == key || !present)
+            return entry;
+    }
+}
+
+void *map_get(const struct map *map, uint64_t key)
+{
+    struct map_table *table = atomic_load_explicit(&map->table, memory_order_acquire);
+    bool found = false;
+    struct map_entry *entry = table ? probe(table, key, &found) : NULL;
+    return found ? atomic_load_explicit(&entry->value, memory_order_acquire) : NULL;
+}
+
+static void put(struct map_table *table, uint64_t key, void *value)
+{
+    bool found;
+    struct map_entry *entry = probe(table, key, &found);
+    if (!found && !value)
+        return;
+    atomic_store_explicit(&entry->value, value, memory_order_release);
+    atomic_store_explicit(&entry->key, key, memory_order_release);
+    table->count += !found;
+}
+
+static struct map_table *grow(struct map_table *old)
+{
+    size_t capacity = old ? old->capacity * 2 : 64;
+    struct map_table *table = calloc(1, sizeof *table + capacity * sizeof *table->entries);
+    if (!table)
+        return NULL;
+    table->outgrown = old;
+    table->capacity = capacity;
+    for (size_t i = 0; old && i < old->capacity; i++)
+        if (old->entries[i].key)
+            put(table, old->entries[i].key, old->entries[i].value);
+    return table;
+}
+
+bool map_set(struct map *map, uint64_t key, void *value)
+{
+    if (!key)
+        return false;
+    guest_lock();
+    struct map_table *table = atomic_load(&map->table);
+    if (!table || table->count * 2 >= table->capacity)
+        table = grow(table);
+    if (table) {
+        put(table, key, value);
+        atomic_store(&map->table, table);
+    }
+    guest_unlock();
+    return table != NULL;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(hash ^ word ^ 0x2d358dccaa6c78a5) * GOLDEN;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+uint64_t hash_bytes(uint64_t seed, const void *data, size_t bytes)
+{
+    const unsigned char *next = data;
+    uint64_t hash = mix(seed, bytes);
+    uint64_t word;
+    for (; bytes >= sizeof word; bytes -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        hash = mix(hash, word);
+    }
+    for (word = 0; bytes; bytes--)
+        word = word << 8 | *next++;
+    hash = mix(hash, word);
+    return hash ? hash : 1;
+}

@@ -1,0 +1,62 @@
+#include "core/link/caller.h"
+
+#include "core/guest/map.h"
+#include "core/link/modules.h"
+#include "iprof/api.h"
+
+_Atomic uint64_t caller_cache[CALLER_CACHE_SIZE];
+static _Atomic bool cache_in_use;
+/* Behind the cache, since two sites in one loop may share a place there, and a search of the modules takes
+ * microseconds and the linker's lock. A value is its era << 8 | caller. */
+static struct map known_sites;
+static _Atomic uintptr_t era = 1;
+
+static bool follows_direct_call(const void *return_address)
+{
+#if defined(__x86_64__)
+    const uint8_t *code = return_address;
+    return code[-5] == 0xe8 || (code[-6] == 0xff && code[-5] == 0x15); /* call rel32, or through the GOT */
+#elif defined(__aarch64__)
+    return ((const uint32_t *)return_address)[-1] >> 26 == 0x25; /* bl */
+#else
+    return true;
+#endif
+}
+
+static unsigned search_modules(const void *return_address)
+{
+    struct module module;
+    unsigned caller = module_at(return_address, &module) ? module_runtime(&module) : IPROF_CALLER_PROGRAM;
+    if (caller != IPROF_CALLER_PROGRAM && !follows_direct_call(return_address))
+        caller |= CALLER_INDIRECT;
+    for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
+        if (module_of_api(api, 1, &module))
+            caller |= CALLER_AMBIGUOUS;
+    return caller;
+}
+
+unsigned caller_classify(const void *return_address)
+{
+    uintptr_t now = era;
+    uintptr_t known = (uintptr_t)map_get(&known_sites, (uintptr_t)return_address);
+    if (known >> 8 != now) {
+        struct guest guest = guest_enter();
+        known = now << 8 | search_modules(return_address);
+        map_set(&known_sites, (uintptr_t)return_address, (void *)known);
+        guest_leave(guest);
+    }
+    unsigned caller = (uint8_t)known;
+    atomic_store_explicit(&cache_in_use, true, memory_order_relaxed);
+    atomic_store_explicit(caller_cache_entry(return_address),
+                          (uint64_t)caller << CALLER_SHIFT | (uintptr_t)return_address, memory_order_relaxed);
+    return caller;
+}
+
+void caller_forget(void)
+{
+    if (!atomic_exchange(&cache_in_use, false))
+        return;
+    era++;
+    for (int i = 0; i < CALLER_CACHE_SIZE; i++)
+        atomic_store_explicit(&caller_cache[i], 0, memory_order_relaxed);
+}

@@ -1,0 +1,44 @@
+/* The objects that the dynamic linker has loaded. Nothing here disturbs dlerror(). */
+#ifndef CORE_LINK_MODULES_H
+#define CORE_LINK_MODULES_H
+
+#include <link.h>
+
+#include "core/guest/guest.h"
+
+/* Valid while the object stays loaded. */
+struct module {
+    const char *path; /* "" for the program */
+    uintptr_t bias, start, end;
+    const ElfW(Dyn) * dynamic;
+};
+
+bool module_at(const void *address, struct module *module) SHARED(module_at);
+
+/* The first whose file name begins so. */
+bool module_named(const char *prefix, struct module *module);
+
+/* The nth loaded copy of the library that exports an API. */
+bool module_of_api(unsigned api, unsigned nth, struct module *module) SHARED(module_of_api);
+
+/* Whether the module is a copy of the library that exports the API. */
+bool module_exports_api(const struct module *module, unsigned api);
+
+/* Whether it is a further library of the API that exports the functions named after it, as libhiprtc does. */
+bool module_exports_family(const struct module *module, unsigned api, const char *symbol);
+
+/* The API whose runtime or wrappers the module is part of, or IPROF_CALLER_PROGRAM. */
+unsigned module_runtime(const struct module *module) SHARED(module_runtime);
+
+/* Calls `visit` for each function that the module defines and exports, until it returns false. */
+void module_each_function(const struct module *module,
+                          bool (*visit)(const char *name, void *address, void *data), void *data);
+
+/* What dlsym(RTLD_NEXT) would give to `caller`, without the lock that it takes. NULL if that is not a plain
+ * function. */
+void *module_next_function(const void *caller, const char *name);
+
+/* A function of the C library, found without dlsym. */
+void *module_libc_function(const char *name);
+
+#endif

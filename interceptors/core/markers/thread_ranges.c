@@ -1,0 +1,103 @@
+#include <stdlib.h>
+
+#include "core/markers/range.h"
+#include "core/record/definitions.h"
+
+struct level {
+    struct range range;
+    uint32_t context;
+};
+
+static THREAD_LOCAL struct {
+    struct level *levels;
+    uint32_t depth, capacity;
+    uint32_t dropped;  /* ranges above `depth` for which there was no memory */
+    uint32_t released; /* levels, from the outermost, that are not held */
+    uint32_t chained;  /* levels whose `context` is right, inside `outer` */
+    uint32_t outer;
+} stack;
+
+/* A thread's ranges end with it. */
+static void thread_exits(void *unused)
+{
+    (void)unused;
+    struct guest guest = guest_enter();
+    while (stack.depth && process_attach())
+        thread_range_pop();
+    free(stack.levels);
+    stack = (__typeof__(stack)){0};
+    guest_leave(guest);
+}
+
+static bool grow(void)
+{
+    static struct thread_exit hook = {thread_exits};
+    uint32_t capacity = stack.capacity ? stack.capacity * 2 : 16;
+    struct level *levels = capacity ? realloc(stack.levels, capacity * sizeof *levels) : NULL;
+    if (!levels) {
+        define_warning(IPROF_LOSS_TOTALS, "there was no memory for some marker ranges");
+        return false;
+    }
+    stack.levels = levels;
+    stack.capacity = capacity;
+    guest_at_thread_exit(&hook);
+    return true;
+}
+
+void thread_ranges_release(void)
+{
+    for (; stack.released < stack.depth; stack.released++) {
+        struct range *range = &stack.levels[stack.released].range;
+        range_release(range);
+        if (range->held)
+            break;
+    }
+}
+
+void thread_range_push(const char *name)
+{
+    if (unlikely(stack.dropped || (stack.depth == stack.capacity && !grow()))) {
+        stack.dropped++;
+        return;
+    }
+    struct range range = range_new(IPROF_RANGE_THREAD, name);
+    stack.levels[stack.depth++].range = range;
+    process_ranges_release();
+    thread_ranges_release();
+}
+
+void thread_range_pop(void)
+{
+    if (unlikely(stack.dropped)) {
+        stack.dropped--;
+        return;
+    }
+    if (!stack.depth)
+        return;
+    thread_ranges_release();
+    range_end(&stack.levels[--stack.depth].range);
+    if (stack.released > stack.depth)
+        stack.released = stack.depth;
+    if (stack.chained > stack.depth)
+        stack.chained = stack.depth;
+}
+
+uint32_t thread_ranges_context(uint32_t outer)
+{
+    if (outer != stack.outer)
+        stack.chained = 0;
+    stack.outer = outer;
+    uint32_t context = stack.chained ? stack.levels[stack.chained - 1].context : outer;
+    for (; stack.chained < stack.depth; stack.chained++) {
+        struct level *level = &stack.levels[stack.chained];
+        context = level->context = range_context(context, level->range.begin.name);
+    }
+    return context;
+}
+
+void thread_ranges_inherit(void)
+{
+    stack.released = 0;
+    for (uint32_t i = 0; i < stack.depth; i++)
+        range_inherit(&stack.levels[i].range);
+}

@@ -1,0 +1,91 @@
+#include "core/record/arena.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/guest/guest.h"
+
+#define CACHE_LINE 64
+#define SMALLEST_PAGE 4096
+#define SMALLEST_ARENA (1u << 20)
+
+struct iprof_shared_process *arena_header;
+static size_t capacity, used, backed;
+
+/* The first store to a page of a full file system raises SIGBUS, but in a system call it merely fails. */
+static bool back_page(char *page)
+{
+    if (syscall(SYS_getcpu, page, NULL, NULL) != 0)
+        return false;
+    *(unsigned *)page = 0;
+    return true;
+}
+
+/* A file beyond RLIMIT_FSIZE would raise SIGXFSZ, and the program may need what RLIMIT_AS allows. */
+static size_t allowed_size(void)
+{
+    size_t bytes = IPROF_PROCESS_BYTES;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
+        bytes = limit.rlim_cur;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / 64 < bytes)
+        bytes = limit.rlim_cur / 64 > SMALLEST_ARENA ? limit.rlim_cur / 64 : SMALLEST_ARENA;
+    return bytes - bytes % SMALLEST_PAGE;
+}
+
+bool arena_create(const char *path, uint64_t process)
+{
+    size_t bytes = allowed_size();
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return false;
+    void *memory = MAP_FAILED;
+    if (ftruncate(fd, (off_t)bytes) == 0)
+        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+    close(fd);
+    if (memory == MAP_FAILED || !back_page(memory)) {
+        if (memory != MAP_FAILED)
+            munmap(memory, bytes);
+        unlink(path);
+        return false;
+    }
+    madvise(memory, bytes, MADV_DONTDUMP);
+
+    arena_header = memory;
+    capacity = bytes;
+    backed = SMALLEST_PAGE;
+    used = 0;
+    arena_take(sizeof *arena_header);
+    arena_header->process = process;
+    arena_header->pid = getpid();
+    __atomic_store_n(&arena_header->magic, IPROF_SHARED_MAGIC, __ATOMIC_RELEASE);
+    return true;
+}
+
+void *arena_take(size_t bytes)
+{
+    guest_lock();
+    size_t end = used + (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    while (end <= capacity && backed < end && back_page(arena_at(backed)))
+        backed += SMALLEST_PAGE;
+    void *memory = NULL;
+    if (end <= backed) {
+        memory = arena_at(used);
+        used = end;
+    } else {
+        atomic_store(&arena_header->exhausted, 1);
+    }
+    guest_unlock();
+    return memory;
+}
+
+void arena_push(_Atomic iprof_offset *list, void *item, iprof_offset *next)
+{
+    iprof_offset head = atomic_load(list);
+    do
+        *next = head;
+    while (!atomic_compare_exchange_weak(list, &head, arena_offset(item)));
+}

@@ -1,0 +1,22 @@
+/* The life of a thread's open block: everything about recording calls that is not the hot path. */
+#ifndef CORE_RECORD_BLOCK_H
+#define CORE_RECORD_BLOCK_H
+
+#include "core/record/thread.h"
+
+/* Starts the first block in a workspace. */
+void block_open(struct thread *thread);
+
+/* Emits the block, folds it into the totals and starts the next. */
+void block_close(struct thread *thread);
+
+/* Ends the innermost call in progress, which has outlived its block. */
+void block_end_late(struct thread *thread, uint64_t end_ticks, int32_t status, unsigned flags);
+
+/* Ends the innermost call in progress, which will never return. */
+void block_abandon_call(struct thread *thread);
+
+/* During exit(), which a signal handler may have called: takes back what the thread had half done. */
+void block_recover(struct thread *thread);
+
+#endif

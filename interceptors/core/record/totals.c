@@ -1,0 +1,98 @@
+#include "core/record/totals.h"
+
+#include <stdlib.h>
+
+#include "core/record/arena.h"
+#include "core/record/thread.h"
+
+/* Cells are taken from the arena a few at a time, so that two threads never share a cache line. */
+#define CELLS_PER_BATCH 4
+
+static inline struct iprof_cell **probe(struct iprof_cell **index, uint32_t capacity,
+                                        struct iprof_total_key key)
+{
+    uint64_t hash = (((uint64_t)key.kind << 32 | key.a) * 0x9e3779b97f4a7c15) ^
+                    (((uint64_t)key.b << 32 | key.c) * 0xc2b2ae3d27d4eb4f);
+    for (uint32_t i = (uint32_t)(hash >> 40);; i++) {
+        struct iprof_cell **entry = &index[i & (capacity - 1)];
+        if (!*entry || memcmp(&(*entry)->key, &key, sizeof key) == 0)
+            return entry;
+    }
+}
+
+static bool grow_index(struct cells *cells)
+{
+    uint32_t capacity = cells->capacity ? cells->capacity * 2 : 64;
+    struct iprof_cell **index = calloc(capacity, sizeof *index);
+    if (!index)
+        return false;
+    for (uint32_t i = 0; i < cells->capacity; i++)
+        if (cells->index[i])
+            *probe(index, capacity, cells->index[i]->key) = cells->index[i];
+    free(cells->index);
+    cells->index = index;
+    cells->capacity = capacity;
+    return true;
+}
+
+NEVER_INLINE struct iprof_cell *add_cell(struct cells *cells, struct iprof_total_key key)
+{
+    if (!cells->spare_cells && (cells->spare = arena_take(CELLS_PER_BATCH * sizeof(struct iprof_cell))))
+        cells->spare_cells = CELLS_PER_BATCH;
+    if (!cells->spare_cells || (cells->count * 2 >= cells->capacity && !grow_index(cells))) {
+        atomic_store(&arena_header->exhausted, 1);
+        return &cells->overflow;
+    }
+    struct iprof_cell *cell = (struct iprof_cell *)cells->spare + --cells->spare_cells;
+    cell->key = key;
+    arena_push(&cells->thread->cells, cell, &cell->next);
+    *probe(cells->index, cells->capacity, key) = cell;
+    cells->count++;
+    return cell;
+}
+
+uint64_t *cells_touch(void *data, struct iprof_total_key key)
+{
+    struct cells *cells = data;
+    struct iprof_cell *cell = likely(cells->index) ? *probe(cells->index, cells->capacity, key) : NULL;
+    if (unlikely(!cell))
+        cell = add_cell(cells, key);
+    uint64_t commit = atomic_load_explicit(&cells->thread->commit, memory_order_relaxed);
+    if (atomic_load_explicit(&cell->stamp, memory_order_relaxed) != commit) {
+        memcpy(cell->before, cell->values, sizeof cell->before);
+        atomic_store_explicit(&cell->stamp, commit, memory_order_release);
+        IPROF_ORDER_STORES();
+    }
+    return cell->values;
+}
+
+void cells_roll_back(struct cells *cells)
+{
+    for (iprof_offset offset = cells->thread->cells; offset;) {
+        struct iprof_cell *cell = arena_at(offset);
+        if (cell->stamp == cells->thread->commit)
+            memcpy(cell->values, cell->before, sizeof cell->values);
+        offset = cell->next;
+    }
+}
+
+void cells_release(struct cells *cells)
+{
+    free(cells->index);
+}
+
+uint64_t *totals_touch(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c)
+{
+    static THREAD_LOCAL uint64_t nowhere[IPROF_TOTAL_VALUES];
+    struct thread *thread = thread_attach();
+    return thread ? cells_touch(&thread->cells, (struct iprof_total_key){kind, a, b, c}) : nowhere;
+}
+
+void totals_commit(void)
+{
+    if (!this_thread)
+        return;
+    _Atomic uint64_t *commit = &this_thread->shared->commit;
+    atomic_store_explicit(commit, atomic_load_explicit(commit, memory_order_relaxed) + IPROF_COMMIT_STEP,
+                          memory_order_release);
+}

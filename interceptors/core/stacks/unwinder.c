@@ -1,0 +1,150 @@
+/* libunwind tells whether an address can be read by writing from it into a pipe. That pipe would take the
+ * program's next two descriptor numbers, and once the program had closed it, libunwind would read from, write
+ * to and close whatever files took them. So it gets no pipe, and reads memory through us. */
+#include "core/stacks/unwinder.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/link/linker.h"
+#include "core/record/definitions.h"
+
+#if __has_include(<libunwind.h>)
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+#endif
+
+/* LLVM has a header of the same name, for another library. */
+#ifdef UNW_VERSION_MAJOR
+
+#define LIBRARY "libunwind.so.8"
+#define SMALLEST_PAGE 4096
+#define KERNEL_SIGSET_BYTES 8
+
+#define QUOTED(name) #name
+#define FIND(library, name) ((__typeof__(&name))linker_symbol(library, QUOTED(name)))
+
+typedef int memory_accessor(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                            void *data);
+
+static __typeof__(&unw_backtrace) _Atomic take_backtrace;
+static memory_accessor *_Atomic own_accessor; /* libunwind's */
+
+static THREAD_LOCAL bool is_starting;
+static THREAD_LOCAL uintptr_t unwinding_frame; /* of unwinder_backtrace(), while it runs */
+static THREAD_LOCAL uintptr_t readable_page;   /* found so during this backtrace */
+
+/* The kernel reads the new mask before it finds fault with `how`, and so changes nothing. */
+static bool is_readable(uintptr_t address)
+{
+    uintptr_t page = address - address % SMALLEST_PAGE;
+    /* libunwind's own variables, which are all that it asks for on a stack that it knows. */
+    if (address > (uintptr_t)__builtin_frame_address(0) && address < unwinding_frame)
+        return true;
+    if (!page)
+        return false;
+    if (page != readable_page &&
+        (syscall(SYS_rt_sigprocmask, -1, page, NULL, KERNEL_SIGSET_BYTES) == 0 || errno != EINVAL))
+        return false;
+    readable_page = page;
+    return true;
+}
+
+/* A program that uses libunwind itself shares it with us, and gets what it always got. */
+__attribute__((no_sanitize("address", "thread"))) static int
+access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write, void *data)
+{
+    /* It writes only to its own copy of the registers, and checks nothing then. */
+    if (!unwinding_frame || write)
+        return own_accessor(space, address, value, write, data);
+    if (!is_readable(address) || !is_readable(address + sizeof *value - 1))
+        return -UNW_EINVAL;
+    typedef unw_word_t __attribute__((aligned(1), may_alias)) unaligned_word;
+    *value = *(const unaligned_word *)address;
+    return 0;
+}
+
+static bool start(void)
+{
+    /* In the global scope it would replace the program's own C++ unwinder. */
+    void *library = linker_open(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return false;
+    unw_addr_space_t *space = FIND(library, unw_local_addr_space);
+    __typeof__(&unw_get_accessors) get_accessors = FIND(library, unw_get_accessors);
+    __typeof__(&unw_backtrace) found = FIND(library, unw_backtrace);
+    if (!space || !get_accessors || !found)
+        return false;
+
+    is_starting = true;
+    unw_accessors_t *accessors = get_accessors(*space);
+    is_starting = false;
+    guest_lock();
+    if (!own_accessor) {
+        own_accessor = accessors->access_mem;
+        __atomic_store_n(&accessors->access_mem, access_memory, __ATOMIC_RELEASE);
+    }
+    guest_unlock();
+    take_backtrace = found;
+    return true;
+}
+
+int unwinder_backtrace(void **addresses, int capacity)
+{
+    static _Atomic bool tried;
+    if (unlikely(!tried)) {
+        struct guest guest = linker_enter();
+        if (!start())
+            define_warning(IPROF_LOSS_NONE, "no call stacks: " LIBRARY " is not installed");
+        tried = true;
+        linker_leave(guest);
+    }
+    if (!take_backtrace || unwinding_frame)
+        return 0;
+    unwinding_frame = (uintptr_t)__builtin_frame_address(0);
+    readable_page = 0;
+    int count = take_backtrace(addresses, capacity);
+    unwinding_frame = 0;
+    return count;
+}
+
+typedef int pipe2_function(int fds[2], int flags);
+
+static pipe2_function *real_pipe2(void)
+{
+    static void *_Atomic next;
+    return linker_next(&next, "pipe2");
+}
+
+/* pipe2() has to stay safe in a signal handler and after fork(), where the linker is not. */
+__attribute__((constructor)) static void find_pipe2(void)
+{
+    real_pipe2();
+}
+
+/* Only libunwind's call fails. Every other goes straight to the next definition, with its result and errno.
+ */
+INTERPOSED int pipe2(int fds[2], int flags)
+{
+    if (likely(!is_starting))
+        return real_pipe2()(fds, flags);
+    errno = EMFILE;
+    return -1;
+}
+
+#else
+
+int unwinder_backtrace(void **addresses, int capacity)
+{
+    (void)addresses;
+    (void)capacity;
+    static _Atomic bool warned;
+    if (!atomic_exchange(&warned, true))
+        define_warning(IPROF_LOSS_NONE, "no call stacks: iprof-c was built without libunwind's header");
+    return 0;
+}
+
+#endif

@@ -1,8 +1,0 @@
-/* No function of this API has a hook: see events.c. */
-#ifndef OMP_HOOKS_H
-#define OMP_HOOKS_H
-
-#include "core/call.h"
-#include "prototypes.h"
-
-#endif

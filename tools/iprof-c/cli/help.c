@@ -1,0 +1,32 @@
+#include "cli/help.h"
+
+#include <stdio.h>
+
+#include "cli/option_table.h"
+
+#define HELP_COLUMN 27
+
+static void print_option(const struct option_info *option)
+{
+    int width = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
+    width += printf("--%s %s", option->name, option->argument ? option->argument : "");
+    printf("%*s%s", HELP_COLUMN - width, "", option->help);
+    if (option->fallback)
+        printf(" (default %s)", option->fallback);
+    putchar('\n');
+}
+
+void help_print(void)
+{
+    puts("Usage: iprof-c [options] [--] COMMAND [ARG]...\n"
+         "Traces the HIP, HSA and OpenCL calls and the kernels of an unmodified program.\n");
+    for (const struct option_example *example = option_examples; example->command; example++)
+        printf("  %-31s%s\n", example->command, example->effect);
+    for (enum option_group group = 0; group < GROUP_COUNT; group++) {
+        printf("\n%s:\n", option_group_titles[group]);
+        for (const struct option_info *option = option_table; option->name; option++)
+            if (option->group == group)
+                print_option(option);
+    }
+    puts("\nIn output paths, %h, %p, %r and %j stand for host, pid, rank and job. See also: man iprof-c");
+}

@@ -1,0 +1,7 @@
+#ifndef CLI_HELP_H
+#define CLI_HELP_H
+
+/* Writes the text of --help to standard output. */
+void help_print(void);
+
+#endif

@@ -1,0 +1,8 @@
+launcher_sources += files(
+  'help.c',
+  'message.c',
+  'option_table.c',
+  'options.c',
+  'rocprof.c',
+  'rocprof_input.c',
+)

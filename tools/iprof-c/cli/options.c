@@ -1,0 +1,347 @@
+#include "cli/options.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/message.h"
+
+static const struct option_info *find(const char *name)
+{
+    for (const struct option_info *option = option_table; option->name; option++)
+        if (strcmp(option->name, name) == 0)
+            return option;
+    return NULL;
+}
+
+static const struct option_info *known(const char *name)
+{
+    const struct option_info *option = find(name);
+    g_assert(option);
+    return option;
+}
+
+/* Values */
+
+static bool parse_real(const char *text, double *value, char **rest)
+{
+    *value = g_ascii_strtod(text, rest);
+    return *rest != text && isfinite(*value) && *value >= 0;
+}
+
+static bool parse_size(const char *text, double *bytes)
+{
+    static const char units[] = "KMGT";
+    char *rest;
+    if (!parse_real(text, bytes, &rest))
+        return false;
+    const char *unit = *rest ? strchr(units, g_ascii_toupper(*rest)) : NULL;
+    if (unit) {
+        *bytes = ldexp(*bytes, 10 * (int)(unit - units + 1));
+        rest += rest[1] == 'i' ? 2 : 1;
+    }
+    return *bytes < 0x1p63 && (!*rest || g_ascii_strcasecmp(rest, "B") == 0);
+}
+
+static bool parse_ranks(const char *text, int rank, bool *listed)
+{
+    g_auto(GStrv) spans = g_strsplit(text, ",", 0);
+    for (char **span = spans; *span; span++) {
+        g_auto(GStrv) ends = g_strsplit(*span, "-", 2);
+        gint64 first, last;
+        if (!ends[0] || !g_ascii_string_to_signed(ends[0], 10, 0, INT_MAX, &first, NULL) ||
+            !g_ascii_string_to_signed(ends[ends[1] ? 1 : 0], 10, first, INT_MAX, &last, NULL))
+            return false;
+        *listed |= first <= rank && rank <= last;
+    }
+    return true;
+}
+
+static int choice_index(const struct option_info *option, const char *value)
+{
+    g_auto(GStrv) choices = g_strsplit(option->choices, " ", 0);
+    for (int i = 0; choices[i]; i++)
+        if (strcmp(choices[i], value) == 0)
+            return i;
+    return -1;
+}
+
+static bool is_timeline_path(const char *word)
+{
+    return g_str_has_suffix(word, ".json") || g_str_has_suffix(word, ".json.gz") ||
+           g_str_has_suffix(word, ".pftrace");
+}
+
+/* What the value should have been, or NULL if it is right. */
+static char *expectation(const struct option_info *option, const char *value)
+{
+    double number;
+    char *rest;
+    bool listed = false;
+    switch (option->type) {
+    case TYPE_CHOICE:
+        return choice_index(option, value) >= 0 ? NULL : g_strconcat("one of: ", option->choices, NULL);
+    case TYPE_INTEGER:
+        if (g_ascii_string_to_signed(value, 10, option->minimum, (gint64)1 << 53, NULL, NULL))
+            return NULL;
+        return g_strdup_printf("a whole number from %d", option->minimum);
+    case TYPE_REAL:
+        if (parse_real(value, &number, &rest) && !*rest && number <= 1e9)
+            return NULL;
+        return g_strdup("a number such as 2 or 0.5");
+    case TYPE_SIZE:
+        return parse_size(value, &number) ? NULL : g_strdup("a size such as 500M or 2G");
+    case TYPE_RANKS:
+        return parse_ranks(value, 0, &listed) ? NULL : g_strdup("a list of ranks such as 0,4-7");
+    case TYPE_INPUT:
+        return g_file_test(value, G_FILE_TEST_IS_REGULAR) ? NULL : g_strdup("a file that exists");
+    case TYPE_TIMELINE:
+        return is_timeline_path(value) ? NULL : g_strdup("a path that ends in .json, .json.gz or .pftrace");
+    default:
+        return NULL;
+    }
+}
+
+static void append(GPtrArray *list, const char *text)
+{
+    g_ptr_array_add(list, g_strdup(text));
+    g_ptr_array_add(list, NULL);
+    g_ptr_array_set_size(list, (int)list->len - 1);
+}
+
+static GPtrArray *new_list(void)
+{
+    GPtrArray *list = g_ptr_array_new_full(1, g_free);
+    list->pdata[0] = NULL;
+    return list;
+}
+
+struct options *options_new(void)
+{
+    struct options *options = g_new0(struct options, 1);
+    options->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    options->operands = new_list();
+    return options;
+}
+
+void options_free(struct options *options)
+{
+    g_hash_table_unref(options->values);
+    g_ptr_array_unref(options->operands);
+    g_free(options);
+}
+
+void options_add_operand(struct options *options, const char *word)
+{
+    append(options->operands, word);
+}
+
+bool options_set(struct options *options, const char *name, const char *value, GError **error)
+{
+    const struct option_info *option = known(name);
+    if (value && !option_takes_value(option))
+        return fail(error, "--%s takes no value.", name);
+    if (value ? !*value : option_takes_value(option) && option->type != TYPE_TIMELINE)
+        return fail(error, "--%s needs a value: --%s %s.", name, name, option->argument);
+    g_autofree char *expected = value ? expectation(option, value) : NULL;
+    if (expected)
+        return fail(error, "--%s cannot be \"%s\". Give %s.", name, value, expected);
+    if (option->group == GROUP_ACTION) {
+        if (options->action && options->action != option->name)
+            return fail(error, "--%s and --%s cannot go together. Choose one.", options->action, name);
+        options->action = option->name;
+    }
+    if (!options_given(options, name))
+        g_hash_table_insert(options->values, (char *)option->name, new_list());
+    append(g_hash_table_lookup(options->values, name), value ? value : "");
+    return true;
+}
+
+/* Parsing */
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t length = strlen(b);
+    size_t *row = g_new(size_t, length + 1);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (*a != b[j - 1]);
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    size_t distance = row[length];
+    g_free(row);
+    return distance;
+}
+
+static bool unknown_option(const char *word, GError **error)
+{
+    const char *start = word + strspn(word, "-");
+    g_autofree char *name = g_strndup(start, strcspn(start, "="));
+    const char *best = NULL;
+    size_t best_distance = strlen(name) < 3 ? 0 : 2 + strlen(name) / 4;
+    for (const struct option_info *option = option_table; option->name; option++) {
+        size_t distance = edit_distance(name, option->name);
+        if (g_str_has_prefix(option->name, name))
+            distance = MIN(distance, 1);
+        if (distance < best_distance) {
+            best_distance = distance;
+            best = option->name;
+        }
+    }
+    if (best)
+        return fail(error, "unknown option \"%s\". Did you mean --%s?", word, best);
+    return fail(error, "unknown option \"%s\". iprof-c --help lists the options.", word);
+}
+
+/* Sets an option whose value is `attached` to it or else, if it takes one, is the next word. */
+static bool take(struct options *options, const struct option_info *option, const char *attached,
+                 char *const **next, GError **error)
+{
+    if (attached && option->group == GROUP_ACTION && option->argument) {
+        options_add_operand(options, attached);
+        attached = NULL;
+    } else if (!attached && option_takes_value(option) && **next &&
+               (option->type != TYPE_TIMELINE || (***next != '-' && is_timeline_path(**next)))) {
+        attached = *(*next)++;
+    }
+    return options_set(options, option->name, attached, error);
+}
+
+static bool parse_long(struct options *options, const char *word, char *const **next, GError **error)
+{
+    const char *equals = strchr(word, '=');
+    g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+    const struct option_info *option = find(name);
+    if (!option)
+        return unknown_option(word, error);
+    return take(options, option, equals ? equals + 1 : NULL, next, error);
+}
+
+static bool parse_letters(struct options *options, const char *word, char *const **next, GError **error)
+{
+    if (find(word + 1))
+        return unknown_option(word, error);
+    for (const char *letter = word + 1; *letter; letter++) {
+        const struct option_info *option = option_table;
+        while (option->name && option->letter != *letter)
+            option++;
+        if (!option->name)
+            return unknown_option(word, error);
+        if (!letter[1])
+            return take(options, option, NULL, next, error);
+        if (option->type == TYPE_TIMELINE ? is_timeline_path(letter + 1) : option_takes_value(option))
+            return take(options, option, letter + 1, next, error);
+        if (!options_set(options, option->name, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+bool options_parse(struct options *options, char *const *words, GError **error)
+{
+    bool ended = false;
+    while (*words) {
+        const char *word = *words++;
+        if (!ended && strcmp(word, "--") == 0) {
+            ended = true;
+        } else if (ended || word[0] != '-' || !word[1]) {
+            options_add_operand(options, word);
+            ended |= !options->action;
+        } else if (!(word[1] == '-' ? parse_long : parse_letters)(options, word, &words, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool goes_with(const char *action, const struct option_info *option)
+{
+    static const char *const of_diff[] = {"analysis-output", "json",  "all-rows", "basenames",
+                                          "max-name-size",   "range", "include",  "exclude",
+                                          "fail-over",       NULL};
+    if (option->group == GROUP_ACTION || option->group == GROUP_GENERAL)
+        return true;
+    if (strcmp(action, "diff") == 0)
+        return g_strv_contains(of_diff, option->name);
+    if (strcmp(action, "list-counters") == 0)
+        return option->group != GROUP_RECORDING;
+    return strcmp(action, "replay") == 0 && option->group != GROUP_RECORDING;
+}
+
+bool options_check(const struct options *options, GError **error)
+{
+    static const char *const conflicts[][2] = {
+        {"no-timeline", "timeline"}, {"no-timeline", "args"},   {"no-timeline", "trace"},
+        {"no-timeline", "sample"},   {"no-timeline", "range"},  {"no-timeline", "breakdown"},
+        {"no-analysis", "timeline"}, {"no-analysis", "sqlite"}, {"no-analysis", "csv"},
+        {"no-analysis", "results"},  {"no-analysis", "folded"}, {"no-analysis", "roofline"},
+    };
+    for (const struct option_info *option = option_table; options->action && option->name; option++)
+        if (options_given(options, option->name) && !goes_with(options->action, option))
+            return fail(error, "--%s %scannot go with --%s.", option->name,
+                        option->group == GROUP_RECORDING ? "is for recording, and " : "", options->action);
+    for (size_t i = 0; i < G_N_ELEMENTS(conflicts); i++)
+        if (options_given(options, conflicts[i][0]) && options_given(options, conflicts[i][1]))
+            return fail(error, "--%s leaves out what --%s needs. Choose one.", conflicts[i][0],
+                        conflicts[i][1]);
+    if (!options->action && options_given(options, "folded") && !options_given(options, "stacks"))
+        return fail(error, "--folded needs call stacks. Add --stacks.");
+    if (options_given(options, "duration") && options_number(options, "duration") == 0)
+        return fail(error, "--duration 0 would record nothing. Give a number such as 2 or 0.5.");
+    if (options_given(options, "fail-over") && !options_given(options, "diff"))
+        return fail(error, "--fail-over is for comparing: iprof-c --diff RUN_A RUN_B --fail-over PERCENT.");
+    return true;
+}
+
+/* Reading */
+
+bool options_given(const struct options *options, const char *name)
+{
+    return g_hash_table_contains(options->values, known(name)->name);
+}
+
+const char *options_text(const struct options *options, const char *name)
+{
+    GPtrArray *values = g_hash_table_lookup(options->values, name);
+    return values ? values->pdata[values->len - 1] : known(name)->fallback;
+}
+
+const char *const *options_texts(const struct options *options, const char *name)
+{
+    static const char *const none[] = {NULL};
+    GPtrArray *values = g_hash_table_lookup(options->values, known(name)->name);
+    return values ? (const char *const *)values->pdata : none;
+}
+
+double options_number(const struct options *options, const char *name)
+{
+    const char *text = options_text(options, name);
+    double number = 0;
+    if (text && known(name)->type == TYPE_SIZE)
+        parse_size(text, &number);
+    else if (text)
+        number = g_ascii_strtod(text, NULL);
+    return number;
+}
+
+uint64_t options_duration_ns(const struct options *options, const char *name)
+{
+    return (uint64_t)(options_number(options, name) * 1e9);
+}
+
+unsigned options_choice(const struct options *options, const char *name)
+{
+    const char *text = options_text(options, name);
+    return text ? (unsigned)choice_index(known(name), text) : 0;
+}
+
+bool options_has_rank(const struct options *options, const char *name, int rank)
+{
+    bool listed = false;
+    return parse_ranks(options_text(options, name), rank, &listed) && listed;
+}

@@ -1,0 +1,43 @@
+/* The command line, checked against option_table.h. Options are named by their long names; asking for one
+ * that is not in the table is a bug, and aborts. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <glib.h>
+#include <stdint.h>
+
+#include "cli/option_table.h"
+
+struct options {
+    GHashTable *values;  /* long name -> GPtrArray of strings */
+    GPtrArray *operands; /* the command, or an action's runs; NULL-ended, with the NULL not counted */
+    const char *action;  /* the long name of the GROUP_ACTION option, or NULL to record */
+};
+
+struct options *options_new(void);
+void options_free(struct options *options);
+
+/* Fills `options` from the words after the program's name. A front end with another syntax does the same with
+ * options_set() and options_add_operand(). */
+bool options_parse(struct options *options, char *const *words, GError **error);
+
+/* Checks and stores a value; NULL for a switch. */
+bool options_set(struct options *options, const char *name, const char *value, GError **error);
+void options_add_operand(struct options *options, const char *word);
+
+/* Refuses what cannot go together. */
+bool options_check(const struct options *options, GError **error);
+
+bool options_given(const struct options *options, const char *name);
+/* The last value given, else the table's fallback, else NULL. "" for an optional value left out. */
+const char *options_text(const struct options *options, const char *name);
+/* All values given, NULL-ended. */
+const char *const *options_texts(const struct options *options, const char *name);
+/* Of a TYPE_INTEGER, TYPE_REAL or TYPE_SIZE; 0 if it has no value. */
+double options_number(const struct options *options, const char *name);
+uint64_t options_duration_ns(const struct options *options, const char *name);
+/* The position of a TYPE_CHOICE's value among the choices; 0 if it has none. */
+unsigned options_choice(const struct options *options, const char *name);
+bool options_has_rank(const struct options *options, const char *name, int rank);
+
+#endif

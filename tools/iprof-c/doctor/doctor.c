@@ -1,0 +1,174 @@
+#include "doctor/doctor.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+#include "doctor/runtimes.h"
+#include "iprof/api.h"
+#include "lttng/daemon.h"
+#include "os/files.h"
+#include "os/install_paths.h"
+#include "record/backends.h"
+#include "record/control.h"
+#include "record/signals.h"
+#include "summary/summary.h"
+
+#define ROOMY_SHARED_BYTES (32 << 20)
+
+enum verdict {
+    FINE,
+    LIMITED, /* some programs cannot be traced, or not fully */
+    BROKEN,  /* none can */
+};
+
+/* Prints one line, and returns the verdict. */
+G_GNUC_PRINTF(3, 4)
+static enum verdict finding(enum verdict verdict, const char *topic, const char *format, ...)
+{
+    static const char *const words[] = {[FINE] = "ok", [LIMITED] = "note", [BROKEN] = "FAIL"};
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = message_escape(text);
+    printf("%-5s %-14s %s\n", words[verdict], topic, safe);
+    return verdict;
+}
+
+static enum verdict check_installation(void)
+{
+    g_autoptr(GError) error = NULL;
+    uint32_t apis;
+    struct scratch *links = scratch_new(SCRATCH_MEMORY, 1, &error);
+    g_auto(GStrv) environment =
+        links && backends_parse(NULL, &apis, &error) ? backends_environment(apis, links->path, &error) : NULL;
+    scratch_free(links);
+    if (!environment)
+        return finding(BROKEN, "iprof-c", "%s", error->message);
+    return finding(FINE, "iprof-c", "%s, with its libraries in %s", IPROF_VERSION,
+                   install_paths_get()->library_dir);
+}
+
+static enum verdict check_lttng(void)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *daemon = daemon_find(&error);
+    g_autoptr(GByteArray) events =
+        summary_head(&(struct iprof_control){0}, &(struct job){.rank = -1}, (char *[]){NULL}, 0);
+    struct scratch *written = daemon ? summary_write(events, &error) : NULL;
+    if (!written)
+        return finding(BROKEN, "LTTng", "%s", error->message);
+    scratch_free(written);
+    return finding(FINE, "LTTng", "%s recorded a test trace", daemon);
+}
+
+static enum verdict check_shared_memory(void)
+{
+    uint64_t bytes = access("/dev/shm", W_OK) == 0 ? files_free_bytes("/dev/shm") : 0;
+    g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    if (bytes >= ROOMY_SHARED_BYTES)
+        return finding(FINE, "shared memory", "/dev/shm has %s free", size);
+    return finding(
+        LIMITED, "shared memory",
+        "/dev/shm has only %s free, which many threads can use up. Make room, or start the container "
+        "with a larger --shm-size.",
+        size);
+}
+
+static enum verdict check_clock(void)
+{
+    if (control_trusts_cycle_counter())
+        return finding(FINE, "clock", "calls are timed with the cycle counter");
+    return finding(LIMITED, "clock",
+                   "calls are timed with clock_gettime, which costs more: IPROF_C_CLOCK asks for it, or the "
+                   "kernel does not use the cycle counter as its clocksource.");
+}
+
+static void check_runtime(const struct iprof_api_info *api, const char *path, GHashTable *wrapped)
+{
+    g_autoptr(GHashTable) exported = runtimes_exports(path, api->name);
+    g_autoptr(GList) names = g_hash_table_get_keys(exported);
+    const char *example = NULL;
+    unsigned unwrapped = 0;
+    for (const GList *name = names; name; name = name->next) {
+        if (g_hash_table_contains(wrapped, name->data))
+            continue;
+        unwrapped++;
+        if (!example || strcmp(name->data, example) < 0)
+            example = name->data;
+    }
+    if (!unwrapped)
+        finding(FINE, api->name, "%s (built for %s)", path, api->built_for);
+    else
+        finding(
+            LIMITED, api->name,
+            "%s has %u functions, such as %s, that are not traced: iprof-c was built for %s. Build it again "
+            "with this runtime's headers (-Drocm_path).",
+            path, unwrapped, example, api->built_for);
+}
+
+static enum verdict check_runtimes(void)
+{
+    for (const struct iprof_api_info *api = iprof_apis + 1; api < iprof_apis + IPROF_MAX_APIS && api->name;
+         api++) {
+        if (!api->exports[0])
+            continue;
+        g_autofree char *wrapper = backends_wrapper_path(install_paths_get()->library_dir, api->name);
+        g_autoptr(GHashTable) wrapped = runtimes_exports(wrapper, api->name);
+        g_autoptr(GPtrArray) found = runtimes_find(api->exports);
+        for (guint i = 0; i < found->len; i++)
+            check_runtime(api, found->pdata[i], wrapped);
+        g_autofree char *names = g_strjoinv(" or ", (char **)api->exports);
+        if (found->len == 0)
+            finding(
+                LIMITED, api->name,
+                "no %s was found. Install it or add it to LD_LIBRARY_PATH; a program that brings its own is "
+                "traced all the same.",
+                names);
+    }
+    return FINE;
+}
+
+static enum verdict check_device(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return finding(LIMITED, path,
+                       "is absent, so ROCm finds no GPU. Load the amdgpu driver, or start the container with "
+                       "--device /dev/kfd --device /dev/dri.");
+    if (access(path, R_OK | W_OK) == 0)
+        return finding(FINE, path, "can be opened");
+    const char *cause = g_strerror(errno);
+    const struct group *group = getgrgid(status.st_gid);
+    return finding(LIMITED, path, "%s. Join its group (sudo usermod -aG %s \"$USER\") and log in again.",
+                   cause, group ? group->gr_name : "render");
+}
+
+static enum verdict check_devices(void)
+{
+    if (check_device("/dev/kfd") != FINE)
+        return LIMITED;
+    g_autoptr(GPtrArray) nodes = files_list("/dev/dri", "renderD");
+    for (guint i = 0; i < nodes->len; i++)
+        if (access(nodes->pdata[i], R_OK | W_OK) == 0)
+            return FINE;
+    return check_device(nodes->len ? nodes->pdata[0] : "/dev/dri/renderD128");
+}
+
+int doctor(const struct options *options, GError **error)
+{
+    static enum verdict (*const checks[])(void) = {check_installation, check_lttng,    check_shared_memory,
+                                                   check_clock,        check_runtimes, check_devices};
+    (void)options, (void)error;
+    signals_hold();
+    bool broken = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(checks); i++)
+        broken |= checks[i]() == BROKEN;
+    return broken ? EXIT_OWN_FAILURE : EXIT_SUCCESS;
+}

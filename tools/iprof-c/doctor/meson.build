@@ -1,0 +1,4 @@
+launcher_sources += files(
+  'doctor.c',
+  'runtimes.c',
+)

@@ -1,0 +1,85 @@
+#include "doctor/runtimes.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "iprof/api.h"
+#include "os/files.h"
+
+static void add_library(GPtrArray *found, const char *path)
+{
+    char *real = strstr(strrchr(path, '/'), ".so") ? realpath(path, NULL) : NULL;
+    if (real && !g_ptr_array_find_with_equal_func(found, real, g_str_equal, NULL))
+        g_ptr_array_add(found, g_strdup(real));
+    free(real);
+}
+
+static void search_dirs(GPtrArray *found, const char *dirs, const char *below, const char *const *prefixes)
+{
+    g_auto(GStrv) list = g_strsplit(dirs ? dirs : "", ":", 0);
+    for (char **entry = list; *entry; entry++) {
+        g_autofree char *dir = g_build_filename(**entry ? *entry : ".", below, NULL);
+        g_autoptr(GPtrArray) paths = files_list(dir, "lib");
+        for (guint i = 0; i < paths->len; i++)
+            if (iprof_library_match(paths->pdata[i], prefixes))
+                add_library(found, paths->pdata[i]);
+    }
+}
+
+static void search_linker_cache(GPtrArray *found, const char *const *prefixes)
+{
+    g_autofree char *listing = NULL;
+    if (!g_spawn_sync(NULL, (char *[]){"/sbin/ldconfig", "-p", NULL}, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL,
+                      NULL, &listing, NULL, NULL, NULL))
+        return;
+    g_auto(GStrv) lines = g_strsplit(listing, "\n", 0);
+    for (char **line = lines; *line; line++) {
+        const char *path = strstr(g_strchug(*line), " => /");
+        if (path && iprof_library_match(path, prefixes))
+            add_library(found, path + strlen(" => "));
+    }
+}
+
+GPtrArray *runtimes_find(const char *const *prefixes)
+{
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+    search_dirs(found, g_getenv("LD_LIBRARY_PATH"), NULL, prefixes);
+    search_linker_cache(found, prefixes);
+    search_dirs(found, g_getenv("ROCM_PATH"), "lib", prefixes);
+    search_dirs(found, "/opt/rocm", "lib", prefixes);
+    return found;
+}
+
+static void add_exports(GHashTable *names, Elf *elf, Elf_Scn *section, const char *prefix)
+{
+    GElf_Shdr header;
+    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+        return;
+    Elf_Data *symbols = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        if (name && symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+            g_str_has_prefix(name, prefix))
+            g_hash_table_add(names, g_strdup(name));
+    }
+}
+
+GHashTable *runtimes_exports(const char *path, const char *prefix)
+{
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return names;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        add_exports(names, elf, section, prefix);
+    elf_end(elf);
+    close(file);
+    return names;
+}

@@ -1,0 +1,4 @@
+launcher_sources += files(
+  'job.c',
+  'reporter_election.c',
+)

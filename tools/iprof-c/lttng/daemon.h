@@ -1,0 +1,39 @@
+/* A private lttng-sessiond with its consumer. They are children of the calling process, in a session of their
+ * own, and die with it; no other daemon on the machine is ever contacted. */
+#ifndef LTTNG_DAEMON_H
+#define LTTNG_DAEMON_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "os/scratch.h"
+
+struct daemon {
+    pid_t pid;
+    struct scratch *home; /* its LTTNG_HOME */
+};
+
+/* The path of lttng-sessiond. */
+char *daemon_find(GError **error);
+
+/* How many CPUs it makes buffers for. */
+unsigned daemon_cpus(void);
+
+/* Returns once the daemon takes commands. The caller becomes a subreaper. */
+struct daemon *daemon_start(GError **error);
+
+bool daemon_is_alive(const struct daemon *daemon);
+
+/* Kills the daemons at once, and removes their home. NULL is allowed. */
+void daemon_free(struct daemon *daemon);
+
+/* Calls to liblttng-ctl go between these two, which direct them to `daemon`. If they take too long, the
+ * daemon is killed and so they fail. Not for a process that has loaded liblttng-ust. */
+void daemon_begin_commands(const struct daemon *daemon);
+void daemon_end_commands(void);
+
+/* Adds to an environment what a process needs in order to write to the daemon of `home`. */
+char **daemon_client_environment(char **environment, const char *home);
+
+#endif

@@ -1,0 +1,105 @@
+/* Preloaded into the LTTng daemons that iprof-c starts, and never into the user's program. It makes them
+ * private to one run, in ways that LTTng 2.13 has no options for. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lttng/daemon_shim.h"
+#include "lttng/fake_uid.h"
+
+#define STARTING_DESCRIPTORS 256
+
+#define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
+
+/* The consumer is the session daemon's child, and would otherwise notice its death only when idle. */
+__attribute__((constructor)) static void die_with_parent(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+bool fake_uid_is_shown(void)
+{
+    return true;
+}
+
+/* The daemon gives its own files to what it takes for its uid. */
+int fchown(int descriptor, uid_t owner, gid_t group)
+{
+    return REAL(fchown)(descriptor, owner == getuid() ? (uid_t)-1 : owner, group);
+}
+
+/* For a member of the tracing group, the daemon would find the system-wide one and refuse to start. */
+int getgroups(int size, gid_t groups[])
+{
+    (void)size, (void)groups;
+    return 0;
+}
+
+/* The daemons name two kinds of shared memory. The "wait" page would wake the user's other LTTng programs.
+ * The ring buffers travel as descriptors; as anonymous files they take no room in /dev/shm, which is 64 MiB
+ * in a container, and cannot be left behind. */
+int shm_open(const char *name, int flags, mode_t mode)
+{
+    (void)flags, (void)mode;
+    return memfd_create(name, MFD_CLOEXEC);
+}
+
+int shm_unlink(const char *name)
+{
+    (void)name;
+    return 0;
+}
+
+/* No TCP port for Java and Python agents: the daemon goes on without them. */
+int socket(int domain, int type, int protocol)
+{
+    if (domain == AF_UNIX)
+        return (int)syscall(SYS_socket, domain, type, protocol);
+    errno = EAFNOSUPPORT;
+    return -1;
+}
+
+/* The site's settings are for the site's daemon. */
+FILE *fopen(const char *path, const char *mode)
+{
+    const char *name = strrchr(path, '/');
+    if (!name || strcmp(name, "/lttng.conf") != 0)
+        return REAL(fopen)(path, mode);
+    errno = ENOENT;
+    return NULL;
+}
+
+/* See iprof/cpu_slots.h. The launcher leaves the list of CPUs in the daemon's home. */
+int open(const char *path, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    const char *cpus_file = strcmp(path, DAEMON_POSSIBLE_CPUS) == 0 ? getenv(DAEMON_CPUS_VARIABLE) : NULL;
+    return openat(AT_FDCWD, cpus_file ? cpus_file : path, flags, mode);
+}
+
+/* The daemons ask this only to close every descriptor after a fork, while they start and have few. */
+long sysconf(int name)
+{
+    long value = REAL(sysconf)(name);
+    return name == _SC_OPEN_MAX && value > STARTING_DESCRIPTORS ? STARTING_DESCRIPTORS : value;
+}
+
+/* The daemons use this only between polls, 100 ms or more at a time. */
+int usleep(useconds_t microseconds)
+{
+    return nanosleep(&(struct timespec){0, 1000L * (microseconds < 500 ? microseconds : 500)}, NULL);
+}

@@ -1,0 +1,49 @@
+#include "lttng/fake_uid.h"
+
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static uid_t shown(long real)
+{
+    return real == 0 && fake_uid_is_shown() ? 1 : (uid_t)real;
+}
+
+uid_t getuid(void)
+{
+    return shown(syscall(SYS_getuid));
+}
+
+uid_t geteuid(void)
+{
+    return shown(syscall(SYS_geteuid));
+}
+
+static struct ucred *credentials_in(const struct msghdr *message)
+{
+    struct cmsghdr *header = CMSG_FIRSTHDR(message);
+    if (!fake_uid_is_shown() || !header || header->cmsg_level != SOL_SOCKET ||
+        header->cmsg_type != SCM_CREDENTIALS)
+        return NULL;
+    return (struct ucred *)CMSG_DATA(header);
+}
+
+/* A command carries its sender's credentials. The kernel must be given the real ones, and the daemon, which
+ * writes files only for its own user, those that it is shown of itself. */
+
+ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags)
+{
+    struct ucred *credentials = credentials_in(message);
+    if (credentials)
+        credentials->uid = (uid_t)syscall(SYS_geteuid);
+    return syscall(SYS_sendmsg, descriptor, message, flags);
+}
+
+ssize_t recvmsg(int descriptor, struct msghdr *message, int flags)
+{
+    ssize_t bytes = syscall(SYS_recvmsg, descriptor, message, flags);
+    struct ucred *credentials = bytes > 0 ? credentials_in(message) : NULL;
+    if (credentials)
+        credentials->uid = shown(credentials->uid);
+    return bytes;
+}

@@ -1,0 +1,6 @@
+launcher_sources += files(
+  'daemon.c',
+  'fake_uid.c',
+  'trace_session.c',
+  'writer.c',
+)

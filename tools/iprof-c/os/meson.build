@@ -1,0 +1,6 @@
+launcher_sources += files(
+  'files.c',
+  'install_paths.c',
+  'proc.c',
+  'scratch.c',
+)

@@ -1,0 +1,122 @@
+#include "record/backends.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+#include "iprof/api.h"
+#include "iprof/shared.h"
+#include "os/install_paths.h"
+
+/* Device time under HIP and OpenMP is read at the HSA level, and tied to the HIP call above it. */
+static const struct {
+    const char *chosen, *also_preloaded;
+} companions[] = {{"hip", "hsa"}, {"hsa", "hip"}, {"omp", "hsa"}, {"omp", "hip"}};
+
+/* How a runtime is told of a preloaded wrapper library. */
+static const struct {
+    const char *api;
+    const char *variable;
+    const char *value;     /* set unless the user has; NULL to put the library's path first in a list */
+    const char *separator; /* of that list */
+} variables[] = {
+    /* Loaded first, we are below any other tool, and can time the queues that it creates. */
+    {"hsa", "HSA_TOOLS_LIB", NULL, " "},
+    {"hsa", "HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1"},
+};
+
+/* 0 if it is not built. */
+static uint32_t bit_of(const char *name)
+{
+    for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
+        if (strcmp(iprof_apis[api].name, name) == 0)
+            return 1u << api;
+    return 0;
+}
+
+bool backends_parse(const char *list, uint32_t *apis, GError **error)
+{
+    g_autoptr(GString) built = g_string_new(NULL);
+    for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
+        g_string_append_printf(built, "%s%s", built->len ? "," : "", iprof_apis[api].name);
+    if (!built->len)
+        return fail(error, "this build found no GPU headers, so it can report but not record. Build it again "
+                           "beside ROCm's or OpenCL's headers.");
+    g_auto(GStrv) names = g_strsplit(list ? list : built->str, ",", 0);
+    *apis = 0;
+    for (char **name = names; *name; name++) {
+        (*name)[strcspn(*name, ":")] = '\0';
+        if (!bit_of(*name))
+            return fail(error, "this build has no backend \"%s\". Choose from %s.", *name, built->str);
+        *apis |= bit_of(*name);
+    }
+    return true;
+}
+
+static char **add_to_list(char **environment, const char *variable, const char *item, const char *separator,
+                          bool first)
+{
+    const char *old = g_environ_getenv(environment, variable);
+    g_autofree char *list =
+        old && *old ? g_strjoin(separator, first ? item : old, first ? old : item, NULL) : g_strdup(item);
+    return g_environ_setenv(environment, variable, list, true);
+}
+
+char *backends_wrapper_path(const char *dir, const char *api)
+{
+    return g_strdup_printf("%s/libiprof-%s.so", dir, api);
+}
+
+static char *preload_list(uint32_t preloaded, const char *dir, GError **error)
+{
+    g_autoptr(GPtrArray) libraries = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned api = 1; api < IPROF_MAX_APIS; api++)
+        if (preloaded & 1u << api)
+            g_ptr_array_add(libraries, backends_wrapper_path(dir, iprof_apis[api].name));
+    g_ptr_array_add(libraries, g_build_filename(dir, INSTALLED_CORE_LIBRARY, NULL));
+    for (guint i = 0; i < libraries->len; i++) {
+        if (access(libraries->pdata[i], R_OK) != 0) {
+            set_error(error, "cannot read \"%s\": %s. Install iprof-c again.", (char *)libraries->pdata[i],
+                      g_strerror(errno));
+            return NULL;
+        }
+    }
+    g_ptr_array_add(libraries, NULL);
+    return g_strjoinv(":", (char **)libraries->pdata);
+}
+
+char **backends_environment(uint32_t apis, const char *shared_dir, GError **error)
+{
+    uint32_t preloaded = apis;
+    for (size_t i = 0; i < G_N_ELEMENTS(companions); i++)
+        if (apis & bit_of(companions[i].chosen))
+            preloaded |= bit_of(companions[i].also_preloaded);
+    g_autofree char *dir = install_paths_preloadable(install_paths_get()->library_dir, shared_dir, error);
+    g_autofree char *preload = dir ? preload_list(preloaded, dir, error) : NULL;
+    if (!preload)
+        return NULL;
+
+    char **environment = g_environ_setenv(g_get_environ(), IPROF_SHARED_VARIABLE, shared_dir, true);
+    environment = add_to_list(environment, "LD_PRELOAD", preload, ":", true);
+#ifdef __SANITIZE_ADDRESS__
+    /* Our own libraries are instrumented, and their runtime works only ahead of the C library. */
+    Dl_info runtime;
+    if (dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &runtime))
+        environment = add_to_list(environment, "LD_PRELOAD", runtime.dli_fname, ":", true);
+#endif
+    /* GCC's AddressSanitizer refuses to start unless it is the first library. */
+    environment = add_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", ":", false);
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        if (!(preloaded & bit_of(variables[i].api)))
+            continue;
+        g_autofree char *library = backends_wrapper_path(dir, variables[i].api);
+        if (variables[i].value)
+            environment = g_environ_setenv(environment, variables[i].variable, variables[i].value, false);
+        else
+            environment =
+                add_to_list(environment, variables[i].variable, library, variables[i].separator, true);
+    }
+    return environment;
+}

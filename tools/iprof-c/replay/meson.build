@@ -1,0 +1,7 @@
+launcher_sources += files(
+  'crash_guard.c',
+  'graph.c',
+  'report.c',
+  'salvage.c',
+  'timeline_link.c',
+)

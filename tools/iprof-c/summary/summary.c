@@ -1,0 +1,157 @@
+#include "summary/summary.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "amd/instructions.h"
+#include "amd/kernel_counts.h"
+#include "cli/message.h"
+#include "iprof/api.h"
+#include "iprof/clock.h"
+#include "iprof/cpu_slots.h"
+#include "lttng/writer.h"
+#include "os/files.h"
+#include "record/control.h"
+#include "summary/event_list.h"
+#include "summary/frames.h"
+
+#define HEAD_FILE "head"
+#define WRITE_ATTEMPTS 3
+
+static void add_property(GByteArray *events, uint64_t part, const char *key, uint32_t index,
+                         const char *value)
+{
+    event_list_add(events, IPROF_EVENT_property, &(struct iprof_property){part, key, index, value});
+}
+
+static int64_t wall_offset_ns(void)
+{
+    /* The narrowest of a few tries, in case we are preempted between the clocks. */
+    int64_t offset_ns = 0;
+    uint64_t narrowest_ns = UINT64_MAX;
+    for (int attempt = 0; attempt < 5; attempt++) {
+        uint64_t before_ns = iprof_now_ns(), wall_ns = iprof_clock_ns(CLOCK_REALTIME);
+        uint64_t width_ns = iprof_now_ns() - before_ns;
+        if (width_ns < narrowest_ns) {
+            narrowest_ns = width_ns;
+            offset_ns = (int64_t)(wall_ns - before_ns - width_ns / 2);
+        }
+    }
+    return offset_ns;
+}
+
+GByteArray *summary_head(const struct iprof_control *control, const struct job *job, char *const *command,
+                         pid_t program)
+{
+    /* The only variables that a trace holds. They decide what the devices are and how they behave. */
+    static const char *const variables[] = {"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HSA_XNACK"};
+    GByteArray *events = g_byte_array_new();
+    event_list_add(events, IPROF_EVENT_part,
+                   &(struct iprof_part){.process = control->part,
+                                        .format = IPROF_FORMAT,
+                                        .host = g_get_host_name(),
+                                        .rank = job->rank,
+                                        .ranks = job->ranks_in_run,
+                                        .job = job->id,
+                                        .pid = (uint32_t)program,
+                                        .flags = control->flags,
+                                        .start_ns = iprof_now_ns(),
+                                        .wall_offset_ns = wall_offset_ns()});
+    for (uint32_t number = 1; number < IPROF_MAX_APIS && iprof_apis[number].name; number++) {
+        const struct iprof_api_info *api = &iprof_apis[number];
+        event_list_add(events, IPROF_EVENT_api,
+                       &(struct iprof_api){control->part, number, api->name, api->heading, api->built_for});
+    }
+    for (uint32_t i = 0; command[i]; i++)
+        add_property(events, control->part, "argv", i, command[i]);
+    add_property(events, control->part, "version", 0, IPROF_VERSION);
+    add_property(events, control->part, "clock", 0,
+                 control->use_cycle_counter ? IPROF_CYCLE_CLOCKSOURCE : "monotonic");
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        g_autofree char *key = g_strconcat("environment.", variables[i], NULL);
+        if (g_getenv(variables[i]))
+            add_property(events, control->part, key, 0, g_getenv(variables[i]));
+    }
+    return events;
+}
+
+bool summary_save_head(const char *shared_dir, const GByteArray *head, GError **error)
+{
+    g_autofree char *path = g_build_filename(shared_dir, HEAD_FILE, NULL);
+    return g_file_set_contents_full(path, (const char *)head->data, head->len,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600,
+                                    error);
+}
+
+GByteArray *summary_load_head(const char *shared_dir)
+{
+    g_autofree char *path = g_build_filename(shared_dir, HEAD_FILE, NULL);
+    char *contents;
+    gsize bytes;
+    if (!g_file_get_contents(path, &contents, &bytes, NULL))
+        return NULL;
+    return g_byte_array_new_take((guint8 *)contents, bytes);
+}
+
+void summary_warn(GByteArray *events, const struct iprof_control *control, enum iprof_loss loss,
+                  const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    event_list_add(events, IPROF_EVENT_warning, &(struct iprof_warning){control->part, loss, text});
+}
+
+void summary_collect(GByteArray *events, const char *shared_dir, const struct iprof_control *control,
+                     struct iprof_part_end end)
+{
+    end.process = control->part;
+    end.processes = collect_processes(shared_dir, control, end.end_ns, event_list_add, events);
+    end.detail_end_ns = control->detail_end_ns;
+    frames_add(events);
+    const char *part_dir = control_setting(control, "part-dir");
+    if (control->flags & IPROF_RECORD_PC_SAMPLES && part_dir)
+        instructions_add(events, part_dir, !end.running);
+    if (control->flags & IPROF_RECORD_COUNTERS)
+        kernel_counts_add(events, control->part, 1, events);
+    event_list_add(events, IPROF_EVENT_part_end, &end);
+    debug("collected %u processes, %u bytes", end.processes, events->len);
+}
+
+static bool write_into(const char *dir, const GByteArray *events, GError **error)
+{
+    struct session *session =
+        session_start(dir, session_summary_buffers(event_list_largest_bytes(events)), false, error);
+    if (!session)
+        return false;
+    pid_t writer = writer_emit(session, events);
+    if (!session_finish(session, false) || !writer)
+        return fail(error, "LTTng did not take the totals. Run again with --debug to see why.");
+    /* The consumer tells nobody when a write fails. */
+    g_autofree char *trace = session_find_trace(dir, writer);
+    if (!trace || files_bytes(trace, "metadata") == 0 || files_disk_is_full(dir))
+        return fail(error, "the totals did not reach \"%s\". Is its file system full?", dir);
+    g_autofree char *target = g_build_filename(dir, SUMMARY_TRACE, NULL);
+    g_autofree char *parent = g_path_get_dirname(target);
+    if (g_mkdir_with_parents(parent, 0777) != 0 || rename(trace, target) != 0)
+        return fail(error, "cannot create \"%s\": %s.", target, g_strerror(errno));
+    g_autofree char *emptied = g_build_filename(dir, "ust", NULL);
+    files_remove(emptied);
+    return true;
+}
+
+struct scratch *summary_write(const GByteArray *events, GError **error)
+{
+    /* Beside the events: the metadata, and a few packets and an index for each CPU. */
+    uint64_t bytes = 2 * (uint64_t)events->len + (256 << 10) + IPROF_CPU_SLOTS * (16 << 10);
+    for (int attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
+        g_clear_error(error);
+        struct scratch *scratch = scratch_new(attempt == 1 ? SCRATCH_MEMORY : SCRATCH_DISK, bytes, error);
+        if (scratch && write_into(scratch->path, events, error))
+            return scratch;
+        scratch_free(scratch);
+    }
+    return NULL;
+}
