@@ -21,6 +21,7 @@
 #ifdef UNW_VERSION_MAJOR
 
 #define LIBRARY "libunwind.so.8"
+#define BUNDLED_LIBRARY "bundled/libiprfc-unwind.so.8" /* in the portable package */
 #define SMALLEST_PAGE 4096
 #define KERNEL_SIGSET_BYTES 8
 
@@ -70,7 +71,9 @@ access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int
 static bool start(void)
 {
     /* In the global scope it would replace the program's own C++ unwinder. */
-    void *library = linker_open(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *library = linker_open_beside(BUNDLED_LIBRARY);
+    if (!library)
+        library = linker_open(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return false;
     unw_addr_space_t *space = FIND(library, unw_local_addr_space);

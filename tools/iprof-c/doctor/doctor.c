@@ -11,7 +11,7 @@
 #include "cli/message.h"
 #include "doctor/runtimes.h"
 #include "iprof/api.h"
-#include "lttng/daemon.h"
+#include "lttng/locate.h"
 #include "os/files.h"
 #include "os/install_paths.h"
 #include "record/backends.h"
@@ -58,7 +58,7 @@ static enum verdict check_installation(void)
 static enum verdict check_lttng(void)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *daemon = daemon_find(&error);
+    g_autofree char *daemon = locate_sessiond(&error);
     g_autoptr(GByteArray) events =
         summary_head(&(struct iprof_control){0}, &(struct job){.rank = -1}, (char *[]){NULL}, 0);
     struct scratch *written = daemon ? summary_write(events, &error) : NULL;

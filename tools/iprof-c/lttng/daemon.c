@@ -1,3 +1,4 @@
+/* Starts, commands and ends the private LTTng daemons of one run. */
 #include "lttng/daemon.h"
 
 #include <errno.h>
@@ -18,6 +19,7 @@
 #include "iprof/cpu_slots.h"
 #include "lttng/daemon_shim.h"
 #include "lttng/fake_uid.h"
+#include "lttng/locate.h"
 #include "os/files.h"
 #include "os/install_paths.h"
 #include "os/proc.h"
@@ -64,14 +66,24 @@ void daemon_end_commands(void)
     commanded = 0;
 }
 
+/* The portable package's LTTng-UST reads IPRFC_HOME for LTTNG_HOME, and so on. A program that has an LTTng of
+ * its own therefore keeps its settings and its daemon. A NULL value removes the variable. */
+static char **set_client_variable(char **environment, const char *suffix, const char *value, bool overwrite)
+{
+    g_autofree char *name = g_strconcat(install_paths_get()->bundled_dir ? "IPRFC_" : "LTTNG_", suffix, NULL);
+    return value ? g_environ_setenv(environment, name, value, overwrite)
+                 : g_environ_unsetenv(environment, name);
+}
+
 char **daemon_client_environment(char **environment, const char *home)
 {
-    environment = g_environ_setenv(environment, "LTTNG_HOME", home, true);
-    environment = g_environ_unsetenv(environment, "LTTNG_UST_APP_PATH"); /* from 2.14, it overrides that */
-    environment = g_environ_setenv(environment, "LTTNG_UST_ALLOW_BLOCKING", "1", true);
-    environment = g_environ_setenv(environment, "LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", false);
+    environment = set_client_variable(environment, "HOME", home, true);
+    environment =
+        set_client_variable(environment, "UST_APP_PATH", NULL, true); /* from 2.14, overrides HOME */
+    environment = set_client_variable(environment, "UST_ALLOW_BLOCKING", "1", true);
+    environment = set_client_variable(environment, "UST_WITHOUT_BADDR_STATEDUMP", "1", false);
     /* In milliseconds. After the default of 3 s, a process on a busy node would go on unrecorded. */
-    return g_environ_setenv(environment, "LTTNG_UST_REGISTER_TIMEOUT", "15000", true);
+    return set_client_variable(environment, "UST_REGISTER_TIMEOUT", "15000", true);
 }
 
 /* liblttng-ust maps two such pages, and to create one it would fork inside the user's program. */
@@ -113,16 +125,6 @@ static bool create_wait_pages(GError **error)
     return true;
 }
 
-char *daemon_find(GError **error)
-{
-    char *path = g_find_program_in_path("lttng-sessiond");
-    if (!path && access(BUILT_WITH_SESSIOND, X_OK) == 0)
-        path = g_strdup(BUILT_WITH_SESSIOND);
-    if (!path)
-        set_error(error, "lttng-sessiond is not on PATH. Install LTTng (Debian: lttng-tools).");
-    return path;
-}
-
 unsigned daemon_cpus(void)
 {
     g_autofree char *possible = files_read(DAEMON_POSSIBLE_CPUS);
@@ -134,11 +136,8 @@ unsigned daemon_cpus(void)
     return (unsigned)MIN(strtoul(last, NULL, 10) + 1, IPROF_CPU_SLOTS);
 }
 
-static char **daemon_environment(const char *home, const char *shim_dir)
+static char **daemon_environment(const char *program, const char *home, const char *shim_dir)
 {
-    /* What an LTTng outside the system's directories needs. */
-    static const char *const kept[] = {"LD_LIBRARY_PATH", "LTTNG_CONSUMERD64_BIN", "LTTNG_CONSUMERD64_LIBDIR",
-                                       "LTTNG_SESSION_CONFIG_XSD_PATH"};
     g_autofree char *shim = g_build_filename(shim_dir, INSTALLED_SHIM_LIBRARY, NULL);
     char **environment = g_environ_setenv(NULL, "LD_PRELOAD", shim, true);
     environment = g_environ_setenv(environment, "LTTNG_HOME", home, true);
@@ -146,10 +145,7 @@ static char **daemon_environment(const char *home, const char *shim_dir)
     g_autofree char *cpus = g_strdup_printf("0-%u\n", daemon_cpus() - 1);
     if (files_write(cpus_file, cpus))
         environment = g_environ_setenv(environment, DAEMON_CPUS_VARIABLE, cpus_file, true);
-    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++)
-        if (getenv(kept[i]))
-            environment = g_environ_setenv(environment, kept[i], getenv(kept[i]), true);
-    return environment;
+    return locate_daemon_files(environment, program);
 }
 
 static _Noreturn void become_daemon(const char *program, const char *home, const char *shim_dir)
@@ -171,7 +167,7 @@ static _Noreturn void become_daemon(const char *program, const char *home, const
     /* Sessions are loaded from the home, which has none, and not from the system's directory. */
     const char *arguments[] = {program, "--no-kernel", "--sig-parent", "--load", home, NULL};
     if (chdir("/") == 0)
-        execve(program, (char **)arguments, daemon_environment(home, shim_dir));
+        execve(program, (char **)arguments, daemon_environment(program, home, shim_dir));
     _exit(EXIT_NOT_EXECUTABLE);
 }
 
@@ -215,7 +211,7 @@ static bool launch(struct daemon *daemon, const char *program, GError **error)
 
 struct daemon *daemon_start(GError **error)
 {
-    g_autofree char *program = daemon_find(error);
+    g_autofree char *program = locate_sessiond(error);
     if (!program || !create_wait_pages(error))
         return NULL;
     struct daemon *daemon = g_new0(struct daemon, 1);

@@ -14,10 +14,7 @@ struct daemon {
     struct scratch *home; /* its LTTNG_HOME */
 };
 
-/* The path of lttng-sessiond. */
-char *daemon_find(GError **error);
-
-/* How many CPUs it makes buffers for. */
+/* How many CPUs the daemon makes buffers for. */
 unsigned daemon_cpus(void);
 
 /* Returns once the daemon takes commands. The caller becomes a subreaper. */

@@ -1,6 +1,9 @@
+/* Finds iprof-c's own files, and the folders of the libraries that it has loaded. */
 #include "os/install_paths.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,8 +25,19 @@ const struct install_paths *install_paths_get(void)
         install_paths.library_dir = install_paths.helper_dir =
             g_canonicalize_filename(LIBDIR_FROM_BINDIR, dir);
         install_paths.plugin_dir = g_build_filename(install_paths.library_dir, "plugins", NULL);
+        g_autofree char *bundled = g_build_filename(install_paths.library_dir, "bundled", NULL);
+        if (access(bundled, F_OK) == 0)
+            install_paths.bundled_dir = g_steal_pointer(&bundled);
     }
     return &install_paths;
+}
+
+char *install_paths_of_library(const char *function)
+{
+    Dl_info library;
+    g_autofree char *path =
+        dladdr(dlsym(RTLD_NEXT, function), &library) ? realpath(library.dli_fname, NULL) : NULL;
+    return path ? g_path_get_dirname(path) : NULL;
 }
 
 char *install_paths_preloadable(const char *dir, const char *link_dir, GError **error)

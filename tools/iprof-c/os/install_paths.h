@@ -13,9 +13,13 @@ struct install_paths {
     char *library_dir; /* the wrappers, the core and the provider */
     char *helper_dir;  /* the shim and the writer */
     char *plugin_dir;
+    char *bundled_dir; /* the portable package's LTTng, Babeltrace2 and libraries; otherwise NULL */
 };
 
 const struct install_paths *install_paths_get(void);
+
+/* The directory, with no link in it, of the loaded library that has this function. NULL if none has. */
+char *install_paths_of_library(const char *function);
 
 /* A name for `dir` that can stand in LD_PRELOAD, which has no quoting: `dir` itself, or else a new symbolic
  * link in `link_dir`. */

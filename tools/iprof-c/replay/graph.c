@@ -1,8 +1,10 @@
+/* Reads a run through Babeltrace2: finds its traces, and builds a graph for each that feeds our plugin. */
 #include "replay/graph.h"
 
 #include <string.h>
 
 #include "feed.h"
+#include "os/install_paths.h"
 #include "replay/crash_guard.h"
 #include "replay/salvage.h"
 #include "summary/packed.h"
@@ -52,6 +54,28 @@ static char *take_cause(void)
     return cause;
 }
 
+/* The one that belongs to the library that we have loaded, wherever that was moved, unless the user names a
+ * place. NULL if there is none. */
+static const bt_plugin *find_ctf_plugin(void)
+{
+    const char *bundled = install_paths_get()->bundled_dir;
+    g_autofree char *libraries = install_paths_of_library("bt_plugin_find");
+    g_autofree char *path = g_strconcat(libraries ? libraries : "", bundled ? "" : "/babeltrace2/plugins",
+                                        "/babeltrace-plugin-ctf.so", NULL);
+    const bt_plugin *plugin = NULL;
+    const bt_plugin_set *found;
+    if ((bundled || !g_getenv("BABELTRACE_PLUGIN_PATH")) && g_file_test(path, G_FILE_TEST_EXISTS) &&
+        bt_plugin_find_all_from_file(path, true, &found) == BT_PLUGIN_FIND_ALL_FROM_FILE_STATUS_OK) {
+        plugin = bt_plugin_set_borrow_plugin_by_index_const(found, 0);
+        bt_plugin_get_ref(plugin);
+        bt_plugin_set_put_ref(found);
+    } else if (!bundled) {
+        bt_current_thread_clear_error();
+        bt_plugin_find("ctf", true, false, true, true, false, &plugin);
+    }
+    return plugin;
+}
+
 static bool load_classes(struct classes *classes, const char *plugin_dir, GError **error)
 {
     g_autofree char *path = g_build_filename(plugin_dir, "babeltrace-plugin-iprof.so", NULL);
@@ -63,7 +87,8 @@ static bool load_classes(struct classes *classes, const char *plugin_dir, GError
     }
     classes->sink = bt_plugin_borrow_sink_component_class_by_name_const(
         bt_plugin_set_borrow_plugin_by_index_const(classes->ours, 0), "report");
-    if (bt_plugin_find("ctf", true, false, true, true, false, &classes->ctf) == BT_PLUGIN_FIND_STATUS_OK)
+    classes->ctf = find_ctf_plugin();
+    if (classes->ctf)
         classes->source = bt_plugin_borrow_source_component_class_by_name_const(classes->ctf, "fs");
     if (classes->source && classes->sink)
         return true;
