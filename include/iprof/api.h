@@ -20,22 +20,48 @@ static inline unsigned iprof_function_api(unsigned function)
 /* A call's caller is the program, or the number of the API whose runtime made the call. */
 #define IPROF_CALLER_PROGRAM 0
 
-/* What a function is for. */
-enum iprof_class {
-    IPROF_CLASS_OTHER,
-    IPROF_CLASS_LAUNCH, /* submits kernels */
-    IPROF_CLASS_COPY,
-    IPROF_CLASS_FILL,
-    IPROF_CLASS_MAP, /* maps, unmaps, pins or migrates memory */
-    IPROF_CLASS_ALLOC,
-    IPROF_CLASS_FREE,
-    IPROF_CLASS_BUILD,  /* compiles or loads device code */
-    IPROF_CLASS_WAIT,   /* blocks until the device has done something */
-    IPROF_CLASS_POLL,   /* asks whether it has */
-    IPROF_CLASS_ATOMIC, /* a signal or queue-index access: recorded only in `full` mode */
-    IPROF_CLASS_SETUP,  /* starts a runtime, or creates or destroys a context or queue */
-    IPROF_CLASS_COUNT
+enum iprof_class_traits {
+    IPROF_IS_WORK = 1 << 0,   /* `minimal` mode keeps it, and --stacks takes its stack */
+    IPROF_ONLY_FULL = 1 << 1, /* recorded only in `full` mode */
 };
+
+/* What a function is for: C(enumerator, its name in annotations and exports, traits, its enum activity in the
+ * breakdown). The generator reads the names from here. */
+/* clang-format off */
+#define IPROF_CLASSES(C) \
+    C(OTHER,  "other",  0,               OTHER) \
+    C(LAUNCH, "launch", IPROF_IS_WORK,   LAUNCH) /* submits kernels */ \
+    C(COPY,   "copy",   IPROF_IS_WORK,   COPY) \
+    C(FILL,   "fill",   IPROF_IS_WORK,   COPY) \
+    C(MAP,    "map",    IPROF_IS_WORK,   COPY)   /* maps, unmaps, pins or migrates memory */ \
+    C(ALLOC,  "alloc",  IPROF_IS_WORK,   ALLOC) \
+    C(FREE,   "free",   IPROF_IS_WORK,   ALLOC) \
+    C(BUILD,  "build",  IPROF_IS_WORK,   BUILD)  /* compiles or loads device code */ \
+    C(WAIT,   "wait",   IPROF_IS_WORK,   WAIT)   /* blocks until the device has done something */ \
+    C(POLL,   "poll",   0,               WAIT)   /* asks whether it has */ \
+    C(ATOMIC, "atomic", IPROF_ONLY_FULL, OTHER)  /* an access to a signal or a queue's index */ \
+    C(SETUP,  "setup",  0,               SETUP)  /* starts a runtime, or makes or ends a context or queue */ \
+    /* end */
+/* clang-format on */
+
+#define IPROF_CLASS_ENUMERATOR(enumerator, name, traits, activity) IPROF_CLASS_##enumerator,
+enum iprof_class {
+    IPROF_CLASSES(IPROF_CLASS_ENUMERATOR) IPROF_CLASS_COUNT
+};
+
+static inline bool iprof_class_has(enum iprof_class class_, enum iprof_class_traits trait)
+{
+#define IPROF_CLASS_TRAITS(enumerator, name, traits, activity) traits,
+    static const uint8_t traits[] = {IPROF_CLASSES(IPROF_CLASS_TRAITS)};
+    return traits[class_] & trait;
+}
+
+static inline const char *iprof_class_name(enum iprof_class class_)
+{
+#define IPROF_CLASS_NAME(enumerator, name, traits, activity) name,
+    static const char *const names[] = {IPROF_CLASSES(IPROF_CLASS_NAME)};
+    return names[class_];
+}
 
 /* What a device operation is. */
 enum iprof_kind {

@@ -18,6 +18,7 @@
 #ifndef IPROF_EVENTS_H
 #define IPROF_EVENTS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -90,6 +91,11 @@ enum iprof_metric_role {
     IPROF_METRIC_SHOWN,   /* asked for by name */
     IPROF_METRIC_COMPUTE, /* FLOPs of one kind; `peak` is what a CU can do in a cycle */
     IPROF_METRIC_MEMORY,  /* bytes; `peak` is what the device can move in a second */
+};
+
+enum iprof_event_traits {
+    IPROF_DEFINITION = 1 << 0, /* the program emits it along with the detail, which needs it to be read */
+    IPROF_INHERITED = 1 << 1,  /* a forked child defines it again, since it still uses the id */
 };
 
 /* clang-format off */
@@ -204,13 +210,48 @@ enum iprof_metric_role {
 #define IPROF_FIELDS_counts(F) F(u32, pass) F(hex, key) F(u64, dispatch) F(u64, time_ns) F(u32, xccs) \
     F(words, values)
 
-/* The order gives enum iprof_event, which IPROF_TOTAL_EVENTS records. */
+/* Every event, with its enum iprof_event_traits. The order gives enum iprof_event, which IPROF_TOTAL_EVENTS
+ * records: only append. */
 #define IPROF_EVENTS(E) \
-    E(part) E(part_end) E(api) E(process_end) E(thread_end) E(total) E(unfinished) E(frame) E(sample) \
-    E(property) E(warning) E(process) E(thread) E(function) E(status) E(name) E(device) E(queue) \
-    E(operation) E(context) E(label) E(stack) E(module) \
-    E(block) E(device_op) E(transfer) E(allocation) E(build) E(call_stack) E(range_begin) E(range_end) \
-    E(paging) E(code_object) E(instruction) E(metric) E(kernel_counts) E(counts) E(reach)
+    E(part, 0) \
+    E(part_end, 0) \
+    E(api, 0) \
+    E(process_end, 0) \
+    E(thread_end, 0) \
+    E(total, 0) \
+    E(unfinished, 0) \
+    E(frame, 0) \
+    E(sample, 0) \
+    E(property, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(warning, IPROF_DEFINITION) \
+    E(process, IPROF_DEFINITION) \
+    E(thread, IPROF_DEFINITION) \
+    E(function, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(status, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(name, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(device, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(queue, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(operation, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(context, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(label, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(stack, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(module, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(block, 0) \
+    E(device_op, 0) \
+    E(transfer, 0) \
+    E(allocation, 0) \
+    E(build, 0) \
+    E(call_stack, 0) \
+    E(range_begin, 0) \
+    E(range_end, 0) \
+    E(paging, 0) \
+    E(code_object, 0) \
+    E(instruction, 0) \
+    E(metric, 0) \
+    E(kernel_counts, 0) \
+    E(counts, 0) \
+    E(reach, 0) \
+    /* end */
 
 /* clang-format on */
 
@@ -228,7 +269,7 @@ typedef struct {
 
 /* struct iprof_part, struct iprof_block, ... */
 #define IPROF_MEMBER(type, field) iprof_##type field;
-#define IPROF_STRUCT(event)                \
+#define IPROF_STRUCT(event, traits)        \
     struct iprof_##event {                 \
         uint64_t process;                  \
         IPROF_FIELDS_##event(IPROF_MEMBER) \
@@ -236,12 +277,19 @@ typedef struct {
 IPROF_EVENTS(IPROF_STRUCT)
 
 /* IPROF_EVENT_part, IPROF_EVENT_block, ... */
-#define IPROF_ENUMERATOR(event) IPROF_EVENT_##event,
+#define IPROF_ENUMERATOR(event, traits) IPROF_EVENT_##event,
 enum iprof_event {
     IPROF_EVENTS(IPROF_ENUMERATOR) IPROF_EVENT_COUNT
 };
 
-#define IPROF_UNION_MEMBER(event) struct iprof_##event event;
+static inline bool iprof_event_is(unsigned kind, enum iprof_event_traits trait)
+{
+#define IPROF_TRAITS(event, traits) traits,
+    static const uint8_t traits[] = {IPROF_EVENTS(IPROF_TRAITS)};
+    return kind < IPROF_EVENT_COUNT && traits[kind] & trait;
+}
+
+#define IPROF_UNION_MEMBER(event, traits) struct iprof_##event event;
 union iprof_any_event {
     IPROF_EVENTS(IPROF_UNION_MEMBER)
 };

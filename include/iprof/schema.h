@@ -31,7 +31,7 @@ struct iprof_schema {
 static inline struct iprof_schema iprof_schema_of(enum iprof_event kind)
 {
 #define IPROF_SCHEMA_FIELD(type, field) {#field, IPROF_TYPE_##type, offsetof(layout, field)},
-#define IPROF_SCHEMA_CASE(event)                                                                      \
+#define IPROF_SCHEMA_CASE(event, traits)                                                              \
     case IPROF_EVENT_##event: {                                                                       \
         typedef struct iprof_##event layout;                                                          \
         static const struct iprof_field fields[] = {IPROF_SCHEMA_FIELD(u64, process)                  \

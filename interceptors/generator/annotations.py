@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Iterator
 
-CLASSES = ("launch", "copy", "fill", "map", "alloc", "free", "build", "wait", "poll", "atomic", "setup")
+API_HEADER = Path(__file__).resolve().parents[2] / "include/iprof/api.h"
+CLASSES = re.findall(r'^ +C\(\w+, +"(\w+)"', API_HEADER.read_text(encoding="utf-8"), re.M)
 # The least and the most words that each takes.
 DIRECTIVES = {"api": (2, 2), "exports": (1, None), "runtime": (1, None), "version": (0, None),
               "functions": (1, None), "status": (1, None),

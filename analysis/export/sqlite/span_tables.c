@@ -2,12 +2,6 @@
 #include "export/sqlite/tables.h"
 #include "model/arguments/pairs.h"
 
-static const char *const class_names[IPROF_CLASS_COUNT] = {
-    [IPROF_CLASS_OTHER] = "other", [IPROF_CLASS_LAUNCH] = "launch", [IPROF_CLASS_COPY] = "copy",
-    [IPROF_CLASS_FILL] = "fill",   [IPROF_CLASS_MAP] = "map",       [IPROF_CLASS_ALLOC] = "alloc",
-    [IPROF_CLASS_FREE] = "free",   [IPROF_CLASS_BUILD] = "build",   [IPROF_CLASS_WAIT] = "wait",
-    [IPROF_CLASS_POLL] = "poll",   [IPROF_CLASS_ATOMIC] = "atomic", [IPROF_CLASS_SETUP] = "setup",
-};
 static const char *const ending_names[] = {
     [ENDING_ABANDONED] = "abandoned", [ENDING_UNFINISHED] = "unfinished", [ENDING_LOST] = "lost"};
 static const char *const range_names[] = {
@@ -83,8 +77,7 @@ static uint64_t function_id(struct tables *tables, const struct function *functi
         insert_text(tables->functions, function->api->name);
         insert_text(tables->functions, vocabulary_domain(tables->run, function));
         insert_text(tables->functions, function->name->text);
-        insert_text(tables->functions,
-                    function->class < IPROF_CLASS_COUNT ? class_names[function->class] : NULL);
+        insert_text(tables->functions, iprof_class_name(function->class));
     }
     return rows->function_id;
 }

@@ -68,7 +68,7 @@ static inline void take_call(struct explain *explain, const struct span *span)
     bool by_program = span->call.caller == IPROF_CALLER_PROGRAM;
     /* Runtimes start up and load code inside whatever call comes first. Their other calls say nothing more
      * than the program's call around them, or come from helper threads. */
-    if (by_program || activity <= ACTIVITY_SETUP)
+    if (by_program || activity == ACTIVITY_BUILD || activity == ACTIVITY_SETUP)
         sweep_activity(&explain->breakdown.sweep, span, activity);
     if (!by_program)
         return;

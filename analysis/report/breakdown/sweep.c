@@ -9,14 +9,8 @@ const struct activity_name activity_names[ACTIVITY_UNSEEN] = {
     [ACTIVITY_OTHER] = {"other_calls", "in other calls"}, [ACTIVITY_OWN] = {"own_code", "in its own code"},
 };
 
-const uint8_t activity_of_class[IPROF_CLASS_COUNT] = {
-    [IPROF_CLASS_OTHER] = ACTIVITY_OTHER,  [IPROF_CLASS_LAUNCH] = ACTIVITY_LAUNCH,
-    [IPROF_CLASS_COPY] = ACTIVITY_COPY,    [IPROF_CLASS_FILL] = ACTIVITY_COPY,
-    [IPROF_CLASS_MAP] = ACTIVITY_COPY,     [IPROF_CLASS_ALLOC] = ACTIVITY_ALLOC,
-    [IPROF_CLASS_FREE] = ACTIVITY_ALLOC,   [IPROF_CLASS_BUILD] = ACTIVITY_BUILD,
-    [IPROF_CLASS_WAIT] = ACTIVITY_WAIT,    [IPROF_CLASS_POLL] = ACTIVITY_WAIT,
-    [IPROF_CLASS_ATOMIC] = ACTIVITY_OTHER, [IPROF_CLASS_SETUP] = ACTIVITY_SETUP,
-};
+#define ACTIVITY_OF(enumerator, name, traits, activity) ACTIVITY_##activity,
+const uint8_t activity_of_class[IPROF_CLASS_COUNT] = {IPROF_CLASSES(ACTIVITY_OF)};
 
 static void free_host(void *data)
 {

@@ -46,18 +46,13 @@ void define_warning(enum iprof_loss loss, const char *format, ...)
     free(text);
 }
 
-static bool is_inherited(enum iprof_event kind)
-{
-    /* The order of IPROF_EVENTS puts those that give meaning to an id together. */
-    return kind == IPROF_EVENT_property || (kind >= IPROF_EVENT_function && kind <= IPROF_EVENT_module);
-}
-
 void definitions_inherit(const struct iprof_shared_process *parent, iprof_offset newest)
 {
     for (iprof_offset offset = newest; offset;) {
         const struct iprof_definition *definition = (const void *)((const char *)parent + offset);
         union iprof_any_event event;
-        if (is_inherited(definition->kind) && iprof_definition_unpack(definition, &event) &&
+        if (iprof_event_is(definition->kind, IPROF_INHERITED) &&
+            iprof_definition_unpack(definition, &event) &&
             !(definition->kind == IPROF_EVENT_label && event.label.target == IPROF_LABEL_THREAD))
             define_event(definition->kind, &event);
         offset = definition->next;

@@ -103,7 +103,7 @@ static void emit_new_definitions(void)
     for (iprof_offset offset = newest; offset != done;) {
         const struct iprof_definition *definition = arena_at(offset);
         union iprof_any_event event;
-        if (definition->kind < IPROF_EVENT_block && iprof_definition_unpack(definition, &event))
+        if (iprof_event_is(definition->kind, IPROF_DEFINITION) && iprof_definition_unpack(definition, &event))
             provider->emit(definition->kind, &event);
         offset = definition->next;
     }

@@ -55,25 +55,30 @@ uint32_t intern_name(const char *text, size_t length)
     return intern(&names, text, length < IPROF_MAX_TEXT ? length : IPROF_MAX_TEXT, define_name);
 }
 
-/* An operation is compared from `kind` to `wave_size`, a stretch without padding. */
-#define OPERATION_KEY_START offsetof(struct iprof_operation, kind)
-#define OPERATION_KEY_BYTES \
-    (offsetof(struct iprof_operation, wave_size) + sizeof(uint32_t) - OPERATION_KEY_START)
-_Static_assert(OPERATION_KEY_BYTES == 12 * sizeof(uint32_t) + 3 * sizeof(uint64_t), "the key has padding");
-
 static void define_operation(uint32_t id, const void *key, size_t bytes)
 {
-    struct iprof_operation operation = {.id = id};
-    memcpy((char *)&operation + OPERATION_KEY_START, key, bytes);
+    (void)bytes;
+    struct iprof_operation operation = *(const struct iprof_operation *)key;
+    operation.id = id;
     define_event(IPROF_EVENT_operation, &operation);
+}
+
+/* Operations are compared by all of their fields, which must be integers, with zeros for the padding. */
+static uint32_t intern_fields(struct intern_set *set, const struct iprof_operation *operation,
+                              bool may_define)
+{
+    struct iprof_operation key;
+    memset(&key, 0, sizeof key);
+#define COPY_FIELD(type, field) key.field |= operation->field;
+    IPROF_FIELDS_operation(COPY_FIELD);
+    return intern(set, &key, sizeof key, may_define ? define_operation : NULL);
 }
 
 uint32_t intern_operation(const struct iprof_operation *operation)
 {
     static struct intern_set operations;
     bool has_room = atomic_load_explicit(&operations.count, memory_order_relaxed) < MAX_OPERATIONS;
-    uint32_t id = intern(&operations, (const char *)operation + OPERATION_KEY_START, OPERATION_KEY_BYTES,
-                         has_room ? define_operation : NULL);
+    uint32_t id = intern_fields(&operations, operation, has_room);
     if (likely(id))
         return id;
 
@@ -81,8 +86,7 @@ uint32_t intern_operation(const struct iprof_operation *operation)
                    MAX_OPERATIONS);
     struct iprof_operation plain = {
         .kind = operation->kind, .name = operation->name, .direction = operation->direction};
-    return intern(&operations, (const char *)&plain + OPERATION_KEY_START, OPERATION_KEY_BYTES,
-                  define_operation);
+    return intern_fields(&operations, &plain, true);
 }
 
 static void define_queue(uint32_t id, const void *data, size_t bytes)

@@ -13,8 +13,8 @@ static enum gate decide(const struct function *function)
     unsigned api = iprof_function_api(function->id);
     /* An API with no heading has no table: only its hooks run. */
     if (!iprof_apis[api].heading[0] || !process_records_api(api) || !process_selects(function->name) ||
-        (mode == IPROF_MODE_DEFAULT && function->class_ == IPROF_CLASS_ATOMIC) ||
-        (mode == IPROF_MODE_MINIMAL && !moves_or_waits(function)))
+        (mode == IPROF_MODE_DEFAULT && iprof_class_has(function->class_, IPROF_ONLY_FULL)) ||
+        (mode == IPROF_MODE_MINIMAL && !iprof_class_has(function->class_, IPROF_IS_WORK)))
         return GATE_CLOSED;
     if (process_records(IPROF_RECORD_ARGS) || gate_takes_stack(function))
         return GATE_DETAILED;

@@ -14,14 +14,9 @@ static inline enum gate gate_of(struct function *function)
     return likely(gate != GATE_UNDECIDED) ? gate : gate_decide(function);
 }
 
-static inline bool moves_or_waits(const struct function *function)
-{
-    return function->class_ >= IPROF_CLASS_LAUNCH && function->class_ <= IPROF_CLASS_WAIT;
-}
-
 static inline bool gate_takes_stack(const struct function *function)
 {
-    return process_records(IPROF_RECORD_STACKS) && moves_or_waits(function);
+    return process_records(IPROF_RECORD_STACKS) && iprof_class_has(function->class_, IPROF_IS_WORK);
 }
 
 /* Makes sure that the trace names a status with which a function failed. */

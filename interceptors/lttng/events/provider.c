@@ -29,7 +29,7 @@ static bool enabled(void)
 static bool try_to_emit(enum iprof_event kind, const void *event)
 {
     bool written = false;
-#define EMIT(name)                                          \
+#define EMIT(name, traits)                                  \
     case IPROF_EVENT_##name:                                \
         lttng_ust_tracepoint(iprof, name, event, &written); \
         break;

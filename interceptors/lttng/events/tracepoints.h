@@ -25,7 +25,7 @@
 
 /* An integer field is evaluated only when there is room for the event, which is how `written` comes to be
  * set. */
-#define TRACEPOINT(name)                                                                     \
+#define TRACEPOINT(name, traits)                                                             \
     LTTNG_UST_TRACEPOINT_EVENT(                                                              \
         iprof, name, LTTNG_UST_TP_ARGS(const struct iprof_##name *, event, bool *, written), \
         LTTNG_UST_TP_FIELDS(lttng_ust_field_integer_hex(                                     \
