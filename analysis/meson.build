@@ -3,7 +3,7 @@ glib_dep = dependency('glib-2.0', version: '>= 2.68')
 iberty_dep = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')
 
 # Everything but the plugin's registration, so that the unit tests and the fuzzer can link it.
-analysis_sources = files('driver.c', 'options.c')
+analysis_sources = files('driver.c', 'options.c', '../tools/iprof-c/cli/option_table.c')
 foreach folder : ['input', 'model', 'order', 'write', 'amd', 'report/advice', 'report/breakdown',
                   'report/callsites', 'report/diff', 'report/listing', 'report/tally', 'export/common',
                   'export/rocprof', 'export/sqlite', 'export/timeline']
@@ -12,7 +12,7 @@ endforeach
 analysis_deps = [babeltrace_dep, glib_dep, iberty_dep, threads_dep]
 subdir('export')
 analysis_deps += export_dependencies
-analysis_includes = [contracts, include_directories('.')]
+analysis_includes = [contracts, include_directories('.', '../tools/iprof-c')]
 
 analysis_lib = static_library('iprof-analysis', analysis_sources,
   include_directories: analysis_includes,

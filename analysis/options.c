@@ -1,48 +1,13 @@
 #include "options.h"
 
-enum parameter_type {
-    FLAG,
-    COUNT,
-    REAL,
-    TEXT,
-    TEXTS
-};
+#include "cli/option_table.h"
 
-static const char *const type_names[] = {"true or false", "a whole number", "a number", "a string",
-                                         "a string or an array of strings"};
-
-static const struct {
-    const char *key;
-    enum parameter_type type;
-} parameters[] = {
-    {"results", TEXT},
-    {"results-parts", TEXT},
-    {"results-filter", TEXTS},
-    {"analysis-output", TEXT},
-    {"stderr", FLAG},
-    {"json", FLAG},
-    {"trace", FLAG},
-    {"extended", FLAG},
-    {"basenames", FLAG},
-    {"kernel-verbose", FLAG},
-    {"max-name-size", COUNT},
-    {"all-rows", FLAG},
-    {"metadata", FLAG},
-    {"per-xcc", FLAG},
-    {"include", TEXTS},
-    {"exclude", TEXTS},
-    {"range", TEXTS},
-    {"timeline", TEXT},
-    {"timeline-name", TEXT},
-    {"totals-only", FLAG},
-    {"max-slices", COUNT},
-    {"sqlite", TEXT},
-    {"csv", TEXT},
-    {"fail-over", REAL},
-    {"breakdown", FLAG},
-    {"folded", TEXT},
-    {"per-dispatch", FLAG},
-    {"roofline", TEXT},
+/* What the launcher tells a sink beside the user's options. */
+static const struct option_info launcher_parameters[] = {
+    {.name = "stderr", .group = GROUP_REPORTING, .type = TYPE_SWITCH},
+    {.name = "totals-only", .group = GROUP_REPORTING, .type = TYPE_SWITCH},
+    {.name = "timeline-name", .group = GROUP_REPORTING, .type = TYPE_TEXT},
+    {0},
 };
 
 static const bt_value *find(const struct options *options, const char *key)
@@ -55,17 +20,44 @@ static bool is_count(const bt_value *value)
     return bt_value_is_signed_integer(value) || bt_value_is_unsigned_integer(value);
 }
 
-static bool has_type(const bt_value *value, enum parameter_type type)
+static bool is_texts(const bt_value *value)
 {
-    if (type == FLAG)
-        return bt_value_is_bool(value);
-    if (type == COUNT || type == REAL)
-        return is_count(value) || (type == REAL && bt_value_is_real(value));
-    if (type == TEXT || !bt_value_is_array(value))
+    if (!bt_value_is_array(value))
         return bt_value_is_string(value);
     for (uint64_t i = 0; i < bt_value_array_get_length(value); i++)
         if (!bt_value_is_string(bt_value_array_borrow_element_by_index_const(value, i)))
             return false;
+    return true;
+}
+
+/* What the value should have been, or NULL if it is right. */
+static const char *expected_type(const bt_value *value, enum option_type type)
+{
+    switch (type) {
+    case TYPE_SWITCH:
+        return bt_value_is_bool(value) ? NULL : "true or false";
+    case TYPE_INTEGER:
+    case TYPE_SIZE:
+        return is_count(value) ? NULL : "a whole number";
+    case TYPE_REAL:
+        return is_count(value) || bt_value_is_real(value) ? NULL : "a number";
+    case TYPE_TEXTS:
+        return is_texts(value) ? NULL : "a string or an array of strings";
+    default:
+        return bt_value_is_string(value) ? NULL : "a string";
+    }
+}
+
+static bool check_types(const struct options *options, const struct option_info *table, GError **error)
+{
+    for (const struct option_info *option = table; option->name; option++) {
+        const bt_value *value = option_is_for_sinks(option) ? find(options, option->name) : NULL;
+        const char *expected = value ? expected_type(value, option->type) : NULL;
+        if (expected) {
+            g_set_error(error, ANALYSIS_ERROR, 0, "the parameter \"%s\" must be %s.", option->name, expected);
+            return false;
+        }
+    }
     return true;
 }
 
@@ -85,14 +77,8 @@ bool options_init(struct options *options, const bt_value *params, GError **erro
 {
     bt_value_get_ref(params);
     *options = (struct options){.params = params};
-    for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++) {
-        const bt_value *value = find(options, parameters[i].key);
-        if (value && !has_type(value, parameters[i].type)) {
-            g_set_error(error, ANALYSIS_ERROR, 0, "the parameter \"%s\" must be %s.", parameters[i].key,
-                        type_names[parameters[i].type]);
-            return false;
-        }
-    }
+    if (!check_types(options, option_table, error) || !check_types(options, launcher_parameters, error))
+        return false;
     options->json = options_flag(options, "json");
     options->extended = options_flag(options, "extended");
     options->kernel_verbose = options_flag(options, "kernel-verbose");

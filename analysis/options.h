@@ -13,7 +13,7 @@ struct options {
     char **include, **exclude, **ranges;
 };
 
-/* Fails on a parameter of the wrong type: see the table in options.c. Clear `options` in either case. */
+/* Fails on a parameter of the wrong type: see cli/option_table.c. Clear `options` in either case. */
 bool options_init(struct options *options, const bt_value *params, GError **error);
 void options_clear(struct options *options);
 

@@ -52,6 +52,11 @@ extern const struct option_example option_examples[];
 
 extern const char *const option_group_titles[GROUP_COUNT];
 
+static inline bool option_is_for_sinks(const struct option_info *option)
+{
+    return option->group == GROUP_REPORTING || option->group == GROUP_SELECTING;
+}
+
 /* The actions take their runs as operands, which may stand anywhere on the command line. */
 static inline bool option_takes_value(const struct option_info *option)
 {

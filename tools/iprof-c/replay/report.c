@@ -15,8 +15,7 @@
 
 static bool is_for_sinks(const struct options *options, const struct option_info *option)
 {
-    return (option->group == GROUP_REPORTING || option->group == GROUP_SELECTING) &&
-           options_given(options, option->name);
+    return option_is_for_sinks(option) && options_given(options, option->name);
 }
 
 /* NULL unless the option names a file to write. */
