@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/objects.h"
+#include "model/stacks.h"
 
 static const char *intern(struct run *run, const char *text)
 {
@@ -214,6 +215,10 @@ static void decode_of_process(struct run *run, struct process *process, enum ipr
         break;
     case IPROF_EVENT_unfinished:
         decode_unfinished(run, process, &event->unfinished);
+        break;
+    case IPROF_EVENT_stack:
+    case IPROF_EVENT_frame:
+        stacks_event(run->stacks, kind, event);
         break;
     case IPROF_EVENT_block:
         note_time(process->part, event->block.start_ns);

@@ -1,4 +1,5 @@
 #include "model/objects.h"
+#include "model/stacks.h"
 
 #define OBJECT_BYTES(member) (offsetof(struct object, member) + sizeof(((struct object *)0)->member))
 
@@ -63,6 +64,7 @@ struct run *run_new(const struct options *options)
         .process_ids = g_hash_table_new(hash_id, g_int64_equal),
         .warned = g_hash_table_new(NULL, NULL),
     };
+    run->stacks = stacks_new(run);
     return run;
 }
 
@@ -78,6 +80,7 @@ void run_free(struct run *run)
     g_ptr_array_unref(run->threads);
     g_ptr_array_unref(run->processes);
     g_ptr_array_unref(run->parts);
+    stacks_free(run->stacks);
     names_free(run->names);
     g_free(run);
 }

@@ -1,5 +1,5 @@
-/* The call stacks of a run that was recorded with --stacks, as source positions. An output makes its own
- * `struct stacks`, passes it every event, and may look into it once decoding is over. */
+/* The call stacks of a run that was recorded with --stacks, as source positions. There is one table,
+ * run->stacks, which outputs may look into once decoding is over. */
 #ifndef MODEL_STACKS_H
 #define MODEL_STACKS_H
 
@@ -28,7 +28,7 @@ struct stacks;
 struct stacks *stacks_new(struct run *run);
 void stacks_free(struct stacks *stacks);
 
-/* Takes what an output's `event` gets. */
+/* For the decoder: takes a `stack` or a `frame` event. */
 void stacks_event(struct stacks *stacks, enum iprof_event kind, const union iprof_any_event *event);
 
 /* By the `stack` of call_facts, span_device_op or IPROF_TOTAL_SITE. NULL for 0 and for a stack that the trace

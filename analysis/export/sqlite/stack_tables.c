@@ -12,15 +12,10 @@ struct tables {
 static void open_tables(void *self, struct exporter *exporter)
 {
     *(struct tables *)self = (struct tables){
-        .stacks = stacks_new(exporter->run),
+        .stacks = exporter->run->stacks,
         .written = g_hash_table_new(NULL, NULL),
         .frame_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
-}
-
-static void take_event(void *self, enum iprof_event kind, const union iprof_any_event *event)
-{
-    stacks_event(((struct tables *)self)->stacks, kind, event);
 }
 
 static void begin(void *self, struct exporter *exporter)
@@ -33,7 +28,6 @@ static void begin(void *self, struct exporter *exporter)
 static void clear(void *self)
 {
     struct tables *tables = self;
-    stacks_free(tables->stacks);
     g_hash_table_unref(tables->written);
     g_hash_table_unref(tables->frame_ids);
 }
@@ -85,5 +79,5 @@ static void add_span(void *self, const struct span *span, const struct link *lin
     }
 }
 
-const struct export_part stack_tables = {sizeof(struct tables), .open = open_tables, .event = take_event,
-                                         .begin = begin,        .span = add_span,    .clear = clear};
+const struct export_part stack_tables = {sizeof(struct tables), .open = open_tables, .begin = begin,
+                                         .span = add_span, .clear = clear};

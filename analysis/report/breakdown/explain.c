@@ -9,7 +9,6 @@ struct explain {
     struct analysis *analysis;
     const char *obstacle; /* why there is nothing to say, or NULL */
     bool in_ranges;
-    struct stacks *stacks;
     GArray *windows; /* empty with --range, whose ranges take their place */
     guint next_window;
     uint64_t due_ns; /* the start of that window, or else the end of the sweep */
@@ -27,13 +26,7 @@ static void *explain_open(struct analysis *analysis, GError **error)
     explain->analysis = analysis;
     explain->obstacle = "the run has totals only";
     explain->in_ranges = *analysis->options->ranges != NULL;
-    explain->stacks = stacks_new(analysis->run);
     return explain;
-}
-
-static void explain_event(void *self, enum iprof_event kind, const union iprof_any_event *event)
-{
-    stacks_event(((struct explain *)self)->stacks, kind, event);
 }
 
 static bool explain_begin(void *self, unsigned *types, GError **error)
@@ -56,9 +49,9 @@ static bool explain_begin(void *self, unsigned *types, GError **error)
     }
     explain->obstacle = NULL;
     explain->windows = explain->in_ranges ? g_array_new(false, false, sizeof(struct span)) : windows_new(run);
-    breakdown_init(&explain->breakdown, run, explain->stacks);
+    breakdown_init(&explain->breakdown, run, run->stacks);
     *types = SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) |
-             advice_init(&explain->advice, run, explain->stacks, &explain->breakdown.sweep);
+             advice_init(&explain->advice, run, run->stacks, &explain->breakdown.sweep);
     return true;
 }
 
@@ -160,13 +153,11 @@ static void explain_close(void *self)
     advice_clear(&explain->advice);
     breakdown_clear(&explain->breakdown);
     g_clear_pointer(&explain->windows, g_array_unref);
-    stacks_free(explain->stacks);
     g_free(explain);
 }
 
 const struct output explain_output = {
     .open = explain_open,
-    .event = explain_event,
     .begin = explain_begin,
     .span = explain_span,
     .end = explain_end,

@@ -8,7 +8,6 @@
 
 struct callsites {
     struct run *run;
-    struct stacks *stacks;
 };
 
 struct site {
@@ -24,13 +23,8 @@ static void *open_callsites(struct analysis *analysis, GError **error)
     if (!analysis->report || analysis->baseline)
         return NULL;
     struct callsites *self = g_new(struct callsites, 1);
-    *self = (struct callsites){analysis->run, stacks_new(analysis->run)};
+    *self = (struct callsites){analysis->run};
     return self;
-}
-
-static void take_event(void *data, enum iprof_event kind, const union iprof_any_event *event)
-{
-    stacks_event(((struct callsites *)data)->stacks, kind, event);
 }
 
 /* Zero for one line, however many copies of it the compiler made. */
@@ -74,8 +68,9 @@ static void add_process(const struct callsites *self, struct process *process, G
                         GPtrArray *sites)
 {
     EACH_TOTAL (total, &process->totals) {
-        const struct stack *stack =
-            total->key.kind == IPROF_TOTAL_SITE ? stacks_find(self->stacks, process, total->key.a) : NULL;
+        const struct stack *stack = total->key.kind == IPROF_TOTAL_SITE
+                                        ? stacks_find(self->run->stacks, process, total->key.a)
+                                        : NULL;
         if (!stack)
             continue;
         struct site wanted = {run_function(self->run, process, total->key.b), stack->site,
@@ -202,12 +197,8 @@ static void write_json(void *data, struct json *json)
 static void close_callsites(void *data)
 {
     struct callsites *self = data;
-    stacks_free(self->stacks);
     g_free(self);
 }
 
-const struct output callsites_output = {.open = open_callsites,
-                                        .event = take_event,
-                                        .tables = print_table,
-                                        .json = write_json,
-                                        .close = close_callsites};
+const struct output callsites_output = {
+    .open = open_callsites, .tables = print_table, .json = write_json, .close = close_callsites};

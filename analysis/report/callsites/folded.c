@@ -11,7 +11,6 @@
 
 struct folded {
     struct run *run;
-    struct stacks *stacks;
     struct file *file;
     GHashTable *launched; /* by struct stack: a table from struct name to nanoseconds */
 };
@@ -23,14 +22,9 @@ static void *open_folded(struct analysis *analysis, GError **error)
     if (!file)
         return NULL;
     struct folded *self = g_new(struct folded, 1);
-    *self = (struct folded){analysis->run, stacks_new(analysis->run), file,
+    *self = (struct folded){analysis->run, file,
                             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
     return self;
-}
-
-static void take_event(void *data, enum iprof_event kind, const union iprof_any_event *event)
-{
-    stacks_event(((struct folded *)data)->stacks, kind, event);
 }
 
 static bool begin(void *data, unsigned *types, GError **error)
@@ -56,7 +50,7 @@ static uint64_t *counter(GHashTable *table, const void *key)
 static void take_span(void *data, const struct span *span)
 {
     struct folded *self = data;
-    const struct stack *stack = stacks_find(self->stacks, span->process, span->op.stack);
+    const struct stack *stack = stacks_find(self->run->stacks, span->process, span->op.stack);
     if (!stack)
         return;
     GHashTable *names = g_hash_table_lookup(self->launched, stack);
@@ -114,7 +108,7 @@ static void add_device_lines(GTree *lines, GString *line, GHashTable *names, uin
 static void add_total(struct folded *self, struct process *process, const struct total *total, GTree *lines)
 {
     const struct stack *stack =
-        total->key.kind == IPROF_TOTAL_SITE ? stacks_find(self->stacks, process, total->key.a) : NULL;
+        total->key.kind == IPROF_TOTAL_SITE ? stacks_find(self->run->stacks, process, total->key.a) : NULL;
     const struct function *called = stack ? run_function(self->run, process, total->key.b) : NULL;
     if (!called || called->hidden)
         return;
@@ -157,13 +151,11 @@ static void close_folded(void *data)
     struct folded *self = data;
     file_discard(self->file);
     g_hash_table_unref(self->launched);
-    stacks_free(self->stacks);
     g_free(self);
 }
 
 const struct output folded_output = {.default_path = "stacks.folded",
                                      .open = open_folded,
-                                     .event = take_event,
                                      .begin = begin,
                                      .span = take_span,
                                      .end = end,
