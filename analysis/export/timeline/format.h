@@ -69,6 +69,7 @@ struct timeline_format {
     void (*value)(void *self, const struct timeline_counter *counter, uint64_t time_ns, double value);
     /* Ends the file and frees `self`. */
     void (*close)(void *self);
+    bool is_compressed; /* so a name that is repeated takes next to no room */
 };
 
 extern const struct timeline_format timeline_json_format, timeline_gzip_format, timeline_protobuf_format;

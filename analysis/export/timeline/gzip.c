@@ -125,4 +125,5 @@ const struct timeline_format timeline_gzip_format = {
     .slice = add_slice,
     .value = add_value,
     .close = close_gzip,
+    .is_compressed = true,
 };

@@ -1,3 +1,4 @@
+/* Places each span on the first lane of its track that it fits, and merges short neighbours. */
 #include "export/timeline/lanes.h"
 
 /* A call's times come from the cycle counter and a range's from the system clock. An overlap up to this is
@@ -89,6 +90,15 @@ static inline bool fit(struct lanes *lanes, struct lane *lane, bool nests, const
     }
     *placing = (struct placing){&lane->declared, start_ns, end_ns};
     return true;
+}
+
+/* No span that starts before this time fits the lane. */
+static uint64_t busy_until_ns(const struct lane *lane, bool nests)
+{
+    uint64_t parent_end_ns = lane->nesting ? lane->parents[lane->nesting - 1].end_ns : 0;
+    if (nests)
+        return lane->nesting == MAX_NESTING ? parent_end_ns - MIN(parent_end_ns, CLOCK_SLACK_NS) : 0;
+    return MAX(MAX(parent_end_ns, lane->free_ns), lane->merged.count ? lane->merged.end_ns : 0);
 }
 
 static struct lane *add_lane(struct lanes *lanes, struct track *track)
@@ -192,11 +202,12 @@ void lanes_add(struct lanes *lanes, const struct span *span)
     lanes->spans_seen++;
 
     struct lane *lane;
-    guint number = 0;
-    do {
+    for (size_t number = 0;; number = lane_index_next(&track->lane_index, number + 1, placing.start_ns)) {
         lane = number < track->lanes->len ? track->lanes->pdata[number] : add_lane(lanes, track);
-        number++;
-    } while (!fit(lanes, lane, track->nests, span, &placing));
+        if (G_LIKELY(fit(lanes, lane, track->nests, span, &placing)))
+            break;
+        lane_index_set(&track->lane_index, number, busy_until_ns(lane, track->nests));
+    }
 
     if (span_weight_ns(span) < lanes->ration.long_ns)
         add_short(lanes, lane, span, placing);

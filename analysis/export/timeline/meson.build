@@ -1,7 +1,9 @@
 analysis_sources += files(
   'gzip.c',
   'json.c',
+  'lane_index.c',
   'lanes.c',
+  'long_names.c',
   'protobuf.c',
   'slices.c',
   'timeline.c',

@@ -272,4 +272,5 @@ const struct timeline_format timeline_protobuf_format = {
     .slice = add_slice,
     .value = add_value,
     .close = close_protobuf,
+    .is_compressed = true,
 };

@@ -1,3 +1,4 @@
+/* Turns a span into a slice: gathers its arguments and arrows, and hands it to the format. */
 #include "export/timeline/slices.h"
 
 #include <inttypes.h>
@@ -9,11 +10,13 @@ struct shape {
     const char *grid, *workgroup;
 };
 
-void slices_init(struct slices *slices, struct run *run, const struct timeline_format *format, void *writer)
+void slices_init(struct slices *slices, struct run *run, const struct timeline_format *format, void *writer,
+                 struct long_names *long_names)
 {
     *slices = (struct slices){.run = run,
                               .format = format,
                               .writer = writer,
+                              .long_names = long_names,
                               .arguments = g_array_new(false, false, sizeof(struct timeline_argument)),
                               .arrows = g_array_new(false, false, sizeof(uint64_t)),
                               .shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -73,8 +76,9 @@ static void describe_call(struct slices *slices, const struct span *span, struct
         add_number(slices, "allocated_bytes", (uint64_t)facts->allocated_bytes);
     else
         add_number(slices, "freed_bytes", -(uint64_t)facts->allocated_bytes);
-    if (facts->launched_count == 1 && facts->launched->operation->info.kind == IPROF_KIND_KERNEL)
-        add_text(slices, "launches", facts->launched->operation->name->text);
+    const struct name *kernel = slice_launched_kernel(span);
+    if (kernel)
+        add_text(slices, "launches", long_names_cut(slices->long_names, kernel)->text);
     for (uint32_t i = 0; i < facts->attachment_count; i++)
         add_attachment(slices, &facts->attachments[i]);
 
@@ -140,9 +144,21 @@ static const char *category_of(const struct span *span)
     return span->type == SPAN_RANGE ? "roctx" : "note";
 }
 
-static struct timeline_slice begin_slice(const struct span *span, struct placing placing)
+/* The names of API functions are short, and are never cut. */
+static const struct name *shown_name(struct slices *slices, const struct span *span)
 {
     const struct name *name = slice_name(span);
+    if (span->type == SPAN_CALL)
+        return name;
+    if (long_names_introduce(slices->long_names, name))
+        add_text(slices, "full_name", name->text);
+    return long_names_cut(slices->long_names, name);
+}
+
+static struct timeline_slice begin_slice(struct slices *slices, const struct span *span,
+                                         struct placing placing)
+{
+    const struct name *name = shown_name(slices, span);
     return (struct timeline_slice){.track = placing.lane,
                                    .name = *name->text ? name : NULL,
                                    .label = *name->text ? NULL : "(unnamed)",
@@ -169,7 +185,7 @@ void slices_write(struct slices *slices, const struct span *span, struct placing
     static const char *const endings[] = {[ENDING_ABANDONED] = "left by a jump, an exception or cancellation",
                                           [ENDING_UNFINISHED] = "still open when the process ended",
                                           [ENDING_LOST] = "its end is not in the trace"};
-    struct timeline_slice slice = begin_slice(span, placing);
+    struct timeline_slice slice = begin_slice(slices, span, placing);
     if (span->ending != ENDING_SEEN)
         add_text(slices, "unfinished", endings[span->ending]);
     if (span->type == SPAN_CALL)
@@ -192,10 +208,10 @@ void slices_write_merged(struct slices *slices, const struct merged *merged,
         slices_write(slices, &merged->first, placing);
         return;
     }
-    struct timeline_slice slice = begin_slice(&merged->first, placing);
+    struct timeline_slice slice = begin_slice(slices, &merged->first, placing);
     g_autofree char *label =
-        g_strdup_printf("%s%s x %s", slice_name(&merged->first)->text, merged->mixed ? " and others" : "",
-                        text_count(merged->count).text);
+        g_strdup_printf("%s%s x %s", slice.name ? slice.name->text : slice.label,
+                        merged->mixed ? " and others" : "", text_count(merged->count).text);
     slice.name = NULL;
     slice.label = label;
     add_number(slices, "merged", merged->count);

@@ -3,7 +3,7 @@
 #define EXPORT_TIMELINE_SLICES_H
 
 #include "export/timeline/format.h"
-#include "model/span.h"
+#include "export/timeline/long_names.h"
 
 /* Where the lanes put a span. */
 struct placing {
@@ -26,11 +26,13 @@ struct slices {
     const struct timeline_format *format;
     void *writer;
     uint64_t long_ns; /* only operations at least this long get an arrow */
+    struct long_names *long_names;
     GArray *arguments, *arrows;
     GHashTable *shapes; /* the texts of each kernel's geometry */
 };
 
-void slices_init(struct slices *slices, struct run *run, const struct timeline_format *format, void *writer);
+void slices_init(struct slices *slices, struct run *run, const struct timeline_format *format, void *writer,
+                 struct long_names *long_names);
 void slices_clear(struct slices *slices);
 
 static inline const struct name *slice_name(const struct span *span)
@@ -45,6 +47,15 @@ static inline const struct name *slice_name(const struct span *span)
     default:
         return span->note.name;
     }
+}
+
+/* The kernel that a call's slice names in its arguments, or NULL. */
+static inline const struct name *slice_launched_kernel(const struct span *span)
+{
+    const struct call_facts *facts = span->type == SPAN_CALL ? span->call.facts : NULL;
+    return facts && facts->launched_count == 1 && facts->launched->operation->info.kind == IPROF_KIND_KERNEL
+               ? facts->launched->operation->name
+               : NULL;
 }
 
 void slices_write(struct slices *slices, const struct span *span, struct placing placing);

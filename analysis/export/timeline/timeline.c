@@ -6,7 +6,10 @@
 #include "write/text.h"
 
 #define DEFAULT_MAX_SLICES 1000000
-#define MIN_LONG_NS 1000 /* below it, which calls are longest is noise */
+#define MIN_LONG_NS 1000     /* below it, which calls are longest is noise */
+#define MAX_FILE_BYTES 200e6 /* names are cut to stay near it */
+#define CALL_BYTES 110       /* of a slice in JSON, about */
+#define LAUNCHED_BYTES 230   /* of an operation without its name, with what its launch says of it */
 #define SLICE_TYPES \
     (SPAN_BIT(SPAN_CALL) | SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) | SPAN_BIT(SPAN_NOTE))
 
@@ -26,6 +29,7 @@ struct timeline {
     uint64_t max_slices;
     uint64_t counter_step_ns; /* between the values of a counter, for each counter that there is */
     bool begun;
+    struct long_names long_names;
     struct tracks tracks;
     struct slices slices;
     struct lanes lanes;
@@ -44,6 +48,7 @@ static void *open_timeline(struct analysis *analysis, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (g_str_has_suffix(path, formats[i]->suffix))
             timeline->format = formats[i];
+    long_names_init(&timeline->long_names, analysis->run->names);
     return timeline;
 }
 
@@ -86,6 +91,60 @@ static struct ration ration_slices(const struct timeline *timeline, const uint64
     return ration;
 }
 
+/* The size that the file would have with whole names. */
+struct size_estimate {
+    struct long_names *long_names;
+    uint64_t long_ns;
+    double short_share; /* of the spans shorter than long_ns, those that begin a slice */
+    double other_bytes; /* all but the names that can be cut */
+};
+
+static void estimate_span(void *data, const struct span *span)
+{
+    struct size_estimate *estimate = data;
+    if (!is_slice(span))
+        return;
+    bool is_long = span_weight_ns(span) >= estimate->long_ns;
+    double share = is_long ? 1 : estimate->short_share;
+    const struct name *name = span->type != SPAN_CALL ? slice_name(span)
+                              : is_long               ? slice_launched_kernel(span)
+                                                      : NULL;
+    if (name)
+        long_names_expect(estimate->long_names, name, share);
+    estimate->other_bytes += share * (span->type == SPAN_DEVICE_OP ? LAUNCHED_BYTES : CALL_BYTES);
+}
+
+/* Whether it is worth a pass over the spans to find out if names must be cut. */
+static bool has_many_names(const struct timeline *timeline)
+{
+    const struct order *order = timeline->analysis->order;
+    return order_count(order, SPAN_DEVICE_OP) + order_count(order, SPAN_RANGE) >
+           MAX_FILE_BYTES / 2 / IPROF_MAX_TEXT;
+}
+
+static int64_t max_name_size(const struct timeline *timeline)
+{
+    return options_count(timeline->analysis->options, "max-name-size", 0);
+}
+
+static bool limit_names(struct timeline *timeline, const struct ration *ration, const uint64_t *histogram,
+                        GError **error)
+{
+    timeline->long_names.limit = (uint32_t)CLAMP(max_name_size(timeline), 0, G_MAXINT);
+    if (max_name_size(timeline) || timeline->format->is_compressed || !has_many_names(timeline))
+        return true;
+    struct size_estimate estimate = {&timeline->long_names, ration->long_ns};
+    uint64_t short_spans = 0;
+    for (uint32_t bucket = 0; bucket < IPROF_HISTOGRAM_BUCKETS && bucket_floor_ns(bucket) < ration->long_ns;
+         bucket++)
+        short_spans += histogram[bucket];
+    estimate.short_share = short_spans ? MIN((double)ration->merged / (double)short_spans, 1) : 1;
+    if (!order_replay(timeline->analysis->order, SLICE_TYPES, estimate_span, &estimate, error))
+        return false;
+    long_names_fit(&timeline->long_names, MAX_FILE_BYTES - estimate.other_bytes);
+    return true;
+}
+
 static bool begin(void *self, unsigned *types, GError **error)
 {
     (void)types;
@@ -100,11 +159,14 @@ static bool begin(void *self, unsigned *types, GError **error)
     uint64_t max_values = MAX(timeline->max_slices, DEFAULT_MAX_SLICES);
     if (order_count(order, SPAN_GAUGE) + order_count(order, SPAN_ALLOCATION) > max_values)
         timeline->counter_step_ns = run->wall_ns / max_values + 1;
+    struct ration ration = ration_slices(timeline, histogram);
+    if (!limit_names(timeline, &ration, histogram, error))
+        return false;
 
     timeline->writer = timeline->format->open(timeline->file, run);
     tracks_init(&timeline->tracks, run, timeline->format, timeline->writer);
-    slices_init(&timeline->slices, run, timeline->format, timeline->writer);
-    lanes_init(&timeline->lanes, &timeline->tracks, &timeline->slices, ration_slices(timeline, histogram));
+    slices_init(&timeline->slices, run, timeline->format, timeline->writer, &timeline->long_names);
+    lanes_init(&timeline->lanes, &timeline->tracks, &timeline->slices, ration);
     timeline->begun = true;
     return true;
 }
@@ -192,6 +254,13 @@ static void print_text(void *self, struct report *report)
     if (lanes->omitted_spans)
         report_line(report, STYLE_WARNING, "  %s short slices were left out: raise --max-slices to see them.",
                     text_count(lanes->omitted_spans).text);
+    uint32_t cut = timeline->long_names.cut_count;
+    if (cut && !max_name_size(timeline))
+        report_line(report, STYLE_PLAIN,
+                    "  To keep it near 200 MB, %s name%s cut at %u characters. The first slice of each has "
+                    "the full_name; "
+                    "--max-name-size -1 keeps all whole.",
+                    text_count(cut).text, cut == 1 ? " was" : "s were", timeline->long_names.limit);
 }
 
 static void write_json(void *self, struct json *json)
@@ -202,6 +271,8 @@ static void write_json(void *self, struct json *json)
     json_unsigned(json, "slices", timeline->lanes.slice_count);
     json_unsigned(json, "merged", timeline->lanes.merged_spans);
     json_unsigned(json, "omitted", timeline->lanes.omitted_spans);
+    if (timeline->long_names.cut_count)
+        json_unsigned(json, "names_cut_at", timeline->long_names.limit);
     json_end_object(json);
 }
 
@@ -215,6 +286,7 @@ static void close_timeline(void *self)
         slices_clear(&timeline->slices);
         tracks_clear(&timeline->tracks);
     }
+    long_names_clear(&timeline->long_names);
     file_discard(timeline->file);
     g_free(timeline);
 }

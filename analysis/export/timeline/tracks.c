@@ -1,3 +1,4 @@
+/* Names, numbers and orders the groups, tracks and counters of a timeline. */
 #include "export/timeline/tracks.h"
 
 #include <string.h>
@@ -261,6 +262,7 @@ static void free_track(void *data)
 {
     struct track *track = data;
     g_ptr_array_unref(track->lanes);
+    g_free(track->lane_index.busy_until_ns);
     g_free(track);
 }
 

@@ -4,16 +4,18 @@
 #define EXPORT_TIMELINE_TRACKS_H
 
 #include "export/timeline/format.h"
+#include "export/timeline/lane_index.h"
 #include "model/span.h"
 
 /* A thread, stream or queue, or a list of ranges or notes. */
 struct track {
     const struct timeline_group *group;
     const char *name;
-    uint32_t first_id;           /* of the made-up ids of its lanes */
-    uint32_t tid;                /* the id of its first lane, or 0 */
-    bool nests;                  /* a slice inside another is its child */
-    GPtrArray *lanes;            /* see lanes.c */
+    uint32_t first_id; /* of the made-up ids of its lanes */
+    uint32_t tid;      /* the id of its first lane, or 0 */
+    bool nests;        /* a slice inside another is its child */
+    GPtrArray *lanes;  /* see lanes.c */
+    struct lane_index lane_index;
     const struct device *device; /* of a queue, whose group is NULL until it is used */
 };
 

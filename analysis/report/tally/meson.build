@@ -1,5 +1,6 @@
 analysis_sources += files(
   'footer.c',
+  'marker_times.c',
   'metadata.c',
   'rank_spread.c',
   'rows.c',

@@ -1,8 +1,10 @@
+/* Sums the totals of all processes into rows, by name and by whatever else the options split them by. */
 #include "report/tally/rows.h"
 
 #include <string.h>
 
 #include "model/compare.h"
+#include "report/tally/marker_times.h"
 
 struct scope_key {
     uint64_t table;
@@ -22,6 +24,7 @@ struct summing {
     GHashTable *by_key[ROWS_TABLE_COUNT];
     struct process *process;
     GHashTable *pending; /* of the process: operation -> how many have not ended */
+    bool has_contexts;   /* the process launched operations inside marker ranges */
 };
 
 static guint hash_words(const void *key, size_t bytes)
@@ -271,13 +274,9 @@ static void add_marker(struct summing *sum, const struct total *total)
     add_extremes(row, values);
 }
 
-static void add_context(struct summing *sum, const struct total *total)
+static void add_marker_time(void *sum, struct name *marker, uint64_t device_ns)
 {
-    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
-    for (const struct context *context = run_context(sum->run, sum->process, total->key.a); context;
-         context = context->parent)
-        if (g_hash_table_add(counted, context->name))
-            row_of_marker(sum, context->name)->device_ns += total->values[IPROF_TIME];
+    row_of_marker(sum, marker)->device_ns += device_ns;
 }
 
 static void add_total(struct summing *sum, const struct total *total)
@@ -296,7 +295,7 @@ static void add_total(struct summing *sum, const struct total *total)
         add_marker(sum, total);
         break;
     case IPROF_TOTAL_CONTEXT:
-        add_context(sum, total);
+        sum->has_contexts = true;
         break;
     default:
         break;
@@ -354,8 +353,11 @@ struct rows *rows_new(struct run *run, unsigned split)
     }
     for (guint i = 0; i < run->processes->len; i++) {
         sum.process = run->processes->pdata[i];
+        sum.has_contexts = false;
         EACH_TOTAL (total, &sum.process->totals)
             add_total(&sum, total);
+        if (sum.has_contexts)
+            marker_times(run, sum.process, add_marker_time, &sum);
         if (split & WITH_HISTOGRAMS)
             add_histograms(&sum);
         g_hash_table_foreach(sum.pending, add_unfinished, &sum);

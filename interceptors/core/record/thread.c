@@ -24,6 +24,49 @@ static struct spare_workspace {
     struct iprof_workspace *workspace;
 } * spare_workspaces;
 
+/* A run of totals only must not grow with a program that starts a thread for each task. So once this many
+ * threads have ended, later ones take turns on shared records, which have no tid. */
+#define MAX_ENDED_THREADS 1000
+static _Atomic uint32_t ended_threads;
+static THREAD_LOCAL bool this_record_is_shared;
+static struct spare_record {
+    struct spare_record *next;
+    struct thread *thread;
+} * spare_records;
+
+static bool shares_records(void)
+{
+    return ended_threads >= MAX_ENDED_THREADS && !process_records(IPROF_RECORD_DETAIL);
+}
+
+/* Leaves the calling thread's record, with the index of its totals, to a later thread. */
+static void hand_on_record(void)
+{
+    struct spare_record *spare = malloc(sizeof *spare);
+    if (!spare)
+        return;
+    struct thread *thread = this_thread;
+    this_thread = NULL;
+    this_shared_thread = NULL;
+    thread->workspace = NULL;
+    guest_lock();
+    *spare = (struct spare_record){spare_records, thread};
+    spare_records = spare;
+    guest_unlock();
+}
+
+/* Under guest_lock(). NULL if there is none. */
+static struct thread *take_spare_record(void)
+{
+    struct spare_record *spare = spare_records;
+    if (!spare)
+        return NULL;
+    struct thread *thread = spare->thread;
+    spare_records = spare->next;
+    free(spare);
+    return thread;
+}
+
 static void retire_workspace(struct thread *thread)
 {
     while (thread->workspace->depth)
@@ -41,13 +84,18 @@ static void retire_workspace(struct thread *thread)
     guest_unlock();
 }
 
-static void free_thread(void)
+static void free_thread(struct thread *thread)
 {
-    struct thread *thread = this_thread;
-    this_thread = NULL;
     if (thread)
         cells_release(&thread->cells);
     free(thread);
+}
+
+static void free_this_thread(void)
+{
+    struct thread *thread = this_thread;
+    this_thread = NULL;
+    free_thread(thread);
 }
 
 static void thread_exits(void *unused)
@@ -59,7 +107,11 @@ static void thread_exits(void *unused)
     struct guest guest = guest_enter();
     if (thread->workspace)
         retire_workspace(thread);
-    free_thread();
+    if (this_record_is_shared)
+        hand_on_record();
+    else
+        ended_threads++;
+    free_this_thread();
     guest_leave(guest);
 }
 
@@ -68,11 +120,15 @@ static struct iprof_shared_thread *add_shared_thread(void)
     struct iprof_shared_thread *shared = arena_take(sizeof *shared);
     if (!shared)
         return NULL;
-    char name[16] = "";
-    prctl(PR_GET_NAME, name);
+    char name[16] = "(later threads)";
+    uint32_t tid = 0;
+    if (!this_record_is_shared) {
+        prctl(PR_GET_NAME, name);
+        tid = (uint32_t)syscall(SYS_gettid);
+    }
     shared->id = ++thread_count;
     shared->commit = IPROF_COMMIT_STEP;
-    DEFINE(thread, .thread = shared->id, .tid = (uint32_t)syscall(SYS_gettid), .name = name);
+    DEFINE(thread, .thread = shared->id, .tid = tid, .name = name);
     arena_push(&arena_header->threads, shared, &shared->next);
     return shared;
 }
@@ -80,10 +136,24 @@ static struct iprof_shared_thread *add_shared_thread(void)
 static struct thread *add_thread(void)
 {
     static struct thread_exit hook = {thread_exits};
-    guest_lock();
+    static _Atomic uint32_t warned_pid;
     if (!this_shared_thread)
-        this_shared_thread = add_shared_thread();
-    struct thread *thread = this_shared_thread ? calloc(1, sizeof *thread) : NULL;
+        this_record_is_shared = shares_records();
+    if (this_record_is_shared && atomic_exchange(&warned_pid, arena_header->pid) != arena_header->pid)
+        define_warning(
+            IPROF_LOSS_NONE,
+            "more than %d threads ended in a run of totals only: later threads share records, which "
+            "count as threads with TID 0",
+            MAX_ENDED_THREADS);
+    guest_lock();
+    struct thread *thread = this_record_is_shared && !this_shared_thread ? take_spare_record() : NULL;
+    if (thread) {
+        this_shared_thread = thread->shared;
+    } else {
+        if (!this_shared_thread)
+            this_shared_thread = add_shared_thread();
+        thread = this_shared_thread ? calloc(1, sizeof *thread) : NULL;
+    }
     if (thread) {
         thread->shared = thread->cells.thread = this_shared_thread;
         thread->id = this_shared_thread->id;
@@ -169,8 +239,10 @@ void thread_forget(void)
 {
     this_workspace = NULL;
     this_shared_thread = NULL;
-    free_thread();
+    free_this_thread();
     while (take_spare_workspace())
         ;
-    thread_count = 0;
+    while (spare_records)
+        free_thread(take_spare_record());
+    thread_count = ended_threads = 0;
 }
