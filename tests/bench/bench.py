@@ -9,19 +9,12 @@ from pathlib import Path
 from statistics import median
 
 from hosts import measure_large_job
-from rig import BENCH, Rig, measure, size_of
+from rig import BENCH, TABLE_HEAD, Rig, measure, row, size_of
 from support.product import BUILD, IPROF
 from support.virtual_gpu import STACKS, VirtualGpu
 
 OPENCL = BENCH / "bench-opencl"
 MILLION = 1_000_000
-
-
-def row(what, value, unit, limit=None, at_least=False):
-    target = f"{'at least' if at_least else 'at most'} {limit:,.10g}" if limit is not None else ""
-    holds = "" if limit is None else "yes" if (value >= limit if at_least else value <= limit) else "**no**"
-    digits = 0 if isinstance(value, int) or abs(value) >= 100 else 3 if abs(value) < 0.2 and unit == "x" else 2
-    print(f"| {what} | {f'{value:,.{digits}f} {unit}'.strip()} | {target} | {holds} |", flush=True)
 
 
 class AddedCpu:
@@ -164,7 +157,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=5, help="of whole runs; a call gets three times as many")
     parser.add_argument("--only", choices=groups, action="append")
     arguments = parser.parse_args()
-    print("| What | Measured | Target | Holds |\n|---|--:|---|---|")
+    print(TABLE_HEAD)
     with tempfile.TemporaryDirectory() as directory:
         rig = Rig(Path(directory), arguments.rounds, arguments.peer and arguments.peer.resolve())
         for name in arguments.only or groups:

@@ -13,6 +13,14 @@ from pathlib import Path
 from support.product import BUILD, IPROF
 
 BENCH = BUILD / "tests/bench"
+TABLE_HEAD = "| What | Measured | Target | Holds |\n|---|--:|---|---|"
+
+
+def row(what, value, unit, limit=None, at_least=False):
+    target = f"{'at least' if at_least else 'at most'} {limit:,.10g}" if limit is not None else ""
+    holds = "" if limit is None else "yes" if (value >= limit if at_least else value <= limit) else "**no**"
+    digits = 0 if isinstance(value, int) or abs(value) >= 100 else 3 if abs(value) < 0.2 and unit == "x" else 2
+    print(f"| {what} | {f'{value:,.{digits}f} {unit}'.strip()} | {target} | {holds} |", flush=True)
 
 
 @dataclass

@@ -257,16 +257,15 @@ class Facts:
     def parse(cls, output):
         """Lines that are not the program's, such as a profiler's report, are passed over."""
         facts = cls()
-        for line in output.splitlines():
-            match line.split():
-                case ["launched", kernel, count]:
-                    facts.launched[kernel] += int(count)
-                case ["event_ns", kernel, ns]:
-                    facts.event_ns[kernel].append(int(ns))
-                case ["moved", direction, size, ns]:
-                    facts.moved.append((direction, int(size), int(ns)))
-                case ["value", key, number]:
-                    facts.values[key].append(int(number))
+        for kind, name, *numbers in (words for words in map(str.split, output.splitlines()) if len(words) > 2):
+            if (kind, len(numbers)) == ("launched", 1):
+                facts.launched[name] += int(numbers[0])
+            elif (kind, len(numbers)) == ("event_ns", 1):
+                facts.event_ns[name].append(int(numbers[0]))
+            elif (kind, len(numbers)) == ("moved", 2):
+                facts.moved.append((name, *map(int, numbers)))
+            elif (kind, len(numbers)) == ("value", 1):
+                facts.values[name].append(int(numbers[0]))
         return facts
 
 

@@ -32,12 +32,22 @@ struct setup {
     cl_context context;
 };
 
+#define MAX_CHOICES 64
+
+/* Takes the first device, or the one that TEST_OPENCL_DEVICE gives by its indices, as PLATFORM:DEVICE. */
 static inline struct setup set_up(void)
 {
-    struct setup setup;
+    const char *choice = getenv("TEST_OPENCL_DEVICE");
+    unsigned platform = 0, device = 0;
+    if (choice)
+        CHECK(sscanf(choice, "%u:%u", &platform, &device) != 2 || (platform | device) >= MAX_CHOICES);
+    cl_platform_id platforms[MAX_CHOICES] = {0};
+    cl_device_id devices[MAX_CHOICES] = {0};
+    CHECK(clGetPlatformIDs(platform + 1, platforms, NULL));
+    CHECK(clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, device + 1, devices, NULL));
+
+    struct setup setup = {platforms[platform], devices[device], NULL};
     cl_int status;
-    CHECK(clGetPlatformIDs(1, &setup.platform, NULL));
-    CHECK(clGetDeviceIDs(setup.platform, CL_DEVICE_TYPE_ALL, 1, &setup.device, NULL));
     setup.context = clCreateContext(NULL, 1, &setup.device, NULL, NULL, &status);
     CHECK(status);
     return setup;

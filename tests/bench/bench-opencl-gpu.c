@@ -1,0 +1,108 @@
+/* bench-opencl-gpu plain|events COUNT [WORKLOAD]: the wall time of commands on a device, as lines of
+ * "figure WORKLOAD NS". With `events` the program times each command itself, which is the least that any
+ * tracer can cost. The last line gives the time of all workloads together, as "whole". */
+#include "common.h"
+#include "iprof/clock.h"
+
+#define REPEATS 5
+#define COPY_BYTES 4096
+
+static cl_command_queue queue;
+static cl_kernel kernel;
+static cl_mem buffer;
+static cl_event *events; /* NULL when plain */
+
+static cl_event *event_for(long index)
+{
+    return events ? &events[index] : NULL;
+}
+
+static void read_events(long count)
+{
+    for (long i = 0; events && i < count; i++) {
+        cl_ulong time;
+        CHECK(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_START, sizeof time, &time, NULL));
+        CHECK(clGetEventProfilingInfo(events[i], CL_PROFILING_COMMAND_END, sizeof time, &time, NULL));
+        CHECK(clReleaseEvent(events[i]));
+    }
+}
+
+static void launches(long count)
+{
+    const size_t one = 1;
+    for (long i = 0; i < count; i++)
+        CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, event_for(i)));
+    CHECK(clFinish(queue));
+    read_events(count);
+}
+
+static void waits(long count)
+{
+    for (long i = 0; i < count; i++)
+        launches(1);
+}
+
+static void copies(long count)
+{
+    static char host[COPY_BYTES];
+    for (long i = 0; i < count; i++) {
+        if (i % 2)
+            CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof host, host, 0, NULL, event_for(0)));
+        else
+            CHECK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof host, host, 0, NULL, event_for(0)));
+        read_events(1);
+    }
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void measure(const char *name, void (*workload)(long count), long count)
+{
+    uint64_t times_ns[REPEATS];
+    for (int i = 0; i < REPEATS; i++) {
+        uint64_t start_ns = iprof_now_ns();
+        workload(count);
+        times_ns[i] = iprof_now_ns() - start_ns;
+    }
+    qsort(times_ns, REPEATS, sizeof *times_ns, compare_times);
+    printf("figure %s %f\n", name, (double)times_ns[REPEATS / 2] / (double)count);
+}
+
+static void measure_all(long count, const char *only)
+{
+    static const struct {
+        const char *name;
+        void (*run)(long count);
+        long share; /* it does COUNT / share commands */
+    } workloads[] = {{"launches", launches, 1}, {"waits", waits, 5}, {"copies", copies, 5}};
+
+    CHECK(count < 5);
+    struct setup setup = set_up();
+    queue = make_queue(setup, events ? CL_QUEUE_PROFILING_ENABLE : 0);
+    buffer = make_buffer(setup, COPY_BYTES);
+    kernel = make_kernel(build_program(setup, "kernel void touch(global int *out) { *out = 1; }"), "touch");
+    CHECK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+    launches(1);
+
+    uint64_t start_ns = iprof_now_ns();
+    for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++)
+        if (!*only || is(only, workloads[i].name))
+            measure(workloads[i].name, workloads[i].run, count / workloads[i].share);
+    printf("figure whole %llu\n", (unsigned long long)(iprof_now_ns() - start_ns));
+}
+
+static void measure_with_events(long count, const char *only)
+{
+    CHECK(!(events = calloc(count, sizeof *events)));
+    measure_all(count, only);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct mode modes[] = {{"plain", measure_all}, {"events", measure_with_events}, {0}};
+    return run_mode(modes, argc, argv);
+}

@@ -1,0 +1,75 @@
+"""The OpenCL test programs and clpeak on a real GPU, against what they count and time themselves."""
+import shutil
+import sqlite3
+
+import pytest
+
+from support import timeline
+from support.product import app, run
+
+pytestmark = pytest.mark.usefixtures("opencl_device")
+
+COMMANDS = app("opencl/cl-commands")
+
+
+def assert_complete(recording):
+    assert recording.report["complete"] and recording.report["detail_complete"], recording.report["warnings"]
+    assert recording.report["unfinished"] == []
+
+
+@pytest.mark.parametrize("order", ["in-order", "out-of-order"])
+def test_kernel_times_equal_the_programs_own(iprof, order):
+    recording = iprof.record(COMMANDS, "timed", 20, order)
+    assert_complete(recording)
+    trace = timeline.load(recording.timeline)
+    kernels = trace.find(name="spin")
+    assert sorted(kernel.duration_ns for kernel in kernels) == sorted(map(int, recording.process.stdout.split()))
+    assert len(trace.arrows) == 20
+    assert max(kernel.end_ns for kernel in kernels) <= trace.find(name="clWaitForEvents")[0].end_ns
+
+
+def test_kernels_from_four_threads_are_all_timed(iprof):
+    recording = iprof.record(COMMANDS, "threads", 5000, "_exit")
+    assert recording.row("device", name="nothing")["calls"] == recording.calls("clEnqueueNDRangeKernel") == 20_000
+    assert recording.report["complete"]
+
+
+def test_every_copy_fill_and_map_is_timed(iprof):
+    recording = iprof.record(COMMANDS, "transfers")
+    succeeded = {row["name"]: row["calls"] - row["errors"] for row in recording.report["api"]
+                 if row["name"].startswith("clEnqueue")}
+    assert {name: sum(row["calls"] for row in recording.rows("device", name=name)) for name in succeeded} == succeeded
+    assert recording.row("traffic", name="clEnqueueWriteBuffer")["bytes"] == 3000
+    assert_complete(recording)
+
+
+def test_program_cannot_tell_that_its_queues_are_timed(iprof):
+    assert iprof.record(COMMANDS, "observe").process.stdout == run([COMMANDS, "observe"]).stdout
+
+
+@pytest.mark.parametrize("how", ["exit", "release"])
+def test_commands_pending_at_the_end_are_collected(iprof, how):
+    recording = iprof.record(COMMANDS, "leave", 5, how)
+    assert recording.row("device", name="spin")["calls"] == 5
+    assert_complete(recording)
+
+
+def test_stacks_and_database_agree_with_the_program(iprof):
+    recording = iprof.record("--stacks", "--sqlite", "run.db", COMMANDS, "timed", 3, "in-order")
+    assert_complete(recording)
+    database = sqlite3.connect(iprof.cwd / "run.db")
+    assert database.execute("select count(*) from calls").fetchone()[0] == sum(
+        row["calls"] for row in recording.report["api"])
+    (site,) = (site for site in recording.report["callsites"] if site["device_ns"])
+    assert (site["calls"], site["device_ns"]) == (3, sum(map(int, recording.process.stdout.split())))
+
+
+def test_clpeak_runs_with_every_kernel_timed(iprof, opencl_device):
+    if not shutil.which("clpeak") or run(["clpeak", "--help"]).returncode == 127:
+        pytest.skip("needs clpeak, and the C++ library for it")
+    parts = ["--kernel-latency", *(["--global-bandwidth", "--compute-sp"] if opencl_device.is_gpu else [])]
+    recording = iprof.record("clpeak", "-p", opencl_device.platform, "-d", opencl_device.device, *parts)
+    assert "Kernel launch latency" in recording.process.stdout
+    timed = sum(row["calls"] for row in recording.rows("device", kind="kernel"))
+    assert timed == recording.calls("clEnqueueNDRangeKernel") > 1000
+    assert_complete(recording)
