@@ -74,8 +74,13 @@ guest_args = ['-fno-plt', '-fno-semantic-interposition']
 guest_includes = [contracts, include_directories('.')]
 
 # The stand-ins for dlsym and dlopen have to end in a jump, and a sanitizer's runtime calls them before it works.
-linker_lib = static_library('linker', 'core/link/bypass_warnings.c', 'core/link/dlfcn.c', 'core/link/linker.c',
-  'core/link/lookup.c', 'core/link/modules.c',
+linker_lib = static_library('linker',
+  'core/interpose/bypass_warnings.c',
+  'core/interpose/dlfcn.c',
+  'core/interpose/lookup.c',
+  'core/link/api.c',
+  'core/link/linker.c',
+  'core/link/modules.c',
   include_directories: guest_includes,
   c_args: guest_args + ['-O2', '-foptimize-sibling-calls', '-fno-sanitize=all', '-fno-stack-protector'],
   gnu_symbol_visibility: 'hidden',
@@ -84,6 +89,7 @@ linker_lib = static_library('linker', 'core/link/bypass_warnings.c', 'core/link/
 recorder_sources = files(
   'core/device/device.c',
   'core/device/memory.c',
+  'core/guest/descriptors.c',
   'core/guest/guest.c',
   'core/guest/map.c',
   'core/guest/pool.c',
@@ -98,6 +104,7 @@ recorder_sources = files(
   'core/record/emit.c',
   'core/record/intern.c',
   'core/record/process.c',
+  'core/record/second_copy.c',
   'core/record/selection.c',
   'core/record/thread.c',
   'core/record/totals.c',
@@ -105,7 +112,7 @@ recorder_sources = files(
   'core/stacks/unwinder.c',
 )
 
-core_lib = shared_library('iprof-core', catalog, recorder_sources, 'core/guest/descriptors.c',
+core_lib = shared_library('iprof-core', catalog, recorder_sources, 'core/interpose/close.c',
   include_directories: guest_includes,
   c_args: guest_args,
   link_whole: linker_lib,

@@ -1,3 +1,5 @@
+/* Hands out wrappers for the functions that the program finds through clGetExtensionFunctionAddress. */
+#include "core/record/second_copy.h"
 #include "generated-cl.h"
 
 void cl_lookup_after(struct call *call, struct cl_lookup *facts)

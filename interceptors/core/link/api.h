@@ -55,18 +55,10 @@ struct function *api_find_function(const struct api *api, const char *symbol) SH
  * library whose scope is tried after the global one, or NULL. Returns NULL if no loaded library has it. */
 void *function_bind(struct function *function, const void *caller) SHARED(function_bind);
 
-/* Where two copies of a runtime are loaded, as by two Python packages: the function that `caller` would reach
- * untraced. Only the first copy that was used has its functions bound, and so its hooks run. */
-void *function_for_caller(struct function *function, const void *caller);
-
 static inline void *function_real(struct function *function)
 {
     void *real = atomic_load_explicit(&function->real, memory_order_acquire);
     return likely(real) ? real : function_bind(function, NULL);
 }
-
-/* A look-up of `function` gave `found`. Returns what to hand to the program: the wrapper, unless that already
- * leads to another implementation. */
-void *function_intercept(struct function *function, void *found) SHARED(function_intercept);
 
 #endif

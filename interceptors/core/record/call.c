@@ -5,8 +5,9 @@
 #include "core/record/arena.h"
 #include "core/record/block.h"
 #include "core/record/emit.h"
+#include "core/record/second_copy.h"
 #include "core/record/selection.h"
-#include "core/stacks/stacks.h"
+#include "core/record/stack_source.h"
 #include "iprof/clock.h"
 
 /* Returns false for a call that must pass unseen. */

@@ -9,7 +9,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/link/bypass_warnings.h"
 #include "core/record/arena.h"
 #include "core/record/block.h"
 #include "core/record/definitions.h"
@@ -233,7 +232,6 @@ __attribute__((constructor)) static void process_starts(void)
 
 __attribute__((destructor)) static void process_ends(void)
 {
-    bypass_look_around();
     if (atomic_load(&state) != ATTACHED)
         return;
     if (this_thread)

@@ -1,7 +1,7 @@
 /* What the program's look-ups get: a wrapper where there is a runtime behind it, and nothing where there is
  * not. */
-#ifndef CORE_LINK_LOOKUP_H
-#define CORE_LINK_LOOKUP_H
+#ifndef CORE_INTERPOSE_LOOKUP_H
+#define CORE_INTERPOSE_LOOKUP_H
 
 #include <stdbool.h>
 

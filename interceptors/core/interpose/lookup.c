@@ -1,15 +1,17 @@
-#include "core/link/lookup.h"
+/* Answers the program's dlsym and dlvsym for the functions that we wrap. */
+#include "core/interpose/lookup.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "core/interpose/bypass_warnings.h"
 #include "core/link/api.h"
-#include "core/link/bypass_warnings.h"
 #include "core/link/caller.h"
 #include "core/link/linker.h"
 #include "core/record/emit.h"
+#include "core/record/second_copy.h"
 
 void lookup_note_open(const char *path, int flags)
 {
@@ -24,25 +26,6 @@ void lookup_note_close(void)
     bypass_look_around();
     linker_set_error(NULL);
     caller_forget();
-}
-
-/* Without bsearch and strcmp: a sanitizer's runtime looks those up through here, before they work. */
-struct function *api_find_function(const struct api *api, const char *symbol)
-{
-    for (size_t low = 0, high = api->function_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const unsigned char *wanted = (const unsigned char *)symbol;
-        const unsigned char *known = (const unsigned char *)api->functions[middle].symbol;
-        while (*wanted && *wanted == *known)
-            wanted++, known++;
-        if (*wanted == *known)
-            return &api->functions[middle];
-        if (*wanted < *known)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return NULL;
 }
 
 static struct function *wrapped_function(const char *name)

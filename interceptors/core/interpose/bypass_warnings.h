@@ -1,6 +1,6 @@
 /* Warns of the ways to load a runtime that take its calls past our wrappers. */
-#ifndef CORE_LINK_BYPASS_WARNINGS_H
-#define CORE_LINK_BYPASS_WARNINGS_H
+#ifndef CORE_INTERPOSE_BYPASS_WARNINGS_H
+#define CORE_INTERPOSE_BYPASS_WARNINGS_H
 
 /* The calling thread is about to open this library with RTLD_DEEPBIND. */
 void bypass_note_deep_binding(const char *path);

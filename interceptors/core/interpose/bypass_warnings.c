@@ -1,4 +1,5 @@
-#include "core/link/bypass_warnings.h"
+/* Looks for runtimes that were loaded with RTLD_DEEPBIND or dlmopen, whose calls miss our wrappers. */
+#include "core/interpose/bypass_warnings.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -104,4 +105,9 @@ void bypass_look_around(void)
     if (has_namespaces)
         warn_of_namespaces();
     linker_leave(guest);
+}
+
+__attribute__((destructor)) static void look_at_exit(void)
+{
+    bypass_look_around();
 }

@@ -3,8 +3,8 @@
  * instrumented. */
 #include <dlfcn.h>
 
+#include "core/interpose/lookup.h"
 #include "core/link/linker.h"
-#include "core/link/lookup.h"
 
 #if defined(__clang__) && __has_attribute(musttail)
 #define JUMP __attribute__((musttail)) return
