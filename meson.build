@@ -15,6 +15,15 @@ private_libdir = get_option('libdir') / 'iprof-c'
 threads_dep = dependency('threads')
 dl_dep = cc.find_library('dl')
 
+# Libraries in a private prefix, as Spack or a module gives them, are found at run time without variables. An RPATH,
+# unlike a RUNPATH, also serves the libraries that those need.
+foreach name : ['lttng-ust', 'lttng-ctl', 'babeltrace2']
+  dir = dependency(name).get_variable(pkgconfig: 'libdir', default_value: '/usr/lib')
+  if not dir.startswith('/usr/lib') and not dir.startswith('/lib')
+    add_project_link_arguments('-Wl,-rpath,' + dir, '-Wl,--disable-new-dtags', language: 'c')
+  endif
+endforeach
+
 subdir('interceptors')
 subdir('analysis')
 subdir('tools/iprof-c')

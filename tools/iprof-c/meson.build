@@ -51,6 +51,10 @@ executable('iprof-writer', 'lttng/writer_main.c', 'summary/event_list.c',
   dependencies: [dependency('glib-2.0'), dl_dep],
   install: true, install_dir: private_libdir)
 
+executable('iprof-self-test', 'doctor/self_test_main.c',
+  include_directories: launcher_includes,
+  install: true, install_dir: private_libdir)
+
 # It is loaded into LTTng's own programs, which have no sanitizer runtime.
 shared_module('iprof-daemon-shim', 'lttng/daemon_shim.c', 'lttng/fake_uid.c',
   c_args: ['-U_FILE_OFFSET_BITS', '-U_FORTIFY_SOURCE', '-fno-sanitize=all'],

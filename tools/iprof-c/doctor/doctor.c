@@ -1,3 +1,4 @@
+/* --doctor: checks the installation and the machine, one line for each finding, and says how to mend it. */
 #include "doctor/doctor.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 
 #include "cli/message.h"
 #include "doctor/runtimes.h"
+#include "doctor/self_test.h"
 #include "iprof/api.h"
 #include "lttng/locate.h"
 #include "os/files.h"
@@ -161,10 +163,24 @@ static enum verdict check_devices(void)
     return check_device(nodes->len ? nodes->pdata[0] : "/dev/dri/renderD128");
 }
 
+static enum verdict check_recording(void)
+{
+    uint32_t apis;
+    if (!backends_parse("roctx", &apis, NULL))
+        return finding(LIMITED, "self-test",
+                       "was not run: it uses markers, and this build has no roctx backend.");
+    g_autofree char *failure = self_test_run();
+    if (failure)
+        return finding(BROKEN, "self-test", "%s", failure);
+    return finding(FINE, "self-test", "recorded %d ranges, and the report and the timeline have them all",
+                   SELF_TEST_RANGES);
+}
+
 int doctor(const struct options *options, GError **error)
 {
     static enum verdict (*const checks[])(void) = {check_installation, check_lttng,    check_shared_memory,
-                                                   check_clock,        check_runtimes, check_devices};
+                                                   check_clock,        check_runtimes, check_devices,
+                                                   check_recording};
     (void)options, (void)error;
     signals_hold();
     bool broken = false;

@@ -1,4 +1,5 @@
 launcher_sources += files(
   'doctor.c',
   'runtimes.c',
+  'self_test.c',
 )
