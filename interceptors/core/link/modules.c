@@ -156,6 +156,18 @@ void module_each_function(const struct module *module,
     }
 }
 
+const ElfW(Sym) * module_symbol(const struct module *module, const char *name)
+{
+    const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
+    const char *names = dynamic_table(module, DT_STRTAB);
+    for (uint32_t i = symbols && names ? symbol_count(module) : 0; i-- > 0;) {
+        const char *rest = after_prefix(names + symbols[i].st_name, name);
+        if (rest && !*rest && symbols[i].st_shndx != SHN_UNDEF)
+            return &symbols[i];
+    }
+    return NULL;
+}
+
 struct wanted_function {
     const char *name;
     void *address;

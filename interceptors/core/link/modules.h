@@ -34,6 +34,9 @@ unsigned module_runtime(const struct module *module) SHARED(module_runtime);
 void module_each_function(const struct module *module,
                           bool (*visit)(const char *name, void *address, void *data), void *data);
 
+/* A function or variable that the module defines and exports, or NULL. It is at `bias` + `st_value`. */
+const ElfW(Sym) * module_symbol(const struct module *module, const char *name);
+
 /* What dlsym(RTLD_NEXT) would give to `caller`, without the lock that it takes. NULL if that is not a plain
  * function. */
 void *module_next_function(const void *caller, const char *name);
