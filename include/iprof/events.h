@@ -40,6 +40,7 @@ enum iprof_flags {
     IPROF_RECORD_PC_SAMPLES = 1 << 5,
     IPROF_RECORD_COUNTERS = 1 << 6,
     IPROF_RECORD_SAMPLES = 1 << 7,
+    IPROF_RECORD_CPU = 1 << 8,
 };
 
 /* What a warning says is missing. */
@@ -93,6 +94,14 @@ enum iprof_metric_role {
     IPROF_METRIC_MEMORY,  /* bytes; `peak` is what the device can move in a second */
 };
 
+enum iprof_cpu_method {
+    IPROF_CPU_PERF,    /* perf_event_open: native and Python stacks */
+    IPROF_CPU_POLLING, /* each thread's CPU time from /proc: Python stacks only */
+};
+
+/* In a `stack`, an address with this bit stands for a line of Python, which its `frame` names. */
+#define IPROF_PYTHON_ADDRESS ((uint64_t)1 << 63)
+
 enum iprof_event_traits {
     IPROF_DEFINITION = 1 << 0, /* the program emits it along with the detail, which needs it to be read */
     IPROF_INHERITED = 1 << 1,  /* a forked child defines it again, since it still uses the id */
@@ -120,9 +129,10 @@ enum iprof_event_traits {
 #define IPROF_FIELDS_unfinished(F) F(u32, thread) F(u64, call) F(u32, function) F(u32, caller) F(u32, depth) \
     F(u64, start_ns)
 /* The source position of an address of a stack. Inlined functions come first, by `level` from 0.
- * runtime: the frame belongs to the tracer or to a GPU runtime. Texts are empty where unknown. */
+ * runtime: the frame belongs to the tracer or to a GPU runtime. packaged: its source or module is in a prefix of
+ * conda, Spack or EasyBuild. Texts are empty where unknown. Those of Python are definitions, by the program. */
 #define IPROF_FIELDS_frame(F) F(hex, address) F(u32, level) F(text, function) F(text, file) F(u32, line) \
-    F(text, module) F(hex, offset) F(u32, runtime)
+    F(text, module) F(hex, offset) F(u32, runtime) F(u32, packaged)
 /* A value of a counter track of a pid, or else of the device with that `identity`. */
 #define IPROF_FIELDS_sample(F) F(u32, pid) F(text, device) F(text, name) F(u64, time_ns) F(real, value)
 
@@ -210,6 +220,21 @@ enum iprof_event_traits {
 #define IPROF_FIELDS_counts(F) F(u32, pass) F(hex, key) F(u64, dispatch) F(u64, time_ns) F(u32, xccs) \
     F(words, values)
 
+/* CPU time, with --cpu. These are events of the part, as are the stacks, modules and frames that they refer to. */
+
+/* Summary. method: enum iprof_cpu_method. lost: samples that the kernel had no room for. late: samples without
+ * their Python frames, because those could not be read in time. */
+#define IPROF_FIELDS_cpu_sampler(F) F(u32, method) F(u32, rate_hz) F(u64, lost) F(u64, late)
+/* Summary. sampled_ns: what its samples add up to. user_ns and system_ns: as the kernel last counted them. */
+#define IPROF_FIELDS_cpu_thread(F) F(u32, pid) F(u32, tid) F(text, name) F(u64, sampled_ns) F(u64, user_ns) \
+    F(u64, system_ns)
+/* Summary: the time for which threads ran with this stack, and for which they were blocked with it. */
+#define IPROF_FIELDS_cpu_total(F) F(u32, stack) F(u64, samples) F(u64, time_ns) F(u64, waiting_ns)
+/* Detail: `count` samples in a row with one stack, evenly spaced from start_ns on. Together they stand for time_ns.
+ * waiting: the thread was blocked. */
+#define IPROF_FIELDS_cpu_samples(F) F(u32, pid) F(u32, tid) F(u32, stack) F(u32, waiting) F(u32, count) \
+    F(u64, start_ns) F(u64, end_ns) F(u64, time_ns)
+
 /* Every event, with its enum iprof_event_traits. The order gives enum iprof_event, which IPROF_TOTAL_EVENTS
  * records: only append. */
 #define IPROF_EVENTS(E) \
@@ -220,7 +245,7 @@ enum iprof_event_traits {
     E(thread_end, 0) \
     E(total, 0) \
     E(unfinished, 0) \
-    E(frame, 0) \
+    E(frame, IPROF_DEFINITION | IPROF_INHERITED) \
     E(sample, 0) \
     E(property, IPROF_DEFINITION | IPROF_INHERITED) \
     E(warning, IPROF_DEFINITION) \
@@ -251,6 +276,10 @@ enum iprof_event_traits {
     E(kernel_counts, 0) \
     E(counts, 0) \
     E(reach, 0) \
+    E(cpu_sampler, 0) \
+    E(cpu_thread, 0) \
+    E(cpu_total, 0) \
+    E(cpu_samples, 0) \
     /* end */
 
 /* clang-format on */
