@@ -6,3 +6,4 @@ api = {
                    '../../core/markers/range.c', '../../core/markers/thread_ranges.c'),
 }
 install_headers(meson.project_source_root() / 'include/iprof/markers.h', subdir: 'iprof')
+install_data('iprof_markers.py', install_dir: get_option('datadir') / 'iprof-c/python')

@@ -1,4 +1,6 @@
-/* libunwind tells whether an address can be read by writing from it into a pipe. That pipe would take the
+/* Unwinds the calling thread's native stack with libunwind.
+ *
+ * libunwind tells whether an address can be read by writing from it into a pipe. That pipe would take the
  * program's next two descriptor numbers, and once the program had closed it, libunwind would read from, write
  * to and close whatever files took them. So it gets no pipe, and reads memory through us. */
 #include "core/stacks/unwinder.h"
@@ -7,6 +9,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "core/link/linker.h"
@@ -32,13 +35,16 @@ typedef int memory_accessor(unw_addr_space_t space, unw_word_t address, unw_word
                             void *data);
 
 static __typeof__(&unw_backtrace) _Atomic take_backtrace;
+static __typeof__(&unw_init_local) _Atomic start_cursor;
+static __typeof__(&unw_step) _Atomic step_cursor;
+static __typeof__(&unw_get_reg) _Atomic get_register;
 static memory_accessor *_Atomic own_accessor; /* libunwind's */
 
 static THREAD_LOCAL bool is_starting;
-static THREAD_LOCAL uintptr_t unwinding_frame; /* of unwinder_backtrace(), while it runs */
-static THREAD_LOCAL uintptr_t readable_page;   /* found so during this backtrace */
+static THREAD_LOCAL uintptr_t unwinding_frame; /* of the function that is unwinding, or 0 */
+static THREAD_LOCAL uintptr_t readable_page;   /* the last one checked during this unwinding */
 
-/* The kernel reads the new mask before it finds fault with `how`, and so changes nothing. */
+/* Probes with sigprocmask(): the kernel reads the new mask before it rejects `how`, so nothing changes. */
 static bool is_readable(uintptr_t address)
 {
     uintptr_t page = address - address % SMALLEST_PAGE;
@@ -54,7 +60,7 @@ static bool is_readable(uintptr_t address)
     return true;
 }
 
-/* A program that uses libunwind itself shares it with us, and gets what it always got. */
+/* A program that uses libunwind itself shares this accessor, so its own calls go to the original. */
 __attribute__((no_sanitize("address", "thread"))) static int
 access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write, void *data)
 {
@@ -79,7 +85,10 @@ static bool start(void)
     unw_addr_space_t *space = FIND(library, unw_local_addr_space);
     __typeof__(&unw_get_accessors) get_accessors = FIND(library, unw_get_accessors);
     __typeof__(&unw_backtrace) found = FIND(library, unw_backtrace);
-    if (!space || !get_accessors || !found)
+    start_cursor = FIND(library, unw_init_local);
+    step_cursor = FIND(library, unw_step);
+    get_register = FIND(library, unw_get_reg);
+    if (!space || !get_accessors || !found || !start_cursor || !step_cursor || !get_register)
         return false;
 
     is_starting = true;
@@ -110,6 +119,67 @@ int unwinder_backtrace(void **addresses, int capacity)
     unwinding_frame = (uintptr_t)__builtin_frame_address(0);
     readable_page = 0;
     int count = take_backtrace(addresses, capacity);
+    unwinding_frame = 0;
+    return count;
+}
+
+/* If the cursor is in one of Python's trampolines, which have no unwind tables, moves it to the caller. */
+static bool leave_trampoline(unw_cursor_t *cursor, ucontext_t *context, struct iprof_native_frame frame)
+{
+#ifdef __x86_64__
+    static const int kept[][2] = {{UNW_X86_64_RBX, REG_RBX}, {UNW_X86_64_RBP, REG_RBP},
+                                  {UNW_X86_64_R12, REG_R12}, {UNW_X86_64_R13, REG_R13},
+                                  {UNW_X86_64_R14, REG_R14}, {UNW_X86_64_R15, REG_R15}};
+    struct module module;
+    unw_word_t code, saved[2], values[sizeof kept / sizeof *kept];
+    if (access_memory(NULL, frame.address - 2, &code, 0, NULL) || !iprof_is_python_trampoline(code) ||
+        module_at((void *)frame.address, &module) ||
+        access_memory(NULL, frame.stack_pointer, &saved[0], 0, NULL) ||
+        access_memory(NULL, frame.stack_pointer + 8, &saved[1], 0, NULL))
+        return false;
+    /* unw_set_reg() would write to the program's stack, so start afresh from a changed context. */
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        if (get_register(cursor, kept[i][0], &values[i]) != 0)
+            return false;
+    greg_t *registers = context->uc_mcontext.gregs;
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
+        registers[kept[i][1]] = (greg_t)values[i];
+    if (iprof_trampoline_saves_rbp(code))
+        registers[REG_RBP] = (greg_t)saved[0];
+    registers[REG_RIP] = (greg_t)saved[1];
+    registers[REG_RSP] = (greg_t)(frame.stack_pointer + 16);
+    return start_cursor(cursor, context) == 0;
+#else
+    /* On Arm they keep a frame pointer, which libunwind follows. */
+    (void)cursor, (void)context, (void)frame;
+    return false;
+#endif
+}
+
+unsigned unwinder_step_through(struct iprof_native_frame *frames, unsigned capacity, uint64_t *trampoline)
+{
+    ucontext_t context;
+    unw_cursor_t cursor;
+    *trampoline = 0;
+    if (!take_backtrace || unwinding_frame || getcontext(&context) != 0)
+        return 0;
+    unwinding_frame = (uintptr_t)__builtin_frame_address(0);
+    readable_page = 0;
+    unsigned count = 0;
+    bool more = start_cursor(&cursor, (unw_context_t *)&context) == 0;
+    for (unsigned step = 0; more && count < capacity && step < 2 * capacity; step++) {
+        unw_word_t address, stack_pointer;
+        if (get_register(&cursor, UNW_REG_IP, &address) ||
+            get_register(&cursor, UNW_REG_SP, &stack_pointer) || !address)
+            break;
+        struct iprof_native_frame frame = {address, stack_pointer};
+        if (leave_trampoline(&cursor, &context, frame)) {
+            *trampoline = *trampoline ? *trampoline : address;
+            continue;
+        }
+        frames[count++] = frame;
+        more = step_cursor(&cursor) > 0;
+    }
     unwinding_frame = 0;
     return count;
 }
@@ -147,6 +217,13 @@ int unwinder_backtrace(void **addresses, int capacity)
     static _Atomic bool warned;
     if (!atomic_exchange(&warned, true))
         define_warning(IPROF_LOSS_NONE, "no call stacks: iprof-c was built without libunwind's header");
+    return 0;
+}
+
+unsigned unwinder_step_through(struct iprof_native_frame *frames, unsigned capacity, uint64_t *trampoline)
+{
+    (void)frames, (void)capacity;
+    *trampoline = 0;
     return 0;
 }
 
