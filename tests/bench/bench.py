@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from growth import measure_growth
 from hosts import measure_large_job
 from rig import BENCH, TABLE_HEAD, Rig, measure, row, size_of
 from support.product import BUILD, IPROF
@@ -146,12 +147,16 @@ def outputs(rig):
     row("Rows written by --sqlite", rows / export.wall_s, "/s", MILLION, at_least=True)
 
 
+def growth(rig):
+    measure_growth(rig, row)
+
+
 def hosts(rig):
     measure_large_job(rig, row)
 
 
 def main():
-    groups = {group.__name__: group for group in (calls, kernels, whole_runs, analysis, outputs, hosts)}
+    groups = {group.__name__: group for group in (calls, kernels, whole_runs, analysis, outputs, growth, hosts)}
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--peer", type=Path, help="cliloader, of the OpenCL Intercept Layer")
     parser.add_argument("--rounds", type=int, default=5, help="of whole runs; a call gets three times as many")

@@ -7,6 +7,8 @@ opencl_headers = opencl_dep.partial_dependency(compile_args: true)
 executable('bench-opencl', 'bench-opencl.c', include_directories: bench_includes,
            dependencies: [opencl_dep, threads_dep])
 executable('bench-opencl-gpu', 'bench-opencl-gpu.c', include_directories: bench_includes, dependencies: opencl_dep)
+executable('bench-growth', 'bench-growth.c', include_directories: bench_includes,
+           dependencies: [opencl_dep, threads_dep])
 shared_module('floor', 'yardstick.c', include_directories: bench_includes, dependencies: [opencl_headers, dl_dep])
 shared_module('pair', 'yardstick.c', include_directories: bench_includes, c_args: '-DPLAIN_PAIR',
               dependencies: [opencl_headers, lttng_ust_dep, dl_dep])
