@@ -1,9 +1,34 @@
+/* Describes the fields of a function's two events to LTTng. */
 #include "lttng/arguments/fields.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "core/record/definitions.h"
+#include "core/record/process.h"
+
+#define DEFAULT_MAX_TEXT 256
+/* An event must fit one of LTTng's sub-buffers, with several strings that escapes make longer. */
+#define TEXTS_PER_SUBBUFFER 16
+
+size_t arg_max_text(void)
+{
+    static _Atomic size_t known;
+    size_t bytes = atomic_load_explicit(&known, memory_order_relaxed);
+    if (likely(bytes))
+        return bytes;
+    const char *setting = process_setting("max-string-size", NULL);
+    size_t room = this_process.control->max_event_bytes / TEXTS_PER_SUBBUFFER;
+    room = room < UINT16_MAX ? room : UINT16_MAX;
+    bytes = setting ? (size_t)atoll(setting) : DEFAULT_MAX_TEXT;
+    if (bytes > room) {
+        define_warning(IPROF_LOSS_NONE, "--max-string-size: LTTng's buffers here allow %zu bytes", room);
+        bytes = room;
+    }
+    return known = bytes;
+}
 
 typedef const struct lttng_ust_type_common *type;
 
@@ -151,13 +176,13 @@ static void add_argument(struct builder *builder, const struct arg *arg)
     if (arg->shape == ARG_VALUE || arg->shape == ARG_POINTEE) {
         add_scalars(builder, arg);
     } else if (arg->shape == ARG_TEXT) {
-        add(builder, "", &string.parent, ARG_MAX_TEXT + 1);
+        add(builder, "", &string.parent, arg_max_text() + 1);
     } else {
         add_number(builder, "length", ARG_UNSIGNED, sizeof(uint16_t));
         if (arg->shape == ARG_ARRAY)
             add_array(builder, arg);
         else
-            add(builder, "", &string.parent, ARG_MAX_SPELT + 1);
+            add(builder, "", &string.parent, arg_max_spelt_text() + 1);
     }
 }
 

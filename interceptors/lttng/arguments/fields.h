@@ -13,6 +13,16 @@ struct fields {
     size_t max_bytes; /* of a payload */
 };
 
+/* The bytes kept of a string or an untyped value: --max-string-size. */
+size_t arg_max_text(void);
+
+/* The bytes that such a value, or a list of strings, may take when it is spelt out. */
+static inline size_t arg_max_spelt_text(void)
+{
+    size_t escaped = 4 * arg_max_text();
+    return escaped > ARG_MAX_SPELT ? escaped : ARG_MAX_SPELT;
+}
+
 struct fields fields_make(const struct arg_event *event);
 void fields_free(struct fields fields);
 

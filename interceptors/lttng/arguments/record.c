@@ -1,9 +1,14 @@
 /* Packs a call's arguments into the fields that fields.c describes, and emits them. */
+#include <stdlib.h>
+
 #include "core/guest/safe_read.h"
+#include "core/record/definitions.h"
+#include "lttng/arguments/fields.h"
 #include "lttng/arguments/probe.h"
 #include "lttng/arguments/spell.h"
 
 #define NO_LENGTH UINT64_MAX
+#define MAX_STACK_BYTES 8192 /* only --max-string-size makes a payload larger */
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 
 /* A pointer argument. */
@@ -12,6 +17,7 @@ struct source {
     const char *given;   /* the struct given_FUNCTION */
     const char *address; /* NULL if nothing is to be read */
     uint64_t length;
+    char *scratch; /* room for arg_max_text() + 1 bytes */
 };
 
 static inline char *put(char *out, const void *value, unsigned bytes)
@@ -37,9 +43,9 @@ static inline uint64_t load_scalar(const struct arg_scalar *scalar, const char *
     return load_integer(value + scalar->place.offset, scalar->place.bytes, is_signed);
 }
 
-static struct spelling begin_spelling(char *out)
+static struct spelling begin_spelling(char *out, size_t max_bytes)
 {
-    return (struct spelling){out, out + ARG_MAX_SPELT - strlen("...")};
+    return (struct spelling){out, out + max_bytes - strlen("...")};
 }
 
 static char *end_spelling(struct spelling *spelling)
@@ -52,7 +58,8 @@ static char *end_spelling(struct spelling *spelling)
 
 NEVER_INLINE char *put_flags(char *out, const struct arg_scalar *scalar, const char *value)
 {
-    struct spelling spelling = begin_spelling(put(out, value + scalar->place.offset, scalar->place.bytes));
+    struct spelling spelling =
+        begin_spelling(put(out, value + scalar->place.offset, scalar->place.bytes), ARG_MAX_SPELT);
     spell_named(&spelling, load_scalar(scalar, value), scalar->names);
     return end_spelling(&spelling);
 }
@@ -102,12 +109,12 @@ static char *put_pointee(char *out, const struct source *source)
     return put_scalars(out + 1, source->arg, copy);
 }
 
-/* `copy` has room for ARG_MAX_TEXT + 1 bytes, and gets no NUL. */
+/* `copy` has room for arg_max_text() + 1 bytes, and gets no NUL. */
 static enum arg_read read_text(char *copy, const char *address, uint64_t length, size_t *letters)
 {
-    size_t bytes = address ? safe_read_text(copy, address, LEAST(length, ARG_MAX_TEXT + 1)) : 0;
+    size_t bytes = address ? safe_read_text(copy, address, LEAST(length, arg_max_text() + 1)) : 0;
     bool has_ended = bytes && !copy[bytes - 1];
-    *letters = LEAST(bytes - has_ended, ARG_MAX_TEXT);
+    *letters = LEAST(bytes - has_ended, arg_max_text());
     if (!bytes)
         return ARG_READ_NOTHING;
     return has_ended || *letters == length ? ARG_READ_ALL : ARG_READ_PART;
@@ -154,7 +161,7 @@ static bool spell_text_item(struct spelling *out, const struct source *source, c
     const struct arg_place *place = &source->arg->text_lengths;
     const char *lengths = place->bytes ? pointer_at(source->given, *place) : NULL;
     size_t length = 0, letters = 0;
-    char copy[ARG_MAX_TEXT + 1];
+    char *copy = source->scratch;
     enum arg_read read = ARG_READ_NOTHING;
     if (!lengths || safe_read(&length, lengths + index * sizeof length, sizeof length))
         read = read_text(copy, address, length ? length : NO_LENGTH, &letters);
@@ -216,8 +223,8 @@ static enum arg_read spell_properties(struct spelling *out, const struct source 
 
 static enum arg_read spell_value(struct spelling *out, const struct source *source, size_t *count)
 {
-    char copy[ARG_MAX_TEXT];
-    *count = LEAST(source->length, sizeof copy);
+    char *copy = source->scratch;
+    *count = LEAST(source->length, arg_max_text());
     if (source->address && *count && safe_read(copy, source->address, *count))
         return spell_untyped(out, copy, *count, source->length) ? ARG_READ_ALL : ARG_READ_PART;
     *count = 0;
@@ -227,7 +234,7 @@ static enum arg_read spell_value(struct spelling *out, const struct source *sour
 static char *put_spelt(char *out, const struct source *source)
 {
     enum arg_shape shape = source->arg->shape;
-    struct spelling spelling = begin_spelling(out + HEAD_BYTES);
+    struct spelling spelling = begin_spelling(out + HEAD_BYTES, arg_max_spelt_text());
     size_t count;
     enum arg_read read = shape == ARG_PROPERTIES ? spell_properties(&spelling, source, &count)
                          : shape == ARG_NAMED || shape == ARG_TEXTS ? spell_items(&spelling, source, &count)
@@ -236,14 +243,16 @@ static char *put_spelt(char *out, const struct source *source)
     return end_spelling(&spelling);
 }
 
-NEVER_INLINE char *put_argument(char *out, const struct arg *arg, const char *given, bool failed)
+NEVER_INLINE char *put_argument(char *out, const struct arg *arg, const char *given, bool failed,
+                                char *scratch)
 {
     if (arg->shape == ARG_VALUE)
         return put_scalars(out, arg, given + arg->place.offset);
     if (arg->shape == ARG_OPAQUE)
-        return put_spelt(out, &(struct source){arg, given, given + arg->place.offset, arg->place.bytes});
+        return put_spelt(out,
+                         &(struct source){arg, given, given + arg->place.offset, arg->place.bytes, scratch});
 
-    struct source source = {arg, given, pointer_at(given, arg->place)};
+    struct source source = {arg, given, pointer_at(given, arg->place), .scratch = scratch};
     if (!arg->is_output)
         out = put(out, &source.address, sizeof source.address);
     if (failed && arg->needs_success)
@@ -270,7 +279,13 @@ void iprof_record_arguments(const struct call *call, const struct given *given, 
     if (unlikely(!probe) && !(probe = probe_make(function)))
         return;
 
-    char payload[probe->events[moment].max_bytes];
+    size_t max_bytes = probe->events[moment].max_bytes, room = max_bytes + probe->scratch_bytes;
+    char on_stack[likely(room <= MAX_STACK_BYTES) ? room : 1];
+    char *payload = likely(room <= MAX_STACK_BYTES) ? on_stack : malloc(room);
+    if (unlikely(!payload)) {
+        define_warning(IPROF_LOSS_DETAIL, "there was no memory for the arguments of some calls");
+        return;
+    }
     char *out = put(payload, &given->process, sizeof given->process);
     out = put(out, &call->thread, sizeof call->thread);
     out = put(out, &call->number, sizeof call->number);
@@ -279,7 +294,9 @@ void iprof_record_arguments(const struct call *call, const struct given *given, 
         if (likely(arg->shape == ARG_VALUE && arg->scalar_count == 1))
             out = put_scalar(out, arg->scalars, (const char *)given + arg->place.offset);
         else
-            out = put_argument(out, arg, (const char *)given, call->failed);
+            out = put_argument(out, arg, (const char *)given, call->failed, payload + max_bytes);
     }
     probe_emit(probe, moment, payload, out - payload, credit_bytes);
+    if (unlikely(payload != on_stack))
+        free(payload);
 }

@@ -7,7 +7,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ARG_MAX_TEXT 256   /* bytes of a string, or of an untyped value */
 #define ARG_MAX_ITEMS 16   /* of an array or a list */
 #define ARG_MAX_SPELT 1024 /* bytes of flags or a list that are spelt out */
 

@@ -122,6 +122,15 @@ def test_strings_keep_to_their_lengths_and_are_cut_at_256_bytes(cl):
     assert cl.values("clCreateKernel", "kernel_name")[1:3] == [f'"{"k" * 256}"...', f'"{"k" * 256}"']
 
 
+@pytest.mark.parametrize("size, shown", [(5, '"kkkkk"...'), (999, f'"{"k" * 999}"'), (10 ** 9, f'"{"k" * 999}"')],
+                         ids=["less", "exact", "too much"])
+def test_max_string_size_moves_the_cut(iprof, cl, size, shown):
+    traced = Traced(iprof, iprof.record("-t", "--max-string-size", size, *cl.recording.report["command"]))
+    assert traced.values("clCreateKernel", "kernel_name")[1] == shown
+    assert (SOURCE in traced.call("clCreateProgramWithSource")["strings"]) == (size > 5)
+    assert any("--max-string-size" in text for text in traced.recording.report["warnings"]) == (size > 999)
+
+
 def test_hostile_strings_stay_text(cl):
     listing = cl.listing()
     assert r'kernel_name="\x1b[2J\n\"\\\xff café"' in listing

@@ -36,6 +36,8 @@ const struct option_info option_table[] = {
      "full adds HSA's signal and queue-index atomics.",
      .choices = "default full minimal"},
     {"args", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "record every argument and result"},
+    {"max-string-size", 0, GROUP_RECORDING, TYPE_INTEGER, "N", "bytes that --args keeps of a string",
+     "Build options and sources are often longer than the default.", "256", .minimum = 1},
     {"stacks", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "record call stacks of launches, copies, allocations, waits"},
     {"sample", 's', GROUP_RECORDING, TYPE_SWITCH, NULL, "sample CPU time, memory, and GPU load and power",
      "The samples, 20 a second, are counter tracks of the timeline."},

@@ -29,7 +29,7 @@ static const struct {
 };
 
 /* Passed on in `settings`, under their long names. */
-static const char *const setting_options[] = {"include", "exclude"};
+static const char *const setting_options[] = {"include", "exclude", "max-string-size"};
 
 static uint32_t flags_of(const struct options *options, const struct job *job)
 {
