@@ -46,7 +46,7 @@ def _packets(data):
 class _Reader:
     def __init__(self):
         self.timeline = Timeline([], [], defaultdict(list), {}, {})
-        self.owners = {}  # uuid: a pid, a (pid, tid), or a counter's (group name, name)
+        self.owners = {}  # uuid: a pid, a (pid, tid), a counter's (group name, name), or None for the origin
         self.interned = None
         self.events = []
 
@@ -55,12 +55,15 @@ class _Reader:
             process = _fields(track[3][0])
             owner = process[1][0]
             self.timeline.groups[owner] = process[6][0].decode()
+            self.timeline.order[owner] = process[3][0]
         elif track[4]:
             thread = _fields(track[4][0])
             owner = thread[1][0], thread[2][0]
             self.timeline.tracks[owner] = thread[5][0].decode()
+            self.timeline.order[owner] = thread[3][0]
+        elif not track[8]:
+            owner = None
         else:
-            assert track[8]
             owner = self.timeline.groups[self.owners[track[5][0]]], track[2][0].decode().rsplit(" ", 1)[0]
         assert self.owners.setdefault(track[1][0], owner) == owner
 
@@ -79,6 +82,10 @@ class _Reader:
             assert flags & 2
             event = _fields(packet[11][0])
             owner = self.owners[event[11][0]]
+            if owner is None:
+                assert (event[9], packet[8]) == ([INSTANT], [0])
+                self.timeline.marks_origin = True
+                return
             begun = self.slice(event, owner, packet[8][0]) if event[9][0] in (BEGIN, INSTANT) else None
             self.events.append((packet[8][0], event, owner, begun))
 

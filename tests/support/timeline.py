@@ -51,6 +51,8 @@ class Timeline:
     counters: dict  # (group name, counter name): [(time_ns, value)]
     groups: dict  # pid: name
     tracks: dict  # (pid, tid): name
+    marks_origin: bool = False  # it has an event at time 0, which Perfetto counts as a slice
+    order: dict = field(default_factory=dict)  # pid or (pid, tid): sort index
 
     def find(self, **where):
         """The slices with these attributes, in order of start."""
@@ -150,7 +152,8 @@ def _ask_perfetto(command, path, timeline):
 
     ask()
     counts = ask("select (select count(*) from slice) as slices, (select count(*) from flow) as arrows")
-    assert [int(word) for word in counts.split()[-2:]] == [len(timeline.slices), len(timeline.arrows)]
+    assert [int(word) for word in counts.split()[-2:]] == [len(timeline.slices) + timeline.marks_origin,
+                                                           len(timeline.arrows)]
 
 
 def load(path, perfetto=True):
@@ -173,11 +176,16 @@ def load(path, perfetto=True):
             (value,) = event["args"].values()
             assert type(value) in (int, Decimal), event
             counters[groups[_id(event, "pid")], event["name"]].append((_nanoseconds(event, "ts"), value))
+        elif event["ph"] == "i":
+            assert (event["s"], event["ts"]) == ("g", 0), event
         else:
             assert event["ph"] == "M", event
     assert slices, "Perfetto shows nothing for a file without slices"
     _nest(slices)
-    timeline = Timeline(slices, _join_arrows(bound), dict(counters), groups, tracks)
+    order = {(event["pid"], event["tid"]) if "tid" in event else event["pid"]: event["args"]["sort_index"]
+             for event in events if event["ph"] == "M" and event["name"].endswith("_sort_index")}
+    timeline = Timeline(slices, _join_arrows(bound), dict(counters), groups, tracks,
+                        any(event["ph"] == "i" for event in events), order)
     if perfetto and os.environ.get("IPROF_PERFETTO_QUERY"):
         _ask_perfetto(os.environ["IPROF_PERFETTO_QUERY"], path, timeline)
     return timeline

@@ -6,6 +6,8 @@
 #include "model/run.h"
 #include "write/file.h"
 
+#define TIMELINE_ORIGIN_NAME "Start of the run"
+
 /* Each of these three is declared once, before its first use, and stays valid until the end. No name is
  * empty. */
 
@@ -19,7 +21,7 @@ struct timeline_group {
 
 /* One lane of a thread, stream or queue: its slices nest or are disjoint. */
 struct timeline_track {
-    uint32_t id;    /* unique in the file: the tid where that is free, else made up; below 2^31 */
+    uint32_t id;    /* unique in its group: the tid or queue number where that is free; below 2^31 */
     uint32_t index; /* dense, from 0 */
     uint32_t order;
     uint32_t lane; /* from 0; the lanes of a track have one name */
@@ -67,6 +69,8 @@ struct timeline_format {
     void (*slice)(void *self, const struct timeline_slice *slice);
     /* Finite, and in order of time for each counter. */
     void (*value)(void *self, const struct timeline_counter *counter, uint64_t time_ns, double value);
+    /* Marks time 0, on a track of its own. Perfetto's ruler begins at the first event, the report's at 0. */
+    void (*origin)(void *self);
     /* Ends the file and frees `self`. */
     void (*close)(void *self);
     bool is_compressed; /* so a name that is repeated takes next to no room */

@@ -99,6 +99,11 @@ static void add_value(void *self, const struct timeline_counter *counter, uint64
     timeline_json_format.value(json_of(self), counter, time_ns, value);
 }
 
+static void add_origin(void *self)
+{
+    timeline_json_format.origin(json_of(self));
+}
+
 static void close_gzip(void *self)
 {
     struct gzip *gzip = self;
@@ -124,6 +129,7 @@ const struct timeline_format timeline_gzip_format = {
     .counter = add_counter,
     .slice = add_slice,
     .value = add_value,
+    .origin = add_origin,
     .close = close_gzip,
     .is_compressed = true,
 };

@@ -172,6 +172,13 @@ static void write_value(void *self, const struct timeline_counter *counter, uint
     file_drain(writer->file);
 }
 
+static void write_origin(void *self)
+{
+    APPEND(begin_event(self),
+           "{\"name\":\"" TIMELINE_ORIGIN_NAME
+           "\",\"cat\":\"iprof-c\",\"ph\":\"i\",\"s\":\"g\",\"pid\":0,\"tid\":0,\"ts\":0}");
+}
+
 static void close_json(void *self)
 {
     struct writer *writer = self;
@@ -182,5 +189,14 @@ static void close_json(void *self)
     g_free(writer);
 }
 
-const struct timeline_format timeline_json_format = {".json",       open_json,   write_group, write_track,
-                                                     write_counter, write_slice, write_value, close_json};
+const struct timeline_format timeline_json_format = {
+    .suffix = ".json",
+    .open = open_json,
+    .group = write_group,
+    .track = write_track,
+    .counter = write_counter,
+    .slice = write_slice,
+    .value = write_value,
+    .origin = write_origin,
+    .close = close_json,
+};

@@ -16,8 +16,8 @@ enum { TRACE_PACKET = 1 };
 enum { PACKET_TIMESTAMP = 8, PACKET_SEQUENCE = 10, PACKET_EVENT = 11, PACKET_INTERNED = 12, PACKET_FLAGS = 13,
        PACKET_COMPRESSED = 50, PACKET_TRACK = 60 };
 enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_PROCESS = 3, TRACK_THREAD = 4, TRACK_PARENT = 5, TRACK_COUNTER = 8 };
-enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
-enum { THREAD_PID = 1, THREAD_TID = 2, THREAD_NAME = 5 };
+enum { PROCESS_PID = 1, PROCESS_LEGACY_SORT_INDEX = 3, PROCESS_NAME = 6 };
+enum { THREAD_PID = 1, THREAD_TID = 2, THREAD_LEGACY_SORT_INDEX = 3, THREAD_NAME = 5 };
 enum { COUNTER_UNIT = 3 };
 enum { EVENT_CATEGORY_IID = 3, EVENT_ANNOTATION = 4, EVENT_TYPE = 9, EVENT_NAME_IID = 10, EVENT_TRACK = 11,
        EVENT_NAME = 23, EVENT_REAL_VALUE = 44, EVENT_FLOW = 47, EVENT_FLOW_END = 48 };
@@ -32,7 +32,8 @@ enum { UNIT_BYTES = 3 };
 /* clang-format on */
 
 enum owner {
-    OF_GROUP = 1,
+    OF_ORIGIN,
+    OF_GROUP,
     OF_TRACK,
     OF_COUNTER
 };
@@ -127,6 +128,7 @@ static void add_group(void *self, const struct timeline_group *group)
     struct open_packet open = begin_track(out, uuid(OF_GROUP, group->id));
     size_t process = wire_begin(out->batch, TRACK_PROCESS);
     wire_number(out->batch, PROCESS_PID, group->id);
+    wire_number(out->batch, PROCESS_LEGACY_SORT_INDEX, group->order);
     wire_text(out->batch, PROCESS_NAME, group->name);
     wire_end(out->batch, process);
     end_packet(out, open);
@@ -141,6 +143,7 @@ static void add_track(void *self, const struct timeline_track *track)
     size_t thread = wire_begin(out->batch, TRACK_THREAD);
     wire_number(out->batch, THREAD_PID, track->group->id);
     wire_number(out->batch, THREAD_TID, track->id);
+    wire_number(out->batch, THREAD_LEGACY_SORT_INDEX, track->order);
     wire_text(out->batch, THREAD_NAME, track->name);
     wire_end(out->batch, thread);
     end_packet(out, open);
@@ -166,6 +169,17 @@ static void add_value(void *self, const struct timeline_counter *counter, uint64
     struct protobuf *out = self;
     struct open_packet open = begin_event(out, TYPE_COUNTER, uuid(OF_COUNTER, counter->index), time_ns);
     wire_double(out->batch, EVENT_REAL_VALUE, value);
+    end_packet(out, open);
+}
+
+static void add_origin(void *self)
+{
+    struct protobuf *out = self;
+    struct open_packet open = begin_track(out, uuid(OF_ORIGIN, 1));
+    wire_text(out->batch, TRACK_NAME, TIMELINE_ORIGIN_NAME);
+    end_packet(out, open);
+    open = begin_event(out, TYPE_INSTANT, uuid(OF_ORIGIN, 1), 0);
+    wire_text(out->batch, EVENT_NAME, TIMELINE_ORIGIN_NAME);
     end_packet(out, open);
 }
 
@@ -271,6 +285,7 @@ const struct timeline_format timeline_protobuf_format = {
     .counter = add_counter,
     .slice = add_slice,
     .value = add_value,
+    .origin = add_origin,
     .close = close_protobuf,
     .is_compressed = true,
 };

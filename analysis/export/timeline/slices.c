@@ -17,6 +17,7 @@ void slices_init(struct slices *slices, struct run *run, const struct timeline_f
                               .format = format,
                               .writer = writer,
                               .long_names = long_names,
+                              .is_for_rocprof = options_text(run->options, "results"),
                               .arguments = g_array_new(false, false, sizeof(struct timeline_argument)),
                               .arrows = g_array_new(false, false, sizeof(uint64_t)),
                               .shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -121,8 +122,11 @@ static void describe_kernel(struct slices *slices, const struct operation *opera
 static void describe_op(struct slices *slices, const struct span *span, struct timeline_slice *slice)
 {
     const struct span_device_op *op = &span->op;
-    if (op->operation->info.kind == IPROF_KIND_KERNEL)
+    if (op->operation->info.kind == IPROF_KIND_KERNEL) {
         describe_kernel(slices, op->operation, op->queue->device);
+        if (slices->is_for_rocprof)
+            add_text(slices, "KernelName", long_names_cut(slices->long_names, op->operation->name)->text);
+    }
     if (op->operation->info.direction != IPROF_DIRECTION_NONE)
         add_text(slices, "direction", direction_name(op->operation->info.direction));
     add_number(slices, "bytes", op->bytes);
@@ -169,6 +173,13 @@ static struct timeline_slice begin_slice(struct slices *slices, const struct spa
 
 static void end_slice(struct slices *slices, struct timeline_slice *slice)
 {
+    static const char *const time_keys[] = {"BeginNs", "EndNs", "DurationNs"};
+    const uint64_t times_ns[] = {slice->start_ns, slice->start_ns + slice->duration_ns, slice->duration_ns};
+    struct short_text digits[G_N_ELEMENTS(time_keys)];
+    for (size_t i = 0; slices->is_for_rocprof && i < G_N_ELEMENTS(time_keys); i++) {
+        g_snprintf(digits[i].text, sizeof digits[i].text, "%" PRIu64, times_ns[i]);
+        add_text(slices, time_keys[i], digits[i].text);
+    }
     slice->arguments = (const struct timeline_argument *)slices->arguments->data;
     slice->argument_count = slices->arguments->len;
     slice->arrows = (const uint64_t *)slices->arrows->data;

@@ -27,6 +27,7 @@ struct slices {
     void *writer;
     uint64_t long_ns; /* only operations at least this long get an arrow */
     struct long_names *long_names;
+    bool is_for_rocprof; /* the file is rocprof's results.json, whose readers want more arguments */
     GArray *arguments, *arrows;
     GHashTable *shapes; /* the texts of each kernel's geometry */
 };

@@ -33,6 +33,7 @@ struct timeline {
     struct tracks tracks;
     struct slices slices;
     struct lanes lanes;
+    struct timeline_track placeholder_lane;
 };
 
 static void *open_timeline(struct analysis *analysis, GError **error)
@@ -131,7 +132,9 @@ static bool limit_names(struct timeline *timeline, const struct ration *ration, 
                         GError **error)
 {
     timeline->long_names.limit = (uint32_t)CLAMP(max_name_size(timeline), 0, G_MAXINT);
-    if (max_name_size(timeline) || timeline->format->is_compressed || !has_many_names(timeline))
+    bool is_for_rocprof = options_text(timeline->analysis->options, "results");
+    if (max_name_size(timeline) || timeline->format->is_compressed || is_for_rocprof ||
+        !has_many_names(timeline))
         return true;
     struct size_estimate estimate = {&timeline->long_names, ration->long_ns};
     uint64_t short_spans = 0;
@@ -206,14 +209,12 @@ static void take_span(void *self, const struct span *span)
 static void write_placeholder(struct timeline *timeline)
 {
     const struct run *run = timeline->analysis->run;
-    struct timeline_track lane;
-    tracks_declare_lane(&timeline->tracks, tracks_of_run(&timeline->tracks), 0, &lane);
-    struct timeline_slice slice = {.track = &lane,
+    tracks_declare_lane(&timeline->tracks, tracks_of_run(&timeline->tracks), 0, &timeline->placeholder_lane);
+    struct timeline_slice slice = {.track = &timeline->placeholder_lane,
                                    .label = run->has_detail ? "No traced calls" : "Only totals were recorded",
                                    .category = "iprof-c",
                                    .duration_ns = run->wall_ns};
     timeline->format->slice(timeline->writer, &slice);
-    timeline->format->close(g_steal_pointer(&timeline->writer));
 }
 
 static bool end(void *self, GError **error)
@@ -222,10 +223,11 @@ static bool end(void *self, GError **error)
     lanes_flush(&timeline->lanes);
     for (guint i = 0; i < timeline->tracks.all_counters->len; i++)
         write_counter(timeline, timeline->tracks.all_counters->pdata[i]);
-    if (timeline->lanes.slice_count)
-        timeline->format->close(g_steal_pointer(&timeline->writer));
-    else
+    if (!timeline->lanes.slice_count)
         write_placeholder(timeline);
+    else if (!timeline->slices.is_for_rocprof)
+        timeline->format->origin(timeline->writer);
+    timeline->format->close(g_steal_pointer(&timeline->writer));
     return file_commit(g_steal_pointer(&timeline->file), "the timeline", error);
 }
 

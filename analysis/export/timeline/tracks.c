@@ -157,6 +157,15 @@ static int compare_queues(const void *left, const void *right)
     return 0;
 }
 
+/* Perfetto appends a track's id to its name. So the id is the number of the stream or queue, unless a track
+ * before it on the device has reached that number. */
+static uint32_t queue_id(const struct queue *queue, const struct track *before)
+{
+    uint32_t number = queue->info.stream ? queue->info.stream : queue->info.number;
+    uint32_t least = before && before->device == queue->device ? before->queue_id + 1 : 1;
+    return number < FIRST_MADE_UP_ID ? MAX(number, least) : least;
+}
+
 /* A stream is one track, whichever hardware queues and copy engines serve it. Its group is filled in later.
  */
 static void add_queue_tracks(struct tracks *tracks)
@@ -175,7 +184,9 @@ static void add_queue_tracks(struct tracks *tracks)
                 name = names_printf(run->names, "Rank %d: %s", process->part->begin.rank, name)->text;
             if (run->pids > run->parts->len)
                 name = names_printf(run->names, "%s (pid %u)", name, process->pid)->text;
+            uint32_t id = queue_id(queue, track);
             track = add_track(tracks, NULL, name, make_up_ids(tracks));
+            track->queue_id = id;
             track->device = queue->device;
         }
         tracks->of_queues[queue->index] = track;
@@ -205,6 +216,8 @@ void tracks_declare_lane(struct tracks *tracks, struct track *track, uint32_t nu
         id = track->first_id + number % IDS_PER_TRACK;
     }
     uint32_t order = track->tid == track->group->id ? 0 : track->tid ? track->tid : id;
+    if (!number && track->queue_id && track->queue_id < FIRST_MADE_UP_ID)
+        id = track->queue_id;
     *lane = (struct timeline_track){id, tracks->lane_count++, order, number, track->group, track->name};
     tracks->format->track(tracks->writer, lane);
 }

@@ -171,7 +171,7 @@ def test_perfetto_reads_the_protobuf(exported):
                             "from slice"])
     read = exported.json
     assert [int(word) for word in answer.stdout.split()[-4:]] == [
-        len(read.slices), sum(each.duration_ns for each in read.slices), len(read.arrows),
+        len(read.slices) + read.marks_origin, sum(each.duration_ns for each in read.slices), len(read.arrows),
         sum(map(len, read.counters.values()))]
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import timeline
+from support import pftrace, timeline
 from support.product import IPROF, TIMEOUT_S
 from support.synthetic import Part
 
@@ -66,6 +66,21 @@ def test_ranges_that_cross_calls_or_threads_get_lanes_and_samples_get_counters(i
         "ends inside a call": ("worker1", 20_000), "hipStreamSynchronize": ("worker1", 20_000),
         "range50": ("Ranges", 7000), "range51": ("Ranges", report["wall_ns"] - 3000), "range52": ("worker1", 0)}
     assert drawn.counters == {("app", "CPU (%)"): [(7, 12.5)]}
+
+
+def test_both_formats_mark_time_zero_sort_the_ranks_and_number_streams_as_they_are_named(iprof):
+    for number, rank in enumerate([2, 0, 1], start=1):
+        part = Part(number, rank=rank, ranks=3)
+        thread = part.process(pid=900 - rank).thread()
+        with thread.call("hipLaunchKernel", 100):
+            thread.launch("kernel", 500, 100, device=rank, stream=3)
+        part.write(iprof.cwd / "run")
+    iprof.replay(iprof.cwd / "run", "-l", "t.pftrace")
+    for drawn in draw(iprof, iprof.cwd / "run")[1], pftrace.load(iprof.cwd / "t.pftrace"):
+        assert drawn.marks_origin
+        assert [drawn.groups[pid][:6] for pid in sorted(drawn.groups, key=drawn.order.get)] == [
+            "Rank 0", "Rank 1", "Rank 2", "GPU 0 ", "GPU 1 ", "GPU 2 "]
+        assert {(each.track[8:], each.tid) for each in drawn.operations} == {("Stream 3", 3)}
 
 
 def test_ranks_with_equal_pids_stay_apart_and_hosts_are_aligned(iprof):
