@@ -1,3 +1,4 @@
+/* Parses the postfix formulas of a trace's metrics, and evaluates them over the readings of the passes. */
 #include "amd/metric.h"
 
 #include <math.h>
@@ -125,7 +126,7 @@ struct metric *metric_new(struct run *run, const struct iprof_metric *event)
         *texts[i] = names_intern(run->names, *texts[i])->text;
     /* Names become the headers of columns. */
     const char *name = metric->info.name;
-    if (*name && !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")] && parse_formula(metric))
+    if (*name && !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_[]:")] && parse_formula(metric))
         return metric;
     metric_free(metric);
     return NULL;

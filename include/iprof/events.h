@@ -157,10 +157,12 @@ enum iprof_event_traits {
  * stream: the HIP stream, from 1 (1 is the null stream), or 0. */
 #define IPROF_FIELDS_queue(F) F(u32, id) F(u32, device) F(u32, number) F(u32, stream)
 /* What many device operations have in common. The grid is in work-items; a workgroup of 0 was left to the
- * runtime. kind: enum iprof_kind. direction: enum iprof_direction. */
+ * runtime. kind: enum iprof_kind. direction: enum iprof_direction. The two devices are the ends of a copy from
+ * one GPU to another, and else 0. */
 #define IPROF_FIELDS_operation(F) F(u32, id) F(u32, kind) F(u32, name) F(u32, direction) \
     F(u64, grid_x) F(u64, grid_y) F(u64, grid_z) F(u32, workgroup_x) F(u32, workgroup_y) F(u32, workgroup_z) \
-    F(u32, vgprs) F(u32, agprs) F(u32, sgprs) F(u32, lds_bytes) F(u32, scratch_bytes) F(u32, wave_size)
+    F(u32, vgprs) F(u32, agprs) F(u32, sgprs) F(u32, lds_bytes) F(u32, scratch_bytes) F(u32, wave_size) \
+    F(u32, source_device) F(u32, target_device)
 /* A chain of marker ranges that were open together: one with this name, inside `parent`. */
 #define IPROF_FIELDS_context(F) F(u32, id) F(u32, parent) F(u32, name)
 /* The program's name for a thread, device or stream. target: enum iprof_label_target. */

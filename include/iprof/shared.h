@@ -65,6 +65,9 @@ struct iprof_control {
     char settings[32768];
 };
 
+/* A counter that the setting "counter-plan" asks to be averaged is recorded multiplied by this. */
+#define IPROF_AVERAGE_SCALE 1024
+
 /* In a process's file, things refer to each other by offset; 0 is none. Lists have the newest first. */
 typedef uint32_t iprof_offset;
 

@@ -199,8 +199,12 @@ class Count(DuringKernel):
 
     counter: str  # such as SQ_WAVES; SQ_200 for an event without a name
     event: int
+    slot: int  # of its block
+    units: int  # how many values each XCC has
     sums: list  # for each XCC, over its shader engines and instances
     maxima: list  # likewise
+    minima: list
+    instances: list  # for each instance, its sum over shader engines and XCCs
 
 
 class Log:

@@ -32,6 +32,11 @@ enum block {
     TA,
     TCP,
     TCC,
+    TCA,
+    TD,
+    SPI,
+    CPC,
+    CPF,
     BLOCK_COUNT
 };
 
@@ -49,4 +54,9 @@ static const struct counter_block {
     [TA] = {"TA", 10, 2, {16, 16}, true, 0xdac0, 0xd2c0},
     [TCP] = {"TCP", 13, 4, {16, 16}, true, 0xdb40, 0xd340},
     [TCC] = {"TCC", 12, 4, {16, 32}, false, 0xdb80, 0xd380},
+    [TCA] = {"TCA", 11, 4, {32, 32}, false, 0xdb90, 0xd390},
+    [TD] = {"TD", 14, 2, {16, 16}, true, 0xdb00, 0xd300},
+    [SPI] = {"SPI", 5, 6, {1, 1}, true, 0xd980, 0xd181},
+    [CPC] = {"CPC", 0, 2, {1, 1}, false, 0xd809, 0xd006},
+    [CPF] = {"CPF", 1, 2, {1, 1}, false, 0xd806, 0xd00a},
 };

@@ -118,7 +118,8 @@ uint64_t counters_read_register(int gpu, unsigned xcc, uint32_t address)
     return value;
 }
 
-static void count(const struct dispatch *dispatch, unsigned xcc, enum block block, bool seen[MAX_EVENTS])
+/* Notes each event that counted in `slots`, as its slot plus one. */
+static void count(const struct dispatch *dispatch, unsigned xcc, enum block block, uint8_t slots[MAX_EVENTS])
 {
     struct xcc *state = xcc_of(dispatch->queue->gpu, xcc);
     for (unsigned unit = 0, units = units_of(block); state->counting && unit < units; unit++) {
@@ -126,42 +127,58 @@ static void count(const struct dispatch *dispatch, unsigned xcc, enum block bloc
             struct counter *counter = &state->counters[block][unit][slot];
             if (counter->selected) {
                 counter->count += event_count(dispatch, block, counter->event, xcc, unit, units);
-                seen[counter->event] = true;
+                slots[counter->event] = (uint8_t)(slot + 1);
             }
         }
     }
 }
 
-/* The log covers every unit, selected or not, so that a tool which leaves one out is caught. */
-static void log_event(const struct dispatch *dispatch, enum block block, unsigned event)
+#define LIST_BYTES (MAX_INSTANCES * 24)
+
+static const char *spell_list(char text[LIST_BYTES], const uint64_t *values, unsigned count)
 {
-    char sums[MAX_XCCS * 24], maxima[MAX_XCCS * 24], unnamed[16], *sums_end = sums, *maxima_end = maxima;
-    for (unsigned xcc = 0; xcc < config()->model->xccs; xcc++) {
-        uint64_t sum = 0, maximum = 0;
-        for (unsigned unit = 0, units = units_of(block); unit < units; unit++) {
+    char *end = text;
+    for (unsigned i = 0; i < count; i++)
+        end += sprintf(end, "%s%lu", i ? "," : "", values[i]);
+    return text;
+}
+
+/* The log covers every unit, selected or not, so that a tool which leaves one out is caught. */
+static void log_event(const struct dispatch *dispatch, enum block block, unsigned event, unsigned slot)
+{
+    uint64_t sums[MAX_XCCS] = {0}, maxima[MAX_XCCS] = {0}, minima[MAX_XCCS], instances[MAX_INSTANCES] = {0};
+    unsigned xccs = config()->model->xccs, units = units_of(block);
+    for (unsigned xcc = 0; xcc < xccs; xcc++) {
+        minima[xcc] = UINT64_MAX;
+        for (unsigned unit = 0; unit < units; unit++) {
             uint64_t value = event_count(dispatch, block, event, xcc, unit, units);
-            sum += value;
-            maximum = MAX(maximum, value);
+            sums[xcc] += value;
+            maxima[xcc] = MAX(maxima[xcc], value);
+            minima[xcc] = MIN(minima[xcc], value);
+            instances[unit % instances_of(block)] += value;
         }
-        sums_end += sprintf(sums_end, "%s%lu", xcc ? "," : "", sum);
-        maxima_end += sprintf(maxima_end, "%s%lu", xcc ? "," : "", maximum);
     }
     const char *name = event_name(block, event);
+    char unnamed[16], lists[4][LIST_BYTES];
     snprintf(unnamed, sizeof unnamed, "%u", event);
-    dispatch_log("counter", dispatch, "\"counter\":\"%s_%s\",\"event\":%u,\"sums\":[%s],\"maxima\":[%s]",
-                 counter_blocks[block].name, name ? name : unnamed, event, sums, maxima);
+    dispatch_log("counter", dispatch,
+                 "\"counter\":\"%s_%s\",\"event\":%u,\"slot\":%u,\"units\":%u,\"sums\":[%s],\"maxima\":[%s],"
+                 "\"minima\":[%s],\"instances\":[%s]",
+                 counter_blocks[block].name, name ? name : unnamed, event, slot, units,
+                 spell_list(lists[0], sums, xccs), spell_list(lists[1], maxima, xccs),
+                 spell_list(lists[2], minima, xccs), spell_list(lists[3], instances, instances_of(block)));
 }
 
 void counters_add(const struct dispatch *dispatch)
 {
     pthread_mutex_lock(&lock);
     for (enum block block = 0; block < BLOCK_COUNT && gpus[dispatch->queue->gpu]; block++) {
-        bool seen[MAX_EVENTS] = {false};
+        uint8_t slots[MAX_EVENTS] = {0};
         for (unsigned xcc = 0; xcc < config()->model->xccs; xcc++)
-            count(dispatch, xcc, block, seen);
+            count(dispatch, xcc, block, slots);
         for (unsigned event = 0; event < MAX_EVENTS; event++)
-            if (seen[event])
-                log_event(dispatch, block, event);
+            if (slots[event])
+                log_event(dispatch, block, event, slots[event] - 1);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -1,5 +1,5 @@
-/* --results: the files that rocprof writes. Like rocprof, it builds the database and takes the rest from it.
- */
+/* --results: writes the files of rocprof. It fills the database of --sqlite, adds rocprof's tables as views,
+ * and makes the CSV files from queries. */
 #include "export/rocprof/results.h"
 
 #include <string.h>
@@ -7,11 +7,12 @@
 #include "export/sql.h"
 
 #define SUFFIX ".csv"
+#define BEFORE_COUNTERS "obj"
 #define STATS_COLUMNS "Name,Calls,TotalDurationNs,AverageNs,Percentage"
 
 /* What the parameter "results-parts" can list. */
 enum parts {
-    KERNELS = 1 << 0, /* always written: it is there so that the list need not be empty */
+    KERNELS = 1 << 0, /* always written; listing it alone asks for nothing else */
     TIMESTAMPS = 1 << 1,
     STATS = 1 << 2,
     HIP = 1 << 3,
@@ -20,7 +21,7 @@ enum parts {
 };
 static const char *const part_names[] = {"kernels", "timestamps", "stats", "hip", "hsa", NULL};
 
-/* The columns of KERN and of the main file, over the view device_operations. Counters go after `obj`. */
+/* The columns of KERN and of the main file, over the view device_operations. */
 static const struct {
     const char *name, *expression;
     unsigned written_with; /* any of these parts, or 0 for always */
@@ -79,9 +80,13 @@ static bool parse_parts(const struct options *options, unsigned *parts, GError *
     return true;
 }
 
-static void add_counter_column(void *sql, sqlite3_stmt *row)
+static void add_name(void *names, sqlite3_stmt *row)
 {
-    const unsigned char *name = sqlite3_column_text(row, 0);
+    g_ptr_array_add(names, g_strdup((const char *)sqlite3_column_text(row, 0)));
+}
+
+static void append_counter_column(GString *sql, const char *name)
+{
     char *column = sqlite3_mprintf(", (SELECT value FROM dispatch_counters c"
                                    " WHERE c.operation_id = o.id AND c.name = %Q AND xcc IS NULL) AS \"%w\"",
                                    name, name);
@@ -89,7 +94,7 @@ static void add_counter_column(void *sql, sqlite3_stmt *row)
     sqlite3_free(column);
 }
 
-static void create_views(struct database *database, const char *condition)
+static void create_views(struct database *database, const char *condition, const GPtrArray *counters)
 {
     database_run(database, RESULTS_SQL);
     g_autoptr(GString) sql = g_string_new(NULL);
@@ -106,9 +111,8 @@ static void create_views(struct database *database, const char *condition)
                     *condition ? condition : "1");
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
         g_string_append_printf(sql, "%s %s AS \"%s\"", i ? "," : "", columns[i].expression, columns[i].name);
-        if (strcmp(columns[i].name, "obj") == 0)
-            database_query(database, "SELECT name FROM kernel_counters GROUP BY name ORDER BY min(rowid)",
-                           add_counter_column, sql);
+        for (guint j = 0; strcmp(columns[i].name, BEFORE_COUNTERS) == 0 && j < counters->len; j++)
+            append_counter_column(sql, counters->pdata[j]);
     }
     g_string_append(sql, "\nFROM dispatches JOIN device_operations o ON o.id = operation_id"
                          " JOIN devices d ON d.id = device_id\nORDER BY process_id, kernel_index");
@@ -149,19 +153,22 @@ static void put_row(void *data, sqlite3_stmt *row)
     }
 }
 
-static void write_dispatches(struct exporter *exporter, unsigned parts)
+/* The header is not taken from KERN, because SQLite renames a column that differs from another only in case,
+ * as LdsBankConflict does from LDSBankConflict. */
+static void write_dispatches(struct exporter *exporter, unsigned parts, const GPtrArray *counters)
 {
-    g_auto(GStrv) names = database_columns(exporter->database, "KERN");
-    guint count = g_strv_length(names);
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        if (count && columns[i].written_with && !(columns[i].written_with & parts))
-            g_clear_pointer(&names[--count], g_free); /* the optional ones are the last */
-    /* To SQLite, LdsBankConflict repeats LDSBankConflict, and becomes "LdsBankConflict:1". */
-    for (guint i = 0; i < count; i++)
-        names[i][strcspn(names[i], ":")] = '\0';
-    g_autofree char *header = g_strjoinv(",", names);
+    g_autoptr(GString) header = g_string_new(NULL);
+    int count = (int)counters->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        if (columns[i].written_with && !(columns[i].written_with & parts))
+            break; /* the optional ones are the last */
+        g_string_append_printf(header, "%s%s", i ? "," : "", columns[i].name);
+        count++;
+        for (guint j = 0; strcmp(columns[i].name, BEFORE_COUNTERS) == 0 && j < counters->len; j++)
+            g_string_append_printf(header, ",%s", (const char *)counters->pdata[j]);
+    }
     unsigned flags = CSV_ALWAYS | (parts & STATS ? 0 : CSV_BARE_HEADER);
-    struct dump dump = {csv_files_get(exporter->sheets, SUFFIX, header, flags), (int)count,
+    struct dump dump = {csv_files_get(exporter->sheets, SUFFIX, header->str, flags), count,
                         parts & STATS ? -1 : 1};
     database_query(exporter->database, "SELECT * FROM KERN", put_row, &dump);
 }
@@ -182,8 +189,11 @@ static void end(void *self, struct exporter *exporter)
     unsigned parts;
     parse_parts(exporter->run->options, &parts, NULL);
     g_autofree char *condition = results_condition(exporter->run->options, NULL);
-    create_views(exporter->database, condition);
-    write_dispatches(exporter, parts);
+    g_autoptr(GPtrArray) counters = g_ptr_array_new_with_free_func(g_free);
+    database_query(exporter->database, "SELECT name FROM kernel_counters GROUP BY name ORDER BY min(rowid)",
+                   add_name, counters);
+    create_views(exporter->database, condition, counters);
+    write_dispatches(exporter, parts, counters);
     for (size_t i = 0; i < G_N_ELEMENTS(stats_files); i++) {
         /* Only the detail can be filtered; otherwise the totals are exact whatever the budget. */
         g_autofree char *source =

@@ -237,7 +237,7 @@ def test_a_bad_definition_is_refused_by_its_line(iprof, line, said):
 
 @pytest.mark.parametrize("options, said", [
     (["--counters", "NOPE"], "--list-counters"), (["--counters", "sq_waves"], "Did you mean SQ_WAVES"),
-    (["--counters", "TCC_HIT[3]"], "single instances"), (["--counters", ","], "needs names"),
+    (["--counters", "TCC_HIT[16]"], "the instances 0 to 15"), (["--counters", ","], "needs names"),
     (["--counters", "SQ_WAVES", "--no-profile"], "--no-profile"),
     (["--counters", "BYTES", "--delay", "1"], "2 passes")])
 def test_what_cannot_be_counted_is_refused_before_the_program_runs(iprof, options, said):

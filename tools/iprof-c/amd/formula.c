@@ -1,3 +1,4 @@
+/* A recursive-descent parser that turns a metric's formula into postfix words. */
 #include "amd/formula.h"
 
 #include <math.h>
@@ -23,6 +24,11 @@ bool formula_is_name(const char *word)
 bool formula_is_built_in(const char *word)
 {
     return g_strv_contains((const char *[]){"CUS", "XCCS", "CLOCK_MHZ", "NS", "min", "max", NULL}, word);
+}
+
+bool formula_needs_definition(const char *word)
+{
+    return (g_ascii_isalpha(*word) || *word == '_') && !formula_is_built_in(word);
 }
 
 /* Takes the next character if it is one of these, and returns it; else 0. */
@@ -65,6 +71,10 @@ static bool parse_word(struct parser *parser)
     size_t length = strspn(word, NAME_CHARACTERS);
     if (!length)
         return complain(parser, "a name or a number");
+    if (word[length] == '[') {
+        length += 1 + strspn(word + length + 1, G_CSET_DIGITS);
+        length += word[length] == ']';
+    }
     parser->next += length;
     bool is_function = length == 3 && (strncmp(word, "min", 3) == 0 || strncmp(word, "max", 3) == 0);
     if (is_function && !((accept(parser, "(") || complain(parser, "\"(\"")) &&

@@ -1,4 +1,4 @@
-/* --list-counters. */
+/* --list-counters: prints the counters, derived metrics and groups of this machine's GPUs. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,12 +12,12 @@ static void print_kind(const struct architecture *architecture, enum definition_
         const struct definition *it = architecture->definitions->pdata[i];
         if (it->kind != kind)
             continue;
-        g_autofree char *line =
-            g_strdup_printf("  %-29s %-4s %s%s", it->name,
-                            it->block  ? it->block
-                            : it->unit ? it->unit
-                                       : "",
-                            it->description, it->is_clock ? " (a clock: never summed)" : "");
+        g_autofree char *line = g_strdup_printf(
+            "  %-35s %-4s %s%s", it->name,
+            it->block  ? it->block
+            : it->unit ? it->unit
+                       : "",
+            it->description, g_str_equal(it->reduction, "max") ? " (a clock: never summed)" : "");
         g_autofree char *safe = message_escape(g_strchomp(line));
         puts(safe);
     }
@@ -31,6 +31,8 @@ int metrics_list(const struct options *options, GError **error)
     bool are_present;
     g_autoptr(GPtrArray) architectures = metrics_of_this_machine(all, &are_present);
     puts("Names for --counters. Counters are experimental: not yet run on hardware.");
+    puts("Each counter also has NAME_sum, NAME_max, NAME_min and NAME_avr over its instances, and NAME[I] "
+         "for one.");
     if (!are_present)
         puts("This machine has none of these GPUs.");
     for (guint i = 0; i < architectures->len; i++) {

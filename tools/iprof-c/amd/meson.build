@@ -1,4 +1,5 @@
 launcher_sources += files(
+  'definitions.c',
   'disassembler.c',
   'formula.c',
   'index.c',

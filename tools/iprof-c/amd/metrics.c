@@ -1,3 +1,4 @@
+/* Parses counters.conf and the files of --metrics, and finds out which GPUs this machine has. */
 #include "amd/metrics.h"
 
 #include <math.h>
@@ -10,79 +11,20 @@
 #include "iprof/totals.h"
 #include "os/files.h"
 #include "os/install_paths.h"
+#include "os/text_input.h"
 
 #define BUILT_IN_FILE "counters.conf"
 #define TOPOLOGY "/sys/class/kfd/kfd/topology/nodes"
-#define MAX_WORDS 2048
-#define MAX_DEPTH 32
+#define MAX_INSTANCES 256
 #define MAX_BLOCK_NAME 31
 
-/* One line: the words before any "=", what follows it, and the comment. */
+/* One line, as one architecture of its section reads it. */
 struct line {
-    char **words;
+    char **words; /* before any "=" */
     unsigned count;
     const char *right, *comment;
+    unsigned column, columns; /* the architecture's place in the section, and how many that has */
 };
-
-static void free_definition(void *data)
-{
-    struct definition *definition = data;
-    g_free(definition->name);
-    g_free(definition->unit);
-    g_free(definition->description);
-    g_free(definition->block);
-    g_strfreev(definition->words);
-    g_free(definition);
-}
-
-static void free_roof(void *data)
-{
-    struct roof *roof = data;
-    g_free(roof->metric);
-    g_free(roof->label);
-    g_free(roof);
-}
-
-static void free_architecture(void *data)
-{
-    struct architecture *architecture = data;
-    g_free(architecture->name);
-    g_hash_table_unref(architecture->slots);
-    g_ptr_array_unref(architecture->definitions);
-    g_ptr_array_unref(architecture->roofs);
-    g_free(architecture);
-}
-
-const struct definition *metrics_find(const struct architecture *architecture, const char *name)
-{
-    for (guint i = 0; i < architecture->definitions->len; i++) {
-        const struct definition *definition = architecture->definitions->pdata[i];
-        if (g_str_equal(definition->name, name))
-            return definition;
-    }
-    return NULL;
-}
-
-static bool expand(const struct architecture *architecture, const char *word, unsigned depth,
-                   GPtrArray *words)
-{
-    const struct definition *definition = metrics_find(architecture, word);
-    if (!definition || definition->kind == DEFINITION_COUNTER) {
-        g_ptr_array_add(words, (char *)word);
-        return words->len <= MAX_WORDS;
-    }
-    if (depth == MAX_DEPTH || definition->kind == DEFINITION_GROUP)
-        return false;
-    for (char **inner = definition->words; *inner; inner++)
-        if (!expand(architecture, *inner, depth + 1, words))
-            return false;
-    return true;
-}
-
-bool metrics_expand(const struct architecture *architecture, const char *name, GPtrArray *words)
-{
-    return expand(architecture, name, 0, words);
-}
 
 static char **split_words(const char *text)
 {
@@ -95,28 +37,37 @@ static char **split_words(const char *text)
 
 static bool check_value(const struct architecture *architecture, const char *name, GError **error)
 {
-    const struct definition *found = metrics_find(architecture, name);
+    const struct definition *found = definitions_find(architecture, name);
     if (!found || found->kind == DEFINITION_GROUP)
         return fail(error, "\"%s\" is no counter or metric of %s. Define it on an earlier line.", name,
                     architecture->name);
     return true;
 }
 
-/* Takes the definition. */
-static bool define(struct architecture *architecture, const struct line *line, struct definition definition,
-                   GError **error)
+/* Takes the members of `definition`. */
+static bool define(struct architecture *architecture, const char *name, const struct line *line,
+                   struct definition definition, GError **error)
 {
-    const char *name = line->words[1];
-    const struct definition *earlier = metrics_find(architecture, name);
+    const struct definition *earlier = definitions_find(architecture, name);
     bool changes_use =
         earlier && (earlier->kind == DEFINITION_GROUP) != (definition.kind == DEFINITION_GROUP);
-    g_ptr_array_remove(architecture->definitions, (void *)earlier);
     definition.name = g_strdup(name);
     definition.description = g_strdup(line->comment);
-    g_ptr_array_add(architecture->definitions, g_memdup2(&definition, sizeof definition));
+    definitions_add(architecture, definition);
     if (!formula_is_name(name) || formula_is_built_in(name) || changes_use)
         return fail(error, "\"%s\" cannot be its name. Choose a free one, of letters, digits and _.", name);
     return true;
+}
+
+/* A word such as 56/52 has a value for each architecture of the section. To be freed. */
+static char *own_value(const struct line *line, unsigned word, GError **error)
+{
+    g_auto(GStrv) values = g_strsplit(line->words[word], "/", 0);
+    if (!values[1] || g_strv_length(values) == line->columns)
+        return g_strdup(values[values[1] ? line->column : 0]);
+    set_error(error, "\"%s\" must have one value, or one for each of the %u architectures.",
+              line->words[word], line->columns);
+    return NULL;
 }
 
 static bool read_number(const char *word, guint64 least, guint64 most, guint64 *number, GError **error)
@@ -128,30 +79,53 @@ static bool read_number(const char *word, guint64 least, guint64 most, guint64 *
 
 static bool read_block(struct architecture *architecture, const struct line *line, GError **error)
 {
-    guint64 slots;
+    guint64 slots, instances = 0;
     if (!formula_is_name(line->words[1]) || strlen(line->words[1]) > MAX_BLOCK_NAME)
         return fail(error, "\"%s\" is not the name of a block, such as SQ.", line->words[1]);
     if (!read_number(line->words[2], 1, IPROF_MAX_COUNTERS, &slots, error))
         return false;
-    g_hash_table_insert(architecture->slots, g_strdup(line->words[1]), GUINT_TO_POINTER(slots));
+    g_autofree char *count = line->words[3] ? own_value(line, 3, error) : NULL;
+    if (line->words[3] && (!count || !read_number(count, 1, MAX_INSTANCES, &instances, error)))
+        return false;
+    struct block block = {(unsigned)slots, (unsigned)instances};
+    g_hash_table_insert(architecture->blocks, g_strdup(line->words[1]), g_memdup2(&block, sizeof block));
     return true;
+}
+
+static bool check_accumulated(const struct architecture *architecture, const char *name, const char *block,
+                              GError **error)
+{
+    const struct definition *level = definitions_find(architecture, name);
+    return g_str_equal(name, ACCUMULATES_PREVIOUS) ||
+           (level && g_strcmp0(level->block, block) == 0 && !level->accumulates) ||
+           fail(error, "\"%s\" is no counter of %s that can be accumulated.", name, block);
 }
 
 static bool read_counter(struct architecture *architecture, const struct line *line, GError **error)
 {
-    const char *block = line->words[2], *how = line->words[4];
-    guint64 event;
-    if (!g_hash_table_contains(architecture->slots, block))
+    const char *block = line->words[2], *reduction = line->words[4], *level = line->words[5];
+    if (!g_hash_table_contains(architecture->blocks, block))
         return fail(error, "%s has no block \"%s\". Declare it first: block %s N.", architecture->name, block,
                     block);
-    if (!read_number(line->words[3], 0, UINT32_MAX, &event, error))
+    g_autofree char *id = own_value(line, 3, error);
+    if (g_strcmp0(id, "-") == 0)
+        return true;
+    guint64 event;
+    if (!id || !read_number(id, 0, UINT32_MAX, &event, error))
         return false;
-    if (!g_str_equal(how, "sum") && !g_str_equal(how, "max"))
-        return fail(error, "\"%s\" is neither sum nor max.", how);
-    return define(architecture, line,
-                  (struct definition){DEFINITION_COUNTER, .block = g_strdup(block), .event = (uint32_t)event,
-                                      .is_clock = g_str_equal(how, "max")},
-                  error);
+    if (!g_str_equal(reduction, "sum") && !g_str_equal(reduction, "max"))
+        return fail(error, "\"%s\" is neither sum nor max.", reduction);
+    if (level && !check_accumulated(architecture, level, block, error))
+        return false;
+    g_auto(GStrv) names = g_strsplit(line->words[1], "|", 0);
+    for (char **name = names; *name; name++) {
+        struct definition counter = {DEFINITION_COUNTER, .block = g_strdup(block), .event = (uint32_t)event,
+                                     .accumulates = g_strdup(level)};
+        g_strlcpy(counter.reduction, reduction, sizeof counter.reduction);
+        if (!define(architecture, *name, line, counter, error))
+            return false;
+    }
+    return true;
 }
 
 static bool read_metric(struct architecture *architecture, const struct line *line, GError **error)
@@ -160,13 +134,13 @@ static bool read_metric(struct architecture *architecture, const struct line *li
     if (!words)
         return false;
     for (char **word = words; *word; word++)
-        if (formula_is_name(*word) && !formula_is_built_in(*word) && !check_value(architecture, *word, error))
+        if (formula_needs_definition(*word) && !check_value(architecture, *word, error))
             return false;
     struct definition metric = {DEFINITION_METRIC, .unit = g_strdup(line->words[2]),
                                 .words = g_steal_pointer(&words)};
     g_autoptr(GPtrArray) expanded = g_ptr_array_new();
-    return define(architecture, line, metric, error) &&
-           (metrics_expand(architecture, line->words[1], expanded) ||
+    return define(architecture, line->words[1], line, metric, error) &&
+           (definitions_expand(architecture, line->words[1], expanded) ||
             fail(error, "the formula of %s depends on itself, or is too long.", line->words[1]));
 }
 
@@ -178,7 +152,7 @@ static bool read_group(struct architecture *architecture, const struct line *lin
     for (char **member = members; *member; member++)
         if (!check_value(architecture, *member, error))
             return false;
-    return define(architecture, line,
+    return define(architecture, line->words[1], line,
                   (struct definition){DEFINITION_GROUP, .words = g_steal_pointer(&members)}, error);
 }
 
@@ -210,15 +184,15 @@ static const struct statement {
     unsigned least_words, most_words;
     bool (*read)(struct architecture *architecture, const struct line *line, GError **error);
 } statements[] = {
-    {"block", "BLOCK N", 3, 3, read_block},
-    {"counter", "NAME BLOCK EVENT sum|max", 5, 5, read_counter},
+    {"block", "BLOCK N [INSTANCES]", 3, 4, read_block},
+    {"counter", "NAME BLOCK EVENT sum|max [LEVEL]", 5, 6, read_counter},
     {"metric", "NAME [UNIT] = FORMULA", 2, 3, read_metric},
     {"group", "NAME = NAME ...", 2, 2, read_group},
     {"compute", "METRIC PEAK", 3, 3, read_roof},
     {"memory", "METRIC PEAK", 3, 3, read_roof},
 };
 
-static bool read_statement(GPtrArray *section, const struct line *line, GError **error)
+static bool read_statement(GPtrArray *section, struct line *line, GError **error)
 {
     const char *keyword = line->count ? line->words[0] : "=";
     for (const struct statement *it = statements; it < statements + G_N_ELEMENTS(statements); it++) {
@@ -229,8 +203,8 @@ static bool read_statement(GPtrArray *section, const struct line *line, GError *
             return fail(error, "the form is: %s %s.", keyword, it->form);
         if (!section->len)
             return fail(error, "no architecture has been named. Begin with a line such as [gfx942].");
-        for (guint i = 0; i < section->len; i++)
-            if (!it->read(section->pdata[i], line, error))
+        for (line->columns = section->len; line->column < line->columns; line->column++)
+            if (!it->read(section->pdata[line->column], line, error))
                 return false;
         return true;
     }
@@ -244,10 +218,7 @@ static struct architecture *architecture_named(GPtrArray *all, const char *name)
     for (guint i = 0; i < all->len; i++)
         if (g_str_equal(((struct architecture *)all->pdata[i])->name, name))
             return all->pdata[i];
-    struct architecture *added = g_new(struct architecture, 1);
-    *added = (struct architecture){
-        g_strdup(name), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        g_ptr_array_new_with_free_func(free_definition), g_ptr_array_new_with_free_func(free_roof)};
+    struct architecture *added = architecture_new(name);
     g_ptr_array_add(all, added);
     return added;
 }
@@ -260,9 +231,10 @@ static bool read_section(GPtrArray *all, GPtrArray *section, char *text, GError 
     g_auto(GStrv) names = split_words(text + 1);
     g_ptr_array_set_size(section, 0);
     for (char **name = names; *name; name++) {
-        if (!formula_is_name(*name))
+        g_autofree char *lower = g_ascii_strdown(*name, -1);
+        if (!formula_is_name(lower) || !g_str_has_prefix(lower, "gfx"))
             return fail(error, "\"%s\" is not an architecture, such as gfx942.", *name);
-        g_ptr_array_add(section, architecture_named(all, *name));
+        g_ptr_array_add(section, architecture_named(all, lower));
     }
     return true;
 }
@@ -279,8 +251,6 @@ static char *cut_at(char *text, char mark)
 
 static bool read_line(GPtrArray *all, GPtrArray *section, char *text, GError **error)
 {
-    if (!g_utf8_validate(text, -1, NULL))
-        return fail(error, "it is not UTF-8.");
     const char *comment = cut_at(text, '#');
     if (!*g_strstrip(text))
         return true;
@@ -294,15 +264,10 @@ static bool read_line(GPtrArray *all, GPtrArray *section, char *text, GError **e
 
 static bool read_file(GPtrArray *all, const char *path, GError **error)
 {
-    g_autofree char *text = NULL;
-    gsize bytes;
-    if (!g_file_get_contents(path, &text, &bytes, error)) {
-        g_prefix_error(error, "cannot read the definitions of counters: ");
+    g_autofree char *text = text_input_read(path, "the file of metrics", error);
+    if (!text)
         return false;
-    }
-    if (strlen(text) != bytes)
-        return fail(error, "\"%s\" is not text. Save it as UTF-8.", path);
-    g_auto(GStrv) lines = g_strsplit(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), "\n", 0);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
     g_autoptr(GPtrArray) section = g_ptr_array_new();
     for (unsigned i = 0; lines[i]; i++) {
         if (!read_line(all, section, lines[i], error)) {
@@ -310,12 +275,14 @@ static bool read_file(GPtrArray *all, const char *path, GError **error)
             return false;
         }
     }
+    if (!section->len)
+        say("\"%s\" defines no counter or metric.", path);
     return true;
 }
 
 GPtrArray *metrics_load(const struct options *options, GError **error)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_architecture);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(architecture_free);
     g_autofree char *built_in = g_build_filename(install_paths_get()->helper_dir, BUILT_IN_FILE, NULL);
     if (!read_file(all, built_in, error))
         return NULL;

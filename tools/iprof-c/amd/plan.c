@@ -1,9 +1,12 @@
+/* Packs the counters that the user named into passes, and binds the formulas of metrics to their places. */
 #include "amd/plan.h"
 
 #include <string.h>
 
+#include "amd/formula.h"
 #include "amd/metrics.h"
 #include "cli/message.h"
+#include "iprof/shared.h"
 #include "iprof/totals.h"
 #include "summary/event_list.h"
 
@@ -13,6 +16,8 @@ struct schedule {
     const struct architecture *architecture;
     GPtrArray *shown;  /* struct definition */
     GPtrArray *passes; /* each an array of the definitions of counters */
+    /* The counter that was listed last, and the one that ACCUMULATES_PREVIOUS has come to mean. */
+    const struct definition *last_listed, *previous;
 };
 
 struct plan {
@@ -44,35 +49,83 @@ static bool add_once(GPtrArray *array, const void *item)
     return is_new;
 }
 
-/* The counters that a name needs, or NULL if its formula has no end. */
+/* The counters that a name needs, or NULL if its formula is too long or has lost one of them. */
 static GPtrArray *inputs_of(const struct architecture *architecture, const char *name)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    if (!metrics_expand(architecture, name, words))
+    if (!definitions_expand(architecture, name, words))
         return NULL;
-    GPtrArray *inputs = g_ptr_array_new();
-    for (guint i = 0; i < words->len; i++)
-        if (metrics_find(architecture, words->pdata[i]))
-            add_once(inputs, metrics_find(architecture, words->pdata[i]));
-    return inputs;
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    for (guint i = 0; i < words->len; i++) {
+        const struct definition *counter = definitions_find(architecture, words->pdata[i]);
+        if (counter)
+            add_once(inputs, counter);
+        else if (formula_needs_definition(words->pdata[i]))
+            return NULL;
+    }
+    return g_steal_pointer(&inputs);
 }
 
-/* Two names for one event cannot share a pass: aqlprofile's values could not be told apart. */
-static bool can_be_read_at_once(const struct architecture *architecture, const GPtrArray *counters)
+/* The counter that an accumulator adds up, or NULL. The hardware takes it from the slot before. */
+static const struct definition *level_of(const struct schedule *schedule, const struct definition *counter)
 {
+    if (!counter->accumulates)
+        return NULL;
+    return g_str_equal(counter->accumulates, ACCUMULATES_PREVIOUS)
+               ? schedule->previous
+               : definitions_find(schedule->architecture, counter->accumulates);
+}
+
+static bool is_same_event(const struct definition *a, const struct definition *b)
+{
+    return a->event == b->event && g_str_equal(a->block, b->block);
+}
+
+/* The variants of one event share a slot. An accumulator needs the slot after its level's, and aqlprofile
+ * could not tell two of them apart, so a pass has one at most. */
+static bool can_be_read_at_once(const struct schedule *schedule, const GPtrArray *counters)
+{
+    g_autoptr(GPtrArray) events = g_ptr_array_new();
     for (guint i = 0; i < counters->len; i++) {
         const struct definition *counter = counters->pdata[i];
         unsigned used = 1;
-        for (guint j = 0; j < i; j++) {
-            const struct definition *other = counters->pdata[j];
-            if (g_str_equal(other->block, counter->block) && other->event == counter->event)
+        bool is_new = true;
+        for (guint j = 0; j < events->len; j++) {
+            const struct definition *other = events->pdata[j];
+            bool is_same = is_same_event(counter, other);
+            if (is_same ? level_of(schedule, counter) != level_of(schedule, other)
+                        : counter->accumulates && other->accumulates)
                 return false;
+            is_new &= !is_same;
             used += g_str_equal(other->block, counter->block);
         }
-        if (used > GPOINTER_TO_UINT(g_hash_table_lookup(architecture->slots, counter->block)))
+        const struct block *block = g_hash_table_lookup(schedule->architecture->blocks, counter->block);
+        if (is_new && used > block->slots)
             return false;
+        if (is_new)
+            g_ptr_array_add(events, (void *)counter);
     }
     return counters->len <= IPROF_MAX_COUNTERS;
+}
+
+/* A copy of a pass, or with NULL a new one, with more counters. Slots are given out in the order of a pass,
+ * so a level and its accumulator go to the front. */
+static GPtrArray *extended(const struct schedule *schedule, GPtrArray *pass, void *const *counters,
+                           guint count)
+{
+    GPtrArray *result = pass ? g_ptr_array_copy(pass, NULL, NULL) : g_ptr_array_new();
+    for (guint i = 0; i < count; i++) {
+        void *level = (void *)level_of(schedule, counters[i]);
+        if (!level) {
+            add_once(result, counters[i]);
+            continue;
+        }
+        g_ptr_array_remove(result, level);
+        g_ptr_array_remove(result, counters[i]);
+        g_ptr_array_insert(result, 0, counters[i]);
+        g_ptr_array_insert(result, 0, level);
+    }
+    return result;
 }
 
 /* The first pass, from 1, that reads all of these, or 0. */
@@ -88,19 +141,39 @@ static unsigned pass_with(const struct schedule *schedule, void *const *counters
     return 0;
 }
 
-/* Into the first pass that has room for them all. They must fit an empty one. */
-static void place_together(struct schedule *schedule, void *const *counters, guint count)
+/* Puts them into the first pass that has room for them all. False if not even an empty one has. */
+static bool place_together(struct schedule *schedule, void *const *counters, guint count)
 {
+    GPtrArray *passes = schedule->passes;
     for (guint index = 0; !pass_with(schedule, counters, count); index++) {
-        if (index == schedule->passes->len)
-            g_ptr_array_add(schedule->passes, g_ptr_array_new());
-        GPtrArray *pass = schedule->passes->pdata[index];
-        guint before = pass->len;
-        for (guint i = 0; i < count; i++)
-            add_once(pass, counters[i]);
-        if (!can_be_read_at_once(schedule->architecture, pass))
-            g_ptr_array_set_size(pass, (int)before);
+        bool is_new = index == passes->len;
+        g_autoptr(GPtrArray) pass = extended(schedule, is_new ? NULL : passes->pdata[index], counters, count);
+        if (can_be_read_at_once(schedule, pass)) {
+            if (!is_new)
+                g_ptr_array_remove_index(passes, index);
+            g_ptr_array_insert(passes, (int)index, g_steal_pointer(&pass));
+        } else if (is_new) {
+            return false;
+        }
     }
+    return true;
+}
+
+/* rocprof's users write SQ_ACCUM_PREV_HIRES right after the counter that it is to add up. */
+static bool bind_previous(struct schedule *schedule, const struct definition *counter, GError **error)
+{
+    const struct definition *level = schedule->last_listed;
+    if (g_strcmp0(counter->accumulates, ACCUMULATES_PREVIOUS) != 0)
+        return true;
+    if (!level || g_strcmp0(level->block, counter->block) != 0 || level->accumulates)
+        return fail(error,
+                    "%s adds up the counter before it. List it right after one, such as SQ_LEVEL_WAVES.",
+                    counter->name);
+    if (schedule->previous && schedule->previous != level)
+        return fail(error, "%s can follow only one counter in a run. Ask for %s_ACCUM instead.",
+                    counter->name, level->name);
+    schedule->previous = level;
+    return true;
 }
 
 /* No two runs are quite alike, so the inputs of a metric stay in one pass where they fit. */
@@ -109,19 +182,25 @@ static bool show(struct schedule *schedule, const struct definition *definition,
     const struct architecture *architecture = schedule->architecture;
     if (definition->kind == DEFINITION_GROUP) {
         for (char **member = definition->words; *member; member++)
-            if (!show(schedule, metrics_find(architecture, *member), error))
+            if (!show(schedule, definitions_find(architecture, *member), error))
                 return false;
         return true;
     }
     g_autoptr(GPtrArray) inputs = inputs_of(architecture, definition->name);
     if (!inputs || !inputs->len)
         return fail(error, "the formula of %s %s. Mend it in the file of --metrics.", definition->name,
-                    inputs ? "uses no counter" : "is too long");
-    add_once(schedule->shown, definition);
-    if (can_be_read_at_once(architecture, inputs))
-        place_together(schedule, inputs->pdata, inputs->len);
+                    inputs ? "uses no counter" : "is too long, or needs a counter that was redefined");
     for (guint i = 0; i < inputs->len; i++)
-        place_together(schedule, &inputs->pdata[i], 1);
+        if (!bind_previous(schedule, inputs->pdata[i], error))
+            return false;
+    add_once(schedule->shown, definition);
+    schedule->last_listed = definition;
+    if (place_together(schedule, inputs->pdata, inputs->len))
+        return true;
+    for (guint i = 0; i < inputs->len; i++)
+        if (!place_together(schedule, &inputs->pdata[i], 1))
+            return fail(error, "%s does not fit the slots of its block. Mend it in the file of --metrics.",
+                        ((const struct definition *)inputs->pdata[i])->name);
     return true;
 }
 
@@ -144,37 +223,83 @@ static bool has_roof(const struct schedule *schedule, enum iprof_metric_role rol
     return false;
 }
 
-static bool refuse(const struct plan *plan, const char *name, GError **error)
+/* What a user who wrote an unknown name may have meant, or NULL. To be freed. */
+static char *hint(const struct architecture *architecture, const char *name)
 {
-    if (strchr(name, '['))
-        return fail(error,
-                    "\"%s\": single instances of a block are not counted. Leave out the index; "
-                    "--per-xcc gives each XCC's value.",
-                    name);
-    const struct architecture *first = ((const struct schedule *)plan->schedules->pdata[0])->architecture;
-    const char *similar = NULL;
-    for (guint i = 0; i < first->definitions->len && !similar; i++) {
-        const struct definition *definition = first->definitions->pdata[i];
-        similar = g_ascii_strcasecmp(definition->name, name) == 0 ? definition->name : NULL;
+    g_autofree char *stem = g_strndup(name, strcspn(name, "["));
+    const struct definition *counter = definitions_find(architecture, stem);
+    if (counter && !counter->block)
+        return g_strdup_printf("%s is derived, and has no instances.", stem);
+    if (counter) {
+        const struct block *block = g_hash_table_lookup(architecture->blocks, counter->block);
+        return g_strdup_printf("%s has the instances 0 to %u; --per-xcc gives each XCC's value.", stem,
+                               MAX(block->instances, 1) - 1);
     }
-    if (similar)
-        return fail(error, "\"%s\" is no counter or metric. Did you mean %s?", name, similar);
-    return fail(error,
-                "\"%s\" is no counter or metric%s%s. --list-counters names them, and --metrics adds more.",
-                name, plan->are_present ? " of " : "", plan->are_present ? first->name : "");
+    for (guint i = 0; i < architecture->definitions->len; i++) {
+        const char *known = ((const struct definition *)architecture->definitions->pdata[i])->name;
+        if (g_ascii_strncasecmp(known, name, strlen(known)) != 0)
+            continue;
+        g_autofree char *suffix = g_ascii_strdown(name + strlen(known), -1);
+        g_autofree char *similar = g_strconcat(known, suffix, NULL);
+        if (definitions_find(architecture, similar))
+            return g_strdup_printf("Did you mean %s?", similar);
+    }
+    return NULL;
 }
 
-static bool add_name(struct plan *plan, const char *name, GError **error)
+static bool refuse(const struct plan *plan, const GPtrArray *names, GError **error)
+{
+    const struct architecture *first = ((const struct schedule *)plan->schedules->pdata[0])->architecture;
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) hints = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++) {
+        const char *separator = i + 1 < names->len ? ", " : " and ";
+        g_string_append_printf(list, "%s\"%s\"", i ? separator : "", (const char *)names->pdata[i]);
+        g_autofree char *text = hint(first, names->pdata[i]);
+        if (text && !strstr(hints->str, text))
+            g_string_append_printf(hints, " %s", text);
+    }
+    return fail(error, "%s %s%s%s.%s --list-counters names them, and --metrics adds more.", list->str,
+                names->len > 1 ? "are no counters or metrics" : "is no counter or metric",
+                plan->are_present ? " of " : "", plan->are_present ? first->name : "", hints->str);
+}
+
+static bool is_defined_anywhere(const struct plan *plan, const char *name)
+{
+    for (guint i = 0; i < plan->architectures->len; i++)
+        if (definitions_find(plan->architectures->pdata[i], name))
+            return true;
+    return false;
+}
+
+/* Adds the name to `unknown` if no GPU of this machine has it. */
+static bool add_name(struct plan *plan, const char *name, GPtrArray *unknown, GError **error)
 {
     bool is_known = false;
     for (guint i = 0; i < plan->schedules->len; i++) {
         struct schedule *schedule = plan->schedules->pdata[i];
-        const struct definition *definition = metrics_find(schedule->architecture, name);
+        const struct definition *definition = definitions_find(schedule->architecture, name);
         if (definition && !show(schedule, definition, error))
             return false;
         is_known |= definition != NULL;
     }
-    return is_known || refuse(plan, name, error);
+    if (!is_known && !g_ptr_array_find_with_equal_func(unknown, name, g_str_equal, NULL))
+        g_ptr_array_add(unknown, (char *)name);
+    return true;
+}
+
+/* An input file written for another GPU runs with the counters that this one has, if it has any. */
+static bool settle_unknown(const struct plan *plan, GPtrArray *unknown, GError **error)
+{
+    bool may_go_on = plan_passes(plan, NULL) > 0;
+    for (guint i = 0; i < unknown->len; i++)
+        may_go_on &= !strchr(unknown->pdata[i], '[') && is_defined_anywhere(plan, unknown->pdata[i]);
+    if (!may_go_on)
+        return refuse(plan, unknown, error);
+    g_ptr_array_add(unknown, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)unknown->pdata);
+    say("left out, because only other GPUs than this machine's have them: %s.", list);
+    return true;
 }
 
 static bool add_names(struct plan *plan, const struct options *options, GError **error)
@@ -184,12 +309,15 @@ static bool add_names(struct plan *plan, const struct options *options, GError *
     if (options_given(options, "counters") && !list[strspn(list, ", ")])
         return fail(error,
                     "--counters needs names, such as SQ_WAVES,VALUBusy. --list-counters has them all.");
+    g_autoptr(GPtrArray) unknown = g_ptr_array_new();
     for (char **name = names; *name; name++)
-        if (**name && !add_name(plan, *name, error))
+        if (**name && !add_name(plan, *name, unknown, error))
             return false;
+    if (unknown->len && !settle_unknown(plan, unknown, error))
+        return false;
     for (guint i = 0; options_given(options, "roofline") && i < plan->schedules->len; i++) {
         struct schedule *schedule = plan->schedules->pdata[i];
-        const struct definition *group = metrics_find(schedule->architecture, ROOFLINE_GROUP);
+        const struct definition *group = definitions_find(schedule->architecture, ROOFLINE_GROUP);
         if (group && !(has_roof(schedule, IPROF_METRIC_COMPUTE) && has_roof(schedule, IPROF_METRIC_MEMORY)) &&
             !show(schedule, group, error))
             return false;
@@ -238,8 +366,7 @@ char **plan_settings(const struct plan *plan, unsigned pass)
         GString *text = g_string_new(schedule->architecture->name);
         for (guint j = 0; counters && j < counters->len; j++) {
             const struct definition *counter = counters->pdata[j];
-            g_string_append_printf(text, " %s:%u:%s", counter->block, counter->event,
-                                   counter->is_clock ? "max" : "sum");
+            g_string_append_printf(text, " %s:%u:%s", counter->block, counter->event, counter->reduction);
         }
         *next++ = g_string_free(text, false);
     }
@@ -251,16 +378,18 @@ static char *bind_formula(const struct schedule *schedule, const char *name)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_autoptr(GPtrArray) inputs = inputs_of(schedule->architecture, name);
-    metrics_expand(schedule->architecture, name, words);
+    definitions_expand(schedule->architecture, name, words);
     unsigned common = pass_with(schedule, inputs->pdata, inputs->len);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < words->len; i++) {
-        void *counter = (void *)metrics_find(schedule->architecture, words->pdata[i]);
+        struct definition *counter = (void *)definitions_find(schedule->architecture, words->pdata[i]);
         g_string_append_printf(text, "%s%s", i ? " " : "", (const char *)words->pdata[i]);
         if (counter) {
-            guint place, pass = common ? common : pass_with(schedule, &counter, 1);
+            guint place, pass = common ? common : pass_with(schedule, (void *[]){counter}, 1);
             g_ptr_array_find(schedule->passes->pdata[pass - 1], counter, &place);
             g_string_append_printf(text, "@%u.%u", pass, place);
+            if (g_str_equal(counter->reduction, "avr"))
+                g_string_append_printf(text, " %d /", IPROF_AVERAGE_SCALE);
         } else if (g_str_equal(words->pdata[i], "NS")) {
             g_string_append_printf(text, "@%u", MAX(common, 1));
         }

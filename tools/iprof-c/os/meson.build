@@ -3,4 +3,5 @@ launcher_sources += files(
   'install_paths.c',
   'proc.c',
   'scratch.c',
+  'text_input.c',
 )

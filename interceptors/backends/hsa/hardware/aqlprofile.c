@@ -1,3 +1,5 @@
+/* Asks aqlprofile for the packets that start and stop the counters of a pass, and reduces the values that it
+ * returns for each instance to one for each XCC and one for the GPU. */
 #include "hardware/aqlprofile.h"
 
 #include <hsa/hsa_ven_amd_aqlprofile.h>
@@ -14,10 +16,20 @@
 typedef hsa_ven_amd_aqlprofile_profile_t profile_t;
 typedef hsa_ext_amd_aql_pm4_packet_t vendor_packet_t;
 
+enum reduction {
+    REDUCE_SUM,
+    REDUCE_MAX,
+    REDUCE_MIN,
+    REDUCE_AVERAGE,
+    REDUCE_INSTANCE, /* the sum of one instance, over its shader engines */
+};
+
+/* Counters of one event share its entries in the set's `events`. */
 struct counter {
     uint32_t block, event;
     uint32_t first, instances; /* in the set's `events` */
-    bool is_clock;             /* all of its instances count the same time, so the largest stands for them */
+    enum reduction reduction;
+    uint32_t instance;
 };
 
 struct counter_set {
@@ -45,8 +57,8 @@ static const char *last_error(void)
     return text && *text ? text : "no reason given";
 }
 
-/* The launcher gives "ARCHITECTURE BLOCK:EVENT:sum BLOCK:EVENT:max ..." for each architecture that it knows.
- */
+/* The launcher gives "ARCHITECTURE BLOCK:EVENT:REDUCTION ..." for each architecture that it knows. A
+ * reduction is sum, max, min, avr or the index of an instance. */
 static const char *find_plan(const struct gpu *gpu)
 {
     size_t length = strlen(gpu->name);
@@ -56,19 +68,40 @@ static const char *find_plan(const struct gpu *gpu)
     return NULL;
 }
 
-static bool add_counter(struct counter_set *set, const char *block, uint32_t event, bool is_clock)
+static void read_reduction(struct counter *counter, const char *text)
+{
+    static const char *const words[REDUCE_INSTANCE] = {"sum", "max", "min", "avr"};
+    while (counter->reduction < REDUCE_INSTANCE && strncmp(text, words[counter->reduction], 3) != 0)
+        counter->reduction++;
+    counter->instance = (uint32_t)strtoul(text, NULL, 10);
+}
+
+static bool add_counter(struct counter_set *set, const char *block, uint32_t event, const char *reduction)
 {
     hsa_ven_amd_aqlprofile_id_query_t query = {.name = block};
     profile_t profile = {.agent = set->profile.agent};
     if (library.hsa_ven_amd_aqlprofile_get_info(&profile, HSA_VEN_AMD_AQLPROFILE_INFO_BLOCK_ID, &query) !=
             HSA_STATUS_SUCCESS ||
-        !query.instance_count || query.instance_count > MAX_INSTANCES)
+        !query.instance_count || query.instance_count > MAX_INSTANCES) {
+        define_warning(IPROF_LOSS_NONE, "--counters: aqlprofile knows no block %s on this GPU.", block);
         return false;
-    uint32_t first = set->profile.event_count;
-    set->counters[set->count++] = (struct counter){query.id, event, first, query.instance_count, is_clock};
-    for (uint32_t i = 0; i < query.instance_count; i++)
-        set->events[first + i] = (hsa_ven_amd_aqlprofile_event_t){query.id, i, event};
-    set->profile.event_count += query.instance_count;
+    }
+    struct counter *counter = &set->counters[set->count++];
+    *counter = (struct counter){query.id, event, set->profile.event_count, query.instance_count};
+    read_reduction(counter, reduction);
+    if (counter->instance >= counter->instances) {
+        define_warning(IPROF_LOSS_NONE, "--counters: the block %s has no instance %u on this GPU.", block,
+                       counter->instance);
+        return false;
+    }
+    for (const struct counter *earlier = set->counters; earlier < counter; earlier++) {
+        if (earlier->block == query.id && earlier->event == event) {
+            counter->first = earlier->first;
+            return true;
+        }
+    }
+    for (uint32_t i = 0; i < counter->instances; i++)
+        set->events[set->profile.event_count++] = (hsa_ven_amd_aqlprofile_event_t){query.id, i, event};
     return true;
 }
 
@@ -79,10 +112,8 @@ static bool read_plan(struct counter_set *set, const char *plan)
         size_t length = strcspn(++plan, ":");
         memcpy(block, plan, length < sizeof block ? length : 0);
         uint32_t event = (uint32_t)strtoul(plan + length + 1, (char **)&plan, 10);
-        if (!add_counter(set, block, event, strncmp(plan, ":max", 4) == 0)) {
-            define_warning(IPROF_LOSS_NONE, "--counters: aqlprofile knows no block %s on this GPU.", block);
+        if (!add_counter(set, block, event, plan + 1))
             return false;
-        }
         plan += strcspn(plan, " ");
     }
     return true;
@@ -206,31 +237,54 @@ const struct counter_buffer_packets *counter_buffer_arm(struct counter_buffer *c
     return &counter_buffer->packets;
 }
 
-struct walk {
-    struct counter_set *set;
-    uint64_t values[IPROF_MAX_COUNTERS][IPROF_COUNTER_COLUMNS];
+/* The values of one counter that have been seen so far, on the GPU or on one XCC. */
+struct cell {
+    uint64_t value, count;
 };
 
-static void fold(uint64_t *into, uint64_t value, bool is_clock)
+struct walk {
+    struct counter_set *set;
+    struct cell cells[IPROF_MAX_COUNTERS][IPROF_COUNTER_COLUMNS];
+};
+
+static void fold(struct cell *cell, uint64_t value, enum reduction reduction)
 {
-    *into = !is_clock ? *into + value : value > *into ? value : *into;
+    if (reduction != REDUCE_MAX && reduction != REDUCE_MIN)
+        cell->value += value;
+    else if (!cell->count || (value > cell->value) == (reduction == REDUCE_MAX))
+        cell->value = value;
+    cell->count++;
 }
 
-/* No value names its XCC. An event's values come round once for each, from shader engine 0. */
+static uint64_t result_of(const struct cell *cell, enum reduction reduction)
+{
+    if (reduction != REDUCE_AVERAGE || !cell->count)
+        return cell->value;
+    return (uint64_t)(((unsigned __int128)cell->value * IPROF_AVERAGE_SCALE + cell->count / 2) / cell->count);
+}
+
+/* aqlprofile does not say which XCC a value is of. It gives all values of an event for one XCC after another,
+ * each time starting with shader engine 0, so the rounds are counted. */
 static hsa_status_t take_value(hsa_ven_amd_aqlprofile_info_type_t type,
                                hsa_ven_amd_aqlprofile_info_data_t *value, void *data)
 {
     struct walk *walk = data;
     const hsa_ven_amd_aqlprofile_event_t *event = &value->pmc_data.event;
+    const uint32_t *round = NULL;
     for (uint32_t i = 0; type == HSA_VEN_AMD_AQLPROFILE_INFO_PMC_DATA && i < walk->set->count; i++) {
         const struct counter *counter = &walk->set->counters[i];
         if (counter->block != event->block_name || counter->event != event->counter_id ||
             event->block_index >= counter->instances)
             continue;
-        uint32_t round = walk->set->rounds[counter->first + event->block_index] += value->sample_id == 0;
-        fold(&walk->values[i][0], value->pmc_data.result, counter->is_clock);
-        if (round && round <= IPROF_MAX_XCCS)
-            fold(&walk->values[i][round], value->pmc_data.result, counter->is_clock);
+        if (!round) {
+            walk->set->rounds[counter->first + event->block_index] += value->sample_id == 0;
+            round = &walk->set->rounds[counter->first + event->block_index];
+        }
+        if (counter->reduction == REDUCE_INSTANCE && event->block_index != counter->instance)
+            continue;
+        fold(&walk->cells[i][0], value->pmc_data.result, counter->reduction);
+        if (*round && *round <= IPROF_MAX_XCCS)
+            fold(&walk->cells[i][*round], value->pmc_data.result, counter->reduction);
     }
     return HSA_STATUS_SUCCESS;
 }
@@ -257,6 +311,8 @@ bool counter_buffer_read(const struct counter_buffer *counter_buffer, struct rea
     reading->counters = set->count;
     reading->xccs = is_labelled ? set->xccs : 0;
     for (size_t i = 0, columns = 1 + reading->xccs; i < set->count; i++)
-        memcpy(&reading->values[i * columns], walk.values[i], columns * sizeof *reading->values);
+        for (size_t column = 0; column < columns; column++)
+            reading->values[i * columns + column] =
+                result_of(&walk.cells[i][column], set->counters[i].reduction);
     return true;
 }
