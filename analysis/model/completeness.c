@@ -1,9 +1,11 @@
+/* Decides whether a run is complete: compares what was read with what the recorder says that it recorded. */
 #include "model/completeness.h"
 
 #include <inttypes.h>
 
 #include "iprof/schema.h"
 #include "model/compare.h"
+#include "model/launch_check.h"
 #include "write/text.h"
 
 static bool has_totals(const struct process *process)
@@ -222,6 +224,7 @@ void completeness_check(struct run *run, bool detail_read)
     audit_ranks(run);
     audit_threads(run, detail_read);
     audit_totals(run, detail_read);
+    launch_check_run(run);
 
     run->detail_complete &= detail_read;
     if (run->detail_end_ns)

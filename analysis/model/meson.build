@@ -3,6 +3,7 @@ analysis_sources += files(
   'arguments/layout.c',
   'completeness.c',
   'filter.c',
+  'launch_check.c',
   'names.c',
   'resolve.c',
   'run.c',

@@ -18,8 +18,8 @@ enum iprof_total_kind {
     IPROF_TOTAL_CALLS = 1, /* function, caller: COUNT, TIME, NESTED, FAILED, ABANDONED, MAX, NOT_MIN */
     IPROF_TOTAL_HISTOGRAM, /* function, caller, first bucket: the calls in eight buckets */
     IPROF_TOTAL_ERRORS,    /* function, caller, status: COUNT, TIME */
-    IPROF_TOTAL_SUBMITTED, /* operation: COUNT handed to the device, of which FAILED are over but gave no
-                              times. What is neither those nor in IPROF_TOTAL_DEVICE is unfinished. */
+    IPROF_TOTAL_SUBMITTED, /* operation, launching function or 0: COUNT handed to the device; FAILED are over
+                              but gave no times. The rest, if not in IPROF_TOTAL_DEVICE, is unfinished. */
     IPROF_TOTAL_DEVICE,    /* operation, queue, launching thread or 0: COUNT, TIME, BYTES, MAX, NOT_MIN */
     IPROF_TOTAL_TRAFFIC,   /* function, caller, direction: COUNT, BYTES, MAX, NOT_MIN (of bytes) */
     IPROF_TOTAL_MARKERS,   /* name: COUNT begun; TIME, MAX, NOT_MIN of those that ended; OPEN, OPEN_SINCE.
@@ -27,12 +27,15 @@ enum iprof_total_kind {
     IPROF_TOTAL_CONTEXT,   /* context: COUNT and TIME of the device operations launched in it */
     IPROF_TOTAL_SITE,      /* stack, function: COUNT and TIME of the calls, DEVICE_TIME that they caused */
     IPROF_TOTAL_EVENTS,    /* enum iprof_event: COUNT of those detail events that happened, emitted or not */
-    IPROF_TOTAL_PAGING,  /* enum iprof_paging_kind, device: COUNT, TIME, BYTES; FAILED lack a start or end */
-    IPROF_TOTAL_SAMPLER, /* device: COUNT started, FLUSHED at their end; LOST and STRAY samples; MAX: the
-                            interval in microseconds */
-    IPROF_TOTAL_PC,      /* code object, address in its file, XCC: COUNT of samples */
-    IPROF_TOTAL_COUNTER, /* kernel's name, device, place x IPROF_COUNTER_COLUMNS + column: COUNT and TIME of
-                            the dispatches, and their VALUE. Column 0 is the device's, 1 + n that of XCC n. */
+    IPROF_TOTAL_PAGING,   /* enum iprof_paging_kind, device: COUNT, TIME, BYTES; FAILED lack a start or end */
+    IPROF_TOTAL_SAMPLER,  /* device: COUNT started, FLUSHED at their end; LOST and STRAY samples; MAX: the
+                             interval in microseconds */
+    IPROF_TOTAL_PC,       /* code object, address in its file, XCC: COUNT of samples */
+    IPROF_TOTAL_COUNTER,  /* kernel's name, device, place x IPROF_COUNTER_COLUMNS + column: COUNT and TIME of
+                             the dispatches, and their VALUE. Column 0 is the device's, 1 + n that of XCC n. */
+    IPROF_TOTAL_LAUNCHES, /* function: COUNT of the kernels that its successful calls launched, by the
+                             wrapper's account; PASSED were seen and left untimed by choice. With function 0,
+                             API: PASSED kernels came from its runtime for an unknown call. */
 };
 
 #define IPROF_MAX_XCCS 16
@@ -48,6 +51,7 @@ enum iprof_total_value {
     IPROF_DEVICE_TIME = 2,
     IPROF_VALUE = 2,
     IPROF_FLUSHED = 2,
+    IPROF_PASSED = 2,
     IPROF_FAILED = 3,
     IPROF_LOST = 3,
     IPROF_OPEN_SINCE = 3, /* the sum of the open ranges' starts */

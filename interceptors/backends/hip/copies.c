@@ -16,6 +16,35 @@
 typedef DRIVER_VOLUME(unsigned) narrow_volume;
 typedef DRIVER_VOLUME(size_t) wide_volume;
 
+/* hipMemcpy3DPeerParms and hipMemcpy3DBatchOp, which headers before 7.1 lack. */
+struct peer_volume {
+    struct {
+        hipArray_t array;
+        struct hipPos position;
+        struct hipPitchedPtr pointer;
+        int device;
+    } source, target;
+    struct hipExtent extent;
+};
+
+#define OPERAND_IS_ARRAY 2
+struct batch_volume {
+    struct {
+        int type;
+        void *address; /* or an array */
+        size_t layout[3];
+    } source, target;
+    struct hipExtent extent;
+    int order;
+    unsigned flags;
+};
+
+/* With an array, the width counts its elements. */
+static size_t volume_bytes(struct hipExtent extent, hipArray_const_t array)
+{
+    return extent.width * (array ? array_element_bytes(array) : 1) * extent.height * extent.depth;
+}
+
 /* The address of one end of a driver-style copy, or NULL for an array. */
 static const void *driver_end(int memory_type, const void *host, const void *device)
 {
@@ -40,9 +69,7 @@ static void read_volume(struct hip_move *facts)
     facts->source = copy->srcArray ? NULL : copy->srcPtr.ptr;
     facts->target = copy->dstArray ? NULL : copy->dstPtr.ptr;
     facts->kind = copy->kind;
-    /* With an array, the width counts its elements. */
-    facts->bytes = copy->extent.width * (array ? array_element_bytes(array) : 1) * copy->extent.height *
-                   copy->extent.depth;
+    facts->bytes = volume_bytes(copy->extent, array);
 }
 
 static void read_parameters(struct hip_move *facts)
@@ -52,6 +79,10 @@ static void read_parameters(struct hip_move *facts)
         facts->kind = hipMemcpyDefault;
     if (facts->volume) {
         read_volume(facts);
+    } else if (facts->peer_volume) {
+        const struct peer_volume *copy = facts->peer_volume;
+        facts->bytes =
+            volume_bytes(copy->extent, copy->source.array ? copy->source.array : copy->target.array);
     } else if (plane) {
         facts->source = driver_end(plane->srcMemoryType, plane->srcHost, plane->srcDevice);
         facts->target = driver_end(plane->dstMemoryType, plane->dstHost, plane->dstDevice);
@@ -130,4 +161,55 @@ void hip_move_after(struct call *call, struct hip_move *facts)
     memory_transferred(call, facts->direction, facts->bytes, facts->flags);
     if (!facts->is_async)
         collect_finished();
+}
+
+static struct hip_move batch_item(const struct hip_batch *facts, size_t index)
+{
+    struct hip_move item = {.kind = hipMemcpyDefault};
+    if (facts->volumes) {
+        const struct batch_volume *copy = (const struct batch_volume *)facts->volumes + index;
+        bool from_array = copy->source.type == OPERAND_IS_ARRAY,
+             to_array = copy->target.type == OPERAND_IS_ARRAY;
+        item.source = from_array ? NULL : copy->source.address;
+        item.target = to_array ? NULL : copy->target.address;
+        item.bytes = volume_bytes(copy->extent, from_array ? copy->source.address
+                                                : to_array ? copy->target.address
+                                                           : NULL);
+    } else {
+        item.source = facts->sources[index];
+        item.target = facts->targets[index];
+        item.bytes = facts->sizes[index];
+    }
+    find_direction(&item);
+    return item;
+}
+
+/* A copy kernel does not say which copy of the batch it carries out. So it has a direction only if all have
+ * the same, and bytes only if all stay on the device, where no DMA copy takes a share of them. */
+void hip_batch_before(struct call *call, struct hip_batch *facts)
+{
+    runtime_describe();
+    bool is_readable = facts->volumes || (facts->targets && facts->sources && facts->sizes);
+    if (!is_readable || stream_is_captured(facts->stream, false))
+        return;
+    struct intent intent = {.origin = origin_of(call), .stream = stream_number(facts->stream, false)};
+    for (size_t i = 0; i < facts->count; i++) {
+        struct hip_move item = batch_item(facts, i);
+        facts->bytes[item.direction] += item.bytes;
+        facts->flags[item.direction] |= item.flags;
+        intent.direction =
+            i == 0 || intent.direction == item.direction ? item.direction : IPROF_DIRECTION_NONE;
+    }
+    if (intent.direction == IPROF_DIRECTION_D2D)
+        intent.bytes = facts->bytes[IPROF_DIRECTION_D2D];
+    submission_begins(&intent);
+}
+
+void hip_batch_after(struct call *call, struct hip_batch *facts)
+{
+    submission_ends();
+    for (enum iprof_direction direction = 0; direction < IPROF_DIRECTION_COUNT && !call->failed; direction++)
+        if (facts->bytes[direction])
+            memory_transferred(call, direction, facts->bytes[direction],
+                               facts->flags[direction] | (facts->is_async ? IPROF_TRANSFER_ASYNC : 0));
 }

@@ -3,6 +3,7 @@
 #ifndef HIP_HOOKS_H
 #define HIP_HOOKS_H
 
+#include "core/device/device.h"
 #include "core/device/memory.h"
 #include "prototypes.h"
 
@@ -71,17 +72,39 @@ struct hip_capture {
     hipStream_t stream;
     bool per_thread;
     hipEvent_t event;
+    hipGraph_t graph; /* that a capture ended in */
     hipError_t result;
 };
 void hip_capture_after(struct call *call, struct hip_capture *facts);
+
+/* graphs.c */
+
+enum graph_step {
+    GRAPH_MADE, /* empty, or as a copy or an executable form of `original` */
+    GRAPH_GAINS_KERNEL,
+    GRAPH_LOSES_NODE,
+    GRAPH_DESTROYED,
+};
+
+struct hip_graph {
+    enum graph_step step;
+    const void *graph, *original;
+};
+void hip_graph_before(struct call *call, struct hip_graph *facts);
+void hip_graph_after(struct call *call, struct hip_graph *facts);
 
 /* launches.c */
 
 struct hip_launch {
     hipStream_t stream;
     bool per_thread;
-    bool is_configured; /* by hipConfigureCall, which named the stream */
+    bool is_configured;        /* by hipConfigureCall, which named the stream */
+    const void *configuration; /* a hipLaunchConfig_t or HIP_LAUNCH_CONFIG, which holds the stream */
     bool stream_unknown;
+    hipGraphExec_t graph;
+    bool hides_failure; /* it returns nothing */
+
+    struct origin origin;
 };
 void hip_launch_before(struct call *call, struct hip_launch *facts);
 void hip_launch_after(struct call *call, struct hip_launch *facts);
@@ -103,8 +126,9 @@ struct hip_move {
     const void *source;
     size_t bytes;
     hipMemcpyKind kind;
-    /* Or one of these three says all that. */
+    /* Or one of these four says all that. */
     const struct hipMemcpy3DParms *volume;
+    const void *peer_volume;
     const hip_Memcpy2D *driver_plane;
     const void *driver_volume;
 
@@ -119,6 +143,20 @@ struct hip_move {
 };
 void hip_move_before(struct call *call, struct hip_move *facts);
 void hip_move_after(struct call *call, struct hip_move *facts);
+
+struct hip_batch {
+    size_t count;
+    void *const *targets, *const *sources;
+    const size_t *sizes;
+    const void *volumes; /* in place of those three: hipMemcpy3DBatchOp[count] */
+    hipStream_t stream;
+    bool is_async;
+
+    uint64_t bytes[IPROF_DIRECTION_COUNT];
+    unsigned flags[IPROF_DIRECTION_COUNT];
+};
+void hip_batch_before(struct call *call, struct hip_batch *facts);
+void hip_batch_after(struct call *call, struct hip_batch *facts);
 
 /* memory.c */
 

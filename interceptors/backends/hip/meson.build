@@ -1,5 +1,5 @@
 api = {
   'name': 'hip',
   'header': 'hip/hip_runtime_api.h',
-  'sources': files('copies.c', 'launches.c', 'memory.c', 'programs.c', 'runtime.c', 'streams.c'),
+  'sources': files('copies.c', 'graphs.c', 'launches.c', 'memory.c', 'programs.c', 'runtime.c', 'streams.c'),
 }

@@ -8,7 +8,7 @@
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
 
-/* Exports of HIP 5.2 to 6.3 that a C compiler finds in no header, or not in every release's. A header's own
+/* Exports of HIP 5.2 to 7.2 that a C compiler finds in no header, or not in every release's. A header's own
  * prototype wins. Where 5.2 lacks a type, one that is passed in the same way stands in for it: `void *` for
  * a pointer or handle, `int` for an enum. */
 
@@ -51,6 +51,40 @@ hipError_t missing_hipStreamGetDevice(hipStream_t stream, hipDevice_t *device);
 hipError_t missing_hipDrvGetErrorName(hipError_t hipError, const char **errorString);
 hipError_t missing_hipDrvGetErrorString(hipError_t hipError, const char **errorString);
 hipError_t missing_hipExtGetLastError(void);
+hipError_t missing_hipDeviceGetTexture1DLinearMaxWidth(size_t *max_width, const hipChannelFormatDesc *desc,
+                                                       int device);
+
+/* Streams and events */
+hipError_t missing_hipStreamGetId(hipStream_t stream, unsigned long long *streamId);
+hipError_t missing_hipStreamGetAttribute(hipStream_t stream, int attr, void *value_out);
+hipError_t missing_hipStreamSetAttribute(hipStream_t stream, int attr, const void *value);
+hipError_t missing_hipStreamCopyAttributes(hipStream_t dst, hipStream_t src);
+hipError_t missing_hipStreamBatchMemOp(hipStream_t stream, unsigned count, void *paramArray, unsigned flags);
+hipError_t missing_hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream, unsigned flags);
+
+/* Modules, libraries and linking */
+hipError_t missing_hipModuleGetFunctionCount(unsigned *count, hipModule_t mod);
+hipError_t missing_hipModuleLoadFatBinary(hipModule_t *module, const void *fatbin);
+hipError_t missing_hipLibraryLoadData(void **library, const void *code, int *jitOptions,
+                                      void **jitOptionsValues, unsigned numJitOptions, int *libraryOptions,
+                                      void **libraryOptionValues, unsigned numLibraryOptions);
+hipError_t missing_hipLibraryLoadFromFile(void **library, const char *fileName, int *jitOptions,
+                                          void **jitOptionsValues, unsigned numJitOptions,
+                                          int *libraryOptions, void **libraryOptionValues,
+                                          unsigned numLibraryOptions);
+hipError_t missing_hipLibraryUnload(void *library);
+hipError_t missing_hipLibraryGetKernel(void **pKernel, void *library, const char *name);
+hipError_t missing_hipLibraryGetKernelCount(unsigned *count, void *library);
+hipError_t missing_hipLibraryEnumerateKernels(void **kernels, unsigned numKernels, void *library);
+hipError_t missing_hipKernelGetLibrary(void **library, void *kernel);
+hipError_t missing_hipKernelGetName(const char **name, void *kernel);
+hipError_t missing_hipLinkCreate(unsigned numOptions, int *options, void **optionValues, void **stateOut);
+hipError_t missing_hipLinkAddData(void *state, int type, void *data, size_t size, const char *name,
+                                  unsigned numOptions, int *options, void **optionValues);
+hipError_t missing_hipLinkAddFile(void *state, int type, const char *path, unsigned numOptions, int *options,
+                                  void **optionValues);
+hipError_t missing_hipLinkComplete(void *state, void **hipBinOut, size_t *sizeOut);
+hipError_t missing_hipLinkDestroy(void *state);
 
 /* Look-ups. The entry point functions came with 7.1. */
 hipError_t missing_hipGetFuncBySymbol(hipFunction_t *functionPtr, const void *symbolPtr);
@@ -60,6 +94,10 @@ hipError_t missing_hipGetDriverEntryPoint(const char *symbol, void **funcPtr, un
                                           int *driverStatus);
 
 /* Launches */
+hipError_t missing_hipLaunchKernelExC(const void *config, const void *fPtr, void **args);
+hipError_t missing_hipDrvLaunchKernelEx(const void *config, hipFunction_t f, void **params, void **extra);
+hipError_t missing_hipOccupancyAvailableDynamicSMemPerBlock(size_t *dynamicSmemSize, const void *f,
+                                                            int numBlocks, int blockSize);
 hipError_t missing_hipExtModuleLaunchKernel(hipFunction_t f, uint32_t globalWorkSizeX,
                                             uint32_t globalWorkSizeY, uint32_t globalWorkSizeZ,
                                             uint32_t localWorkSizeX, uint32_t localWorkSizeY,
@@ -102,6 +140,31 @@ hipError_t missing_hipMemcpyDtoA(hipArray_t dstArray, size_t dstOffset, hipDevic
                                  size_t ByteCount);
 hipError_t missing_hipMemcpyHtoAAsync(hipArray_t dstArray, size_t dstOffset, const void *srcHost,
                                       size_t ByteCount, hipStream_t stream);
+hipError_t missing_hipMemcpy3DPeer(void *p);
+hipError_t missing_hipMemcpy3DPeerAsync(void *p, hipStream_t stream);
+hipError_t missing_hipMemcpyBatchAsync(void **dsts, void **srcs, size_t *sizes, size_t count, void *attrs,
+                                       size_t *attrsIdxs, size_t numAttrs, size_t *failIdx,
+                                       hipStream_t stream);
+hipError_t missing_hipMemcpy3DBatchAsync(size_t numOps, void *opList, size_t *failIdx,
+                                         unsigned long long flags, hipStream_t stream);
+hipError_t missing_hipMemsetD2D8(hipDeviceptr_t dst, size_t dstPitch, unsigned char value, size_t width,
+                                 size_t height);
+hipError_t missing_hipMemsetD2D8Async(hipDeviceptr_t dst, size_t dstPitch, unsigned char value, size_t width,
+                                      size_t height, hipStream_t stream);
+hipError_t missing_hipMemsetD2D16(hipDeviceptr_t dst, size_t dstPitch, unsigned short value, size_t width,
+                                  size_t height);
+hipError_t missing_hipMemsetD2D16Async(hipDeviceptr_t dst, size_t dstPitch, unsigned short value,
+                                       size_t width, size_t height, hipStream_t stream);
+hipError_t missing_hipMemsetD2D32(hipDeviceptr_t dst, size_t dstPitch, unsigned value, size_t width,
+                                  size_t height);
+hipError_t missing_hipMemsetD2D32Async(hipDeviceptr_t dst, size_t dstPitch, unsigned value, size_t width,
+                                       size_t height, hipStream_t stream);
+hipError_t missing_hipMemAdvise_v2(const void *dev_ptr, size_t count, hipMemoryAdvise advice,
+                                   hipMemLocation location);
+hipError_t missing_hipMemPrefetchAsync_v2(const void *dev_ptr, size_t count, hipMemLocation location,
+                                          unsigned flags, hipStream_t stream);
+hipError_t missing_hipMemGetHandleForAddressRange(void *handle, hipDeviceptr_t dptr, size_t size,
+                                                  int handleType, unsigned long long flags);
 hipError_t missing_hipTexRefGetArray(hipArray_t *pArray, const textureReference *texRef);
 hipError_t missing_hipTexRefGetBorderColor(float *pBorderColor, const textureReference *texRef);
 hipError_t missing_hipCreateSurfaceObject(void **pSurfObject, const hipResourceDesc *pResDesc);
@@ -149,6 +212,32 @@ hipError_t missing_hipGraphNodeSetEnabled(hipGraphExec_t hGraphExec, hipGraphNod
 hipError_t missing_hipGraphReleaseUserObject(hipGraph_t graph, void *object, unsigned count);
 hipError_t missing_hipGraphRetainUserObject(hipGraph_t graph, void *object, unsigned count, unsigned flags);
 hipError_t missing_hipGraphUpload(hipGraphExec_t graphExec, hipStream_t stream);
+hipError_t missing_hipGraphAddBatchMemOpNode(hipGraphNode_t *pGraphNode, hipGraph_t graph,
+                                             const hipGraphNode_t *pDependencies, size_t numDependencies,
+                                             const void *nodeParams);
+hipError_t missing_hipGraphBatchMemOpNodeGetParams(hipGraphNode_t hNode, void *params_out);
+hipError_t missing_hipGraphBatchMemOpNodeSetParams(hipGraphNode_t hNode, const void *nodeParams);
+hipError_t missing_hipGraphExecBatchMemOpNodeSetParams(hipGraphExec_t hGraphExec, hipGraphNode_t hNode,
+                                                       const void *nodeParams);
+hipError_t missing_hipGraphAddExternalSemaphoresSignalNode(hipGraphNode_t *pGraphNode, hipGraph_t graph,
+                                                           const hipGraphNode_t *pDependencies,
+                                                           size_t numDependencies, const void *nodeParams);
+hipError_t missing_hipGraphExternalSemaphoresSignalNodeGetParams(hipGraphNode_t hNode, void *params_out);
+hipError_t missing_hipGraphExternalSemaphoresSignalNodeSetParams(hipGraphNode_t hNode,
+                                                                 const void *nodeParams);
+hipError_t missing_hipGraphExecExternalSemaphoresSignalNodeSetParams(hipGraphExec_t hGraphExec,
+                                                                     hipGraphNode_t hNode,
+                                                                     const void *nodeParams);
+hipError_t missing_hipGraphAddExternalSemaphoresWaitNode(hipGraphNode_t *pGraphNode, hipGraph_t graph,
+                                                         const hipGraphNode_t *pDependencies,
+                                                         size_t numDependencies, const void *nodeParams);
+hipError_t missing_hipGraphExternalSemaphoresWaitNodeGetParams(hipGraphNode_t hNode, void *params_out);
+hipError_t missing_hipGraphExternalSemaphoresWaitNodeSetParams(hipGraphNode_t hNode, const void *nodeParams);
+hipError_t missing_hipGraphExecExternalSemaphoresWaitNodeSetParams(hipGraphExec_t hGraphExec,
+                                                                   hipGraphNode_t hNode,
+                                                                   const void *nodeParams);
+hipError_t missing_hipGraphExecGetFlags(hipGraphExec_t graphExec, unsigned long long *flags);
+hipError_t missing_hipGraphNodeSetParams(hipGraphNode_t node, void *nodeParams);
 hipError_t missing_hipStreamBeginCaptureToGraph(hipStream_t stream, hipGraph_t graph,
                                                 const hipGraphNode_t *dependencies,
                                                 const void *dependencyData, size_t numDependencies,

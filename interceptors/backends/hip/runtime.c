@@ -6,13 +6,15 @@
 #include "labels.h"
 #include "state.h"
 
+#define NEWEST_TESTED_HIP "7.2"
+
 static THREAD_LOCAL int current_ordinal;
 
 void runtime_describe(void)
 {
     static _Atomic bool described;
     if (unlikely(!described) && !atomic_exchange(&described, true) && hsa_define_version)
-        hsa_define_version(THIS_API, "runtime.hip");
+        hsa_define_version(THIS_API, "runtime.hip", "HIP", NEWEST_TESTED_HIP);
 }
 
 bool runtime_is_before_6(void)

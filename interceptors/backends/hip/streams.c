@@ -13,7 +13,8 @@ struct stream {
     struct pool_item item;
     uint32_t number;
     _Atomic uint64_t began;
-    _Atomic uint64_t capture; /* the latest that it was part of */
+    _Atomic uint64_t capture;          /* the latest that it was part of */
+    _Atomic uint64_t captured_kernels; /* on all streams, in the capture that this one began */
 };
 
 static struct pool streams = {.item_bytes = sizeof(struct stream)};
@@ -98,6 +99,16 @@ bool stream_is_captured(hipStream_t handle, bool per_thread)
     return stream && is_open(stream->capture);
 }
 
+bool stream_captures_kernel(hipStream_t handle, bool per_thread)
+{
+    const struct stream *stream = stream_of(handle, per_thread);
+    uint64_t capture = stream ? stream->capture : 0;
+    if (!is_open(capture))
+        return false;
+    ((struct stream *)pool_item(&streams, (uint32_t)capture))->captured_kernels++;
+    return true;
+}
+
 void hip_capture_after(struct call *call, struct hip_capture *facts)
 {
     static _Atomic uint64_t serial;
@@ -112,11 +123,13 @@ void hip_capture_after(struct call *call, struct hip_capture *facts)
 
     switch (facts->step) {
     case CAPTURE_BEGINS:
+        stream->captured_kernels = 0;
         if (stream != &null_stream)
             stream->capture = stream->began = ++serial << 32 | stream->item.number;
         break;
     case CAPTURE_ENDS:
         stream->began = 0;
+        graph_set_kernels(facts->graph, stream->captured_kernels);
         break;
     case CAPTURE_FORKS:
         if (capture != stream->capture && (is_open(capture) || is_open(stream->capture)))

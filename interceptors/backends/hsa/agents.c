@@ -1,3 +1,4 @@
+/* Finds ROCr's GPUs, and describes each in the trace. */
 #include "agents.h"
 
 #include <fcntl.h>

@@ -31,7 +31,9 @@ uint32_t hsa_gpu_device(uint32_t index, const char *uuid) BRIDGE(hsa_gpu_device)
  * then it is the one at `index`, if that is among them. */
 uint32_t hsa_gpu_device_at(uint32_t location, uint32_t index) BRIDGE(hsa_gpu_device_at);
 
-/* Sets the property `key` to the version in the file name of an API's library. */
-void hsa_define_version(unsigned api, const char *key) BRIDGE(hsa_define_version);
+/* Sets the property `key` to the version in the file name of an API's library, and checks it: see
+ * device_check_version(). */
+void hsa_define_version(unsigned api, const char *key, const char *runtime, const char *newest_tested)
+    BRIDGE(hsa_define_version);
 
 #endif

@@ -13,6 +13,8 @@ api = {
     'timing/code_objects.c',
     'timing/collector.c',
     'timing/copies.c',
+    'timing/counted_queues.c',
+    'timing/descriptor_queues.c',
     'timing/kernels.c',
     'timing/operations.c',
     'timing/pacing.c',
@@ -21,6 +23,7 @@ api = {
     'timing/reservations.c',
     'timing/signals.c',
     'timing/timestamps.c',
+    'timing/window.c',
     'tool.c',
   ),
 }

@@ -7,7 +7,7 @@
 #include <hsa/hsa_ext_finalize.h>
 #include <hsa/hsa_ext_image.h>
 
-/* Exports of ROCr 5.2 to 6.3 that are not in every release's headers. A header's own prototype wins. Where
+/* Exports of ROCr 5.2 to 7.2 that are not in every release's headers. A header's own prototype wins. Where
  * 5.2 lacks a type, one that is passed in the same way stands in for it: `uint64_t` for a handle, `int` for
  * an enum, `void *` for a pointer. */
 
@@ -25,7 +25,22 @@ hsa_status_t missing_hsa_amd_memory_copy_engine_status(hsa_agent_t dst_agent, hs
                                                        uint32_t *engine_ids_mask);
 hsa_status_t missing_hsa_amd_portable_export_dmabuf(const void *ptr, size_t size, int *dmabuf,
                                                     uint64_t *offset);
+hsa_status_t missing_hsa_amd_portable_export_dmabuf_v2(const void *ptr, size_t size, int *dmabuf,
+                                                       uint64_t *offset, uint64_t flags);
 hsa_status_t missing_hsa_amd_portable_close_dmabuf(int dmabuf);
+hsa_status_t missing_hsa_amd_memory_get_preferred_copy_engine(hsa_agent_t dst_agent, hsa_agent_t src_agent,
+                                                              uint32_t *recommended_ids_mask);
+hsa_status_t missing_hsa_amd_ais_file_read(uint64_t handle, void *devicePtr, uint64_t size,
+                                           int64_t file_offset, uint64_t *size_copied, int32_t *status);
+hsa_status_t missing_hsa_amd_ais_file_write(uint64_t handle, void *devicePtr, uint64_t size,
+                                            int64_t file_offset, uint64_t *size_copied, int32_t *status);
+
+uint32_t missing_hsa_amd_signal_wait_all(uint32_t signal_count, hsa_signal_t *signals,
+                                         hsa_signal_condition_t *conds, hsa_signal_value_t *values,
+                                         uint64_t timeout_hint, hsa_wait_state_t wait_hint,
+                                         hsa_signal_value_t *satisfying_values);
+hsa_status_t missing_hsa_ext_sampler_create_v2(hsa_agent_t agent, const void *sampler_descriptor,
+                                               hsa_ext_sampler_t *sampler);
 
 hsa_status_t missing_hsa_amd_spm_acquire(hsa_agent_t preferred_agent);
 hsa_status_t missing_hsa_amd_spm_release(hsa_agent_t preferred_agent);
@@ -65,5 +80,15 @@ hsa_status_t missing_hsa_ven_amd_pcs_start(uint64_t pc_sampling);
 hsa_status_t missing_hsa_ven_amd_pcs_stop(uint64_t pc_sampling);
 hsa_status_t missing_hsa_ven_amd_pcs_flush(uint64_t pc_sampling);
 hsa_status_t missing_hsa_ven_amd_pcs_destroy(uint64_t pc_sampling);
+
+/* Newer than 7.2. */
+hsa_status_t missing_hsa_amd_queue_create(hsa_agent_t agent, void *descs, uint32_t num_descs);
+hsa_status_t missing_hsa_amd_counted_queue_acquire(hsa_agent_t agent, hsa_queue_type_t type,
+                                                   hsa_amd_queue_priority_t priority, void *callback,
+                                                   void *data, uint64_t flags, hsa_queue_t **queue);
+hsa_status_t missing_hsa_amd_counted_queue_release(hsa_queue_t *queue);
+hsa_status_t missing_hsa_amd_memory_async_batch_copy(const void *copy_ops, uint32_t num_copy_ops,
+                                                     uint32_t num_dep_signals,
+                                                     const hsa_signal_t *dep_signals);
 
 #endif

@@ -1,3 +1,4 @@
+/* Finds the functions that we need in ROCr's table, and replaces entries of it. */
 #include "rocr.h"
 
 #include <string.h>
@@ -6,6 +7,8 @@
 #define AMD_INSERTED_AT 16
 #define AMD_SLOTS_FROM_5_6 55
 #define AMD_SLOTS_FROM_6_0 67
+#define AMD_SLOTS_FROM_7_0 74
+#define AMD_SLOTS_IN_7_2 76
 
 struct table {
     uint32_t major, bytes, step, reserved;
@@ -18,14 +21,18 @@ enum {
 };
 
 #define PLACE(table, slot, member) {table, slot, offsetof(struct rocr, member)},
+#define OPTIONAL(slot, member) {AMD, slot, offsetof(struct rocr, member), true},
 static const struct place {
     unsigned table, slot;
     size_t offset;
-} places[] = {ROCR_EXPORTS(PLACE) PLACE(AMD, 37, intercept_create) PLACE(AMD, 38, intercept_register)};
+    bool is_optional;
+} places[] = {ROCR_EXPORTS(PLACE) PLACE(AMD, 37, intercept_create) PLACE(AMD, 38, intercept_register)
+                  OPTIONAL(68, queue_get_info) OPTIONAL(76, counted_queue_acquire)
+                      OPTIONAL(77, counted_queue_release) OPTIONAL(86, amd_queue_create)};
 
 struct rocr rocr;
 _Atomic bool rocr_is_up;
-bool rocr_mishandles_full_queues;
+enum rocr_age rocr_age;
 static struct table *root;
 
 static size_t slot_count(const struct table *table)
@@ -47,11 +54,16 @@ bool rocr_read_table(void *table)
     root = table;
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         void **slot = slot_at(&places[i]);
-        if (!slot || !*slot)
+        void *function = slot ? *slot : NULL;
+        if (!function && !places[i].is_optional)
             return false;
-        memcpy((char *)&rocr + places[i].offset, slot, sizeof *slot);
+        memcpy((char *)&rocr + places[i].offset, &function, sizeof function);
     }
-    rocr_mishandles_full_queues = slot_count(root->slots[AMD]) < AMD_SLOTS_FROM_6_0;
+    size_t count = slot_count(root->slots[AMD]);
+    rocr_age = count < AMD_SLOTS_FROM_6_0   ? ROCR_FROM_5
+               : count < AMD_SLOTS_FROM_7_0 ? ROCR_FROM_6
+               : count <= AMD_SLOTS_IN_7_2  ? ROCR_FROM_7
+                                            : ROCR_AFTER_7_2;
     return true;
 }
 
@@ -59,7 +71,7 @@ void rocr_replace(const void *member, void *replacement)
 {
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         void **slot = (char *)&rocr + places[i].offset == member ? slot_at(&places[i]) : NULL;
-        if (slot)
+        if (slot && *slot)
             *slot = replacement;
     }
 }

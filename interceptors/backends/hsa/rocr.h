@@ -11,17 +11,21 @@
 typedef void (*packet_writer)(const void *packets, uint64_t count);
 typedef void (*packet_handler)(const void *packets, uint64_t count, uint64_t index, void *data,
                                packet_writer write);
+typedef void (*queue_error_callback)(hsa_status_t status, hsa_queue_t *source, void *data);
 typedef __typeof__(hsa_queue_create) queue_creator;
 typedef hsa_status_t handler_registrar(hsa_queue_t *queue, packet_handler handler, void *data);
 
 /* F(table, slot, function). AMD's slots are numbered as from ROCm 5.6. */
 /* clang-format off */
 #define ROCR_EXPORTS(F) \
+    F(CORE, 0, hsa_init) \
+    F(CORE, 1, hsa_shut_down) \
     F(CORE, 2, hsa_system_get_info) \
     F(CORE, 5, hsa_iterate_agents) \
     F(CORE, 6, hsa_agent_get_info) \
     F(CORE, 7, hsa_queue_create) \
     F(CORE, 9, hsa_queue_destroy) \
+    F(CORE, 13, hsa_queue_load_write_index_scacquire) \
     F(CORE, 14, hsa_queue_load_write_index_relaxed) \
     F(CORE, 15, hsa_queue_store_write_index_relaxed) \
     F(CORE, 16, hsa_queue_store_write_index_screlease) \
@@ -55,13 +59,15 @@ typedef hsa_status_t handler_registrar(hsa_queue_t *queue, packet_handler handle
     F(AMD, 4, hsa_amd_profiling_get_dispatch_time) \
     F(AMD, 5, hsa_amd_profiling_get_async_copy_time) \
     F(AMD, 7, hsa_amd_signal_async_handler) \
+    F(AMD, 10, hsa_amd_queue_cu_set_mask) \
     F(AMD, 11, hsa_amd_memory_pool_get_info) \
     F(AMD, 12, hsa_amd_agent_iterate_memory_pools) \
     F(AMD, 13, hsa_amd_memory_pool_allocate) \
     F(AMD, 14, hsa_amd_memory_pool_free) \
     F(AMD, 19, hsa_amd_agents_allow_access) \
     F(AMD, 28, hsa_amd_pointer_info) \
-    F(AMD, 33, hsa_amd_signal_create)
+    F(AMD, 33, hsa_amd_signal_create) \
+    F(AMD, 39, hsa_amd_queue_set_priority)
 /* clang-format on */
 
 #define ROCR_MEMBER(table, slot, function) __typeof__(function) *function;
@@ -72,16 +78,29 @@ extern struct rocr {
     ROCR_EXPORTS(ROCR_MEMBER)
     queue_creator *intercept_create;
     handler_registrar *intercept_register;
+
+    /* NULL in a runtime that is older than they are. */
+    hsa_status_t (*queue_get_info)(hsa_queue_t *queue, int attribute, void *value);
+    hsa_status_t (*counted_queue_acquire)(hsa_agent_t agent, hsa_queue_type_t type,
+                                          hsa_amd_queue_priority_t priority, queue_error_callback callback,
+                                          void *data, uint64_t flags, hsa_queue_t **queue);
+    hsa_status_t (*counted_queue_release)(hsa_queue_t *queue);
+    hsa_status_t (*amd_queue_create)(hsa_agent_t agent, void *descriptors, uint32_t count);
 } rocr;
 
 /* From OnLoad() to OnUnload(), and never in a forked child. `rocr` may be called only meanwhile. */
 extern _Atomic bool rocr_is_up;
 
-/* See pacing.h. */
-extern bool rocr_mishandles_full_queues;
+/* Which ROCm the runtime is from, as far as the length of its table tells. */
+extern enum rocr_age {
+    ROCR_FROM_5,
+    ROCR_FROM_6,
+    ROCR_FROM_7,
+    ROCR_AFTER_7_2,
+} rocr_age;
 
 /* During OnLoad(): makes every caller of a function reach `replacement`, which calls rocr.FUNCTION in turn.
- */
+ * Does nothing if the runtime lacks the function. */
 #define ROCR_REPLACE(function, replacement) \
     rocr_replace(&rocr.function, (__typeof__(rocr.function)){replacement})
 void rocr_replace(const void *member, void *replacement);

@@ -1,3 +1,4 @@
+/* Keeps, for each thread, the HIP call on whose behalf it is submitting work. */
 #include "submitter.h"
 
 #include "core/record/thread.h"
@@ -29,9 +30,11 @@ struct intent intent_now(unsigned submitter)
 {
     if (this_intent.id)
         return this_intent.intent;
+    if (!device_is_timed())
+        return (struct intent){0};
     struct guest guest = guest_enter();
     struct origin origin = origin_current();
     guest_leave(guest);
-    return caller_is_hip(submitter) && !origin.has_call ? (struct intent){0}
+    return caller_is_hip(submitter) && !origin.has_call ? (struct intent){.origin.is_timed = true}
                                                         : (struct intent){.origin = origin};
 }

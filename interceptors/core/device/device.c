@@ -1,5 +1,10 @@
+/* Records device operations in the totals and the detail, and counts the launches that they must match. */
 #include "core/device/device.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/record/definitions.h"
 #include "core/record/emit.h"
 #include "core/record/thread.h"
 #include "iprof/clock.h"
@@ -9,15 +14,16 @@ uint32_t (*_Atomic marker_context)(void);
 static struct origin origin_of_thread(void)
 {
     uint32_t (*context)(void) = atomic_load_explicit(&marker_context, memory_order_acquire);
-    return (struct origin){.thread = thread_id(), .context = context ? context() : 0};
+    return (struct origin){
+        .thread = thread_id(), .context = context ? context() : 0, .is_timed = device_is_timed()};
 }
 
 struct origin origin_of(const struct call *call)
 {
     struct origin origin = origin_of_thread();
+    origin.function = call->function;
     if (call->recorded) {
         origin.has_call = true;
-        origin.function = call->function;
         origin.stack = call->stack;
         origin.call = call->number;
     }
@@ -50,7 +56,8 @@ void device_submitted(struct submission *submission)
 {
     static _Atomic uint64_t dispatches;
     submission->dispatch = atomic_fetch_add_explicit(&dispatches, 1, memory_order_relaxed) + 1;
-    totals_touch(IPROF_TOTAL_SUBMITTED, submission->operation, 0, 0)[IPROF_COUNT]++;
+    uint16_t function = submission->origin.is_timed ? submission->origin.function : 0;
+    totals_touch(IPROF_TOTAL_SUBMITTED, submission->operation, function, 0)[IPROF_COUNT]++;
     totals_commit();
 }
 
@@ -80,6 +87,47 @@ void device_untimed(const struct submission *submission)
 {
     totals_touch(IPROF_TOTAL_SUBMITTED, submission->operation, 0, 0)[IPROF_FAILED]++;
     totals_commit();
+}
+
+void device_expect(const struct origin *origin, uint64_t kernels)
+{
+    if (!origin->is_timed || !origin->function || !kernels)
+        return;
+    totals_touch(IPROF_TOTAL_LAUNCHES, origin->function, 0, 0)[IPROF_COUNT] += kernels;
+    totals_commit();
+}
+
+void device_passed_over(const struct origin *origin)
+{
+    if (!origin->is_timed || !origin->function)
+        return;
+    totals_touch(IPROF_TOTAL_LAUNCHES, origin->function, 0, 0)[IPROF_PASSED]++;
+    totals_commit();
+}
+
+void device_unattributed(unsigned api)
+{
+    totals_touch(IPROF_TOTAL_LAUNCHES, 0, api, 0)[IPROF_PASSED]++;
+    totals_commit();
+}
+
+static bool is_newer(const char *version, const char *other)
+{
+    for (char *end, *other_end;; version = end + 1, other = other_end + 1) {
+        unsigned long number = strtoul(version, &end, 10), other_number = strtoul(other, &other_end, 10);
+        if (number != other_number || *end != '.' || *other_end != '.')
+            return number > other_number;
+    }
+}
+
+void device_check_version(const char *runtime, const char *version, const char *newest_tested)
+{
+    if (!is_newer(version, newest_tested))
+        return;
+    char key[64];
+    snprintf(key, sizeof key, "untested.%s", runtime);
+    DEFINE(property, .key = key, .index = 0, .value = version);
+    DEFINE(property, .key = key, .index = 1, .value = newest_tested);
 }
 
 void device_drain(struct drain *drain)

@@ -8,8 +8,9 @@
 struct origin {
     uint32_t thread;
     uint32_t context;
-    bool has_call; /* and then the rest is set */
-    uint16_t function;
+    bool is_timed;     /* device_is_timed(), at the time */
+    bool has_call;     /* the call is recorded, and then `stack` and `call` are set */
+    uint16_t function; /* 0 outside a call */
     uint32_t stack;
     uint64_t call;
 };
@@ -48,6 +49,25 @@ void device_finished(const struct submission *submission, uint64_t start_ns, uin
     SHARED(device_finished);
 /* It is over, but has no times. */
 void device_untimed(const struct submission *submission) SHARED(device_untimed);
+
+/* "Complete" needs two counts that agree, for each launching function: the kernels that its wrapper expects,
+ * and those that the device timing met. device_submitted() adds to the second, by the submission's origin. So
+ * decide by `origin.is_timed` whether to time a launch, and give all of these the same origin. */
+
+/* The wrapper's count: the call succeeded and put at least so many kernels on a device. Not for a call that
+ * was captured into a graph, or that a documented default leaves untimed. Does nothing unless
+ * `origin->is_timed`. */
+void device_expect(const struct origin *origin, uint64_t kernels) SHARED(device_expect);
+/* In place of device_submitted(): the timing met a kernel and leaves it out, as the user asked. */
+void device_passed_over(const struct origin *origin) SHARED(device_passed_over);
+/* As well as either: the kernel came from the runtime of `api` and its call is not known, so it can stand for
+ * any of that API's launches. */
+void device_unattributed(unsigned api) SHARED(device_unattributed);
+
+/* Has the report say so if `version` of `runtime` ("HIP") is newer than `newest_tested`. Both are numbers
+ * with dots between, and only as many are compared as `newest_tested` has. */
+void device_check_version(const char *runtime, const char *version, const char *newest_tested)
+    SHARED(device_check_version);
 
 /* At exit, waits until `pending` returns 0, or has not fallen for EXIT_PATIENCE_MS, or EXIT_LIMIT_MS have
  * passed. Once it has given up, it does not wait again for as many or fewer. */

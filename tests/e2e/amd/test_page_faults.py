@@ -149,7 +149,7 @@ def test_totals_alone_still_count_the_faults(iprof):
 def test_what_is_missing_takes_one_line(iprof, env, settings, said):
     result = profile(iprof, ROCM6, "hsa-app dispatch 3", "--page-faults", env=env, **settings)
     warning, = result.report["warnings"]
-    assert said in warning and result.report["complete"] and sum(result.kernel_counts.values()) == 3
+    assert said in warning and not result.report["complete"] and sum(result.kernel_counts.values()) == 3
 
 
 def test_without_an_amd_gpu_each_option_says_so(iprof):

@@ -131,4 +131,4 @@ def test_lost_samples_and_a_buffer_that_was_never_flushed_are_stated(iprof):
 def test_what_is_missing_takes_one_line(iprof, stack, settings, said):
     result = profile(iprof, stack, "hsa-app long 5", "--pc-sampling", **settings)
     warning, = result.report["warnings"]
-    assert said in warning and result.report["complete"] and sum(result.kernel_counts.values()) == 1
+    assert said in warning and not result.report["complete"] and sum(result.kernel_counts.values()) == 1

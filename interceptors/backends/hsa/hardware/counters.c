@@ -1,3 +1,4 @@
+/* --counters: lets one dispatch at a time run on a GPU, between packets that start and stop its counters. */
 #include "hardware/counters.h"
 
 #include <stdlib.h>
@@ -9,8 +10,8 @@
 #include "core/record/totals.h"
 #include "iprof/clock.h"
 
-/* A launching thread is held back beyond this many turns, or this share of its queue: each has buffers in
- * pinned memory, and takes six slots of the ring. */
+/* A launching thread is held back beyond this many counter slots, or this share of its queue: each has
+ * buffers in pinned memory, and takes six packets of the ring. */
 #define MAX_COUNTER_SLOTS 64
 #define QUEUE_SLOTS_PER_COUNTER_SLOT 16
 
@@ -21,7 +22,7 @@
 
 struct counter_slot {
     struct counter_slot *next;
-    hsa_signal_t over; /* the next turn waits for it */
+    hsa_signal_t over; /* the next slot waits for it */
     struct counter_buffer *counter_buffer;
     _Atomic bool awaits_record;
     uint32_t name, device;
@@ -89,7 +90,7 @@ bool counter_slot_is_over(const struct counter_slot *counter_slot)
     return signal_value(counter_slot->over) < 1;
 }
 
-/* A signal can be armed again only when the turn that waited for it is over too. */
+/* A signal can be armed again only when the slot that waited for it is over too. */
 static void recycle(struct counting *counting)
 {
     for (struct counter_slot *counter_slot;
@@ -101,6 +102,25 @@ static void recycle(struct counting *counting)
         counting->spare = counter_slot;
         counting->counter_slots--;
         counting->is_stalled = false;
+    }
+}
+
+void counters_trim(void)
+{
+    for (uint32_t i = 0; i < gpu_count(); i++) {
+        struct counting *counting = gpu_at(i)->counting;
+        if (!counting)
+            continue;
+        pthread_mutex_lock(&counting->lock);
+        recycle(counting);
+        struct counter_slot *last = counting->newest;
+        if (last && last == counting->oldest && counter_slot_is_over(last) && !last->awaits_record) {
+            free_counter_slots(last);
+            free_counter_slots(counting->spare);
+            counting->oldest = counting->newest = counting->spare = NULL;
+            counting->counter_slots = 0;
+        }
+        pthread_mutex_unlock(&counting->lock);
     }
 }
 
@@ -177,7 +197,7 @@ bool counter_slot_take(const struct gpu *gpu, uint32_t queue_size, struct submit
     if (counter_slot && operation && !counter_slot->counter_buffer)
         counter_slot->counter_buffer = counter_buffer_new(counting->set);
     if (!counter_slot || (operation && !counter_slot->counter_buffer))
-        define_warning(IPROF_LOSS_NONE, "--counters: there was no memory to count some dispatches.");
+        define_warning(IPROF_LOSS_TOTALS, "--counters: there was no memory to count some dispatches.");
     if (!counter_slot) {
         pthread_mutex_unlock(&counting->lock);
         return false;

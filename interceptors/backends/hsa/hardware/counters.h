@@ -1,5 +1,5 @@
-/* --counters. A GPU's counters count whatever runs on it, so its dispatches take turns, from whichever queue
- * they come. Call these inside guest_enter(). */
+/* --counters. A GPU's counters count whatever runs on it, so its dispatches run one at a time, from whichever
+ * queue they come: each has a slot, which waits for the slot before it. Call these inside guest_enter(). */
 #ifndef HSA_HARDWARE_COUNTERS_H
 #define HSA_HARDWARE_COUNTERS_H
 
@@ -21,16 +21,19 @@ struct counter_slot_packets {
 void counters_load(void);
 void counters_unload(void);
 
-/* In the packet handler, for a GPU that has a `counting`: gives a dispatch the next turn. With an `operation`
- * that is not in a lane yet, it is also counted, as a launch of `kernel`. May
- * wait for the GPU to catch up. False if there is no memory. */
+/* Destroys the signals of each GPU that has nothing in flight. New ones are made if they are needed again. */
+void counters_trim(void);
+
+/* In the packet handler, for a GPU that has a `counting`: gives a dispatch the next slot. With an `operation`
+ * that is not in a pending list yet, it is also counted, as a launch of `kernel`. May wait for the GPU to
+ * catch up. False if there is no memory. */
 bool counter_slot_take(const struct gpu *gpu, uint32_t queue_size, struct submitted_op *operation,
                        const struct kernel *kernel, struct counter_slot_packets *packets);
 
 /* Whether the values are ready. */
 bool counter_slot_is_over(const struct counter_slot *counter_slot);
 
-/* Under the collector's lock, once for each operation that has a turn. Without `interval`, or before the turn
+/* Under the collector's lock, once for each operation that has a slot. Without `interval`, or before the slot
  * is over, nothing is recorded. */
 void counter_slot_record(struct counter_slot *counter_slot, const struct submission *submission,
                          const struct interval *interval);

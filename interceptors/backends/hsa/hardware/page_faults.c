@@ -1,13 +1,16 @@
-/* The driver gives each GPU a stream of text lines, one for the start of an event and one for its end. It
- * tells an unprivileged reader only of its own process, and drops lines that are not read in time. */
+/* --page-faults: reads the driver's stream of events for each GPU. It is text, with one line for the start of
+ * an event and one for its end. The driver drops lines that are not read in time. */
 #include "hardware/page_faults.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agents.h"
@@ -21,7 +24,8 @@
 
 #define PAGE_BYTES 4096
 #define MAX_ARGUMENT_WORDS 512
-#define MAX_OPEN 64 /* events of one GPU that have begun and not ended */
+#define HOST_PID_NAMESPACE 0xeffffffc /* the inode of the first one */
+#define MAX_OPEN 64                   /* events of one GPU that have begun and not ended */
 
 /* From linux/kfd_ioctl.h, whose older versions lack them. */
 struct stream_request {
@@ -51,6 +55,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct stream *streams;
 static struct pollfd *descriptors; /* of each stream */
 static unsigned stream_count;
+static uint64_t own_pid; /* as the lines give it, or 0 if the driver sends no others */
 
 static void record(struct iprof_paging event)
 {
@@ -91,6 +96,7 @@ static void end_event(struct stream *stream, struct iprof_paging end)
         if (open->kind == end.kind && open->address == end.address && open->start_ns <= end.end_ns) {
             struct iprof_paging event = take_open(stream, i);
             event.end_ns = end.end_ns;
+            event.bytes = end.bytes;
             event.flags |= end.flags;
             record(event);
             return;
@@ -106,7 +112,8 @@ static uint64_t number_after(const char **text, char mark, int base)
     return found ? strtoull(found + 1, (char **)text, base) : 0;
 }
 
-/* "@page(pages) from->to [prefetch:preferred] trigger", where place 0 is the host. */
+/* "@page(pages) from->to [prefetch:preferred] trigger [error]", where place 0 is the host. A start has the
+ * first part in brackets, and on newer kernels an end has the second. */
 static void parse_migration(const char *text, bool is_start, struct iprof_paging *event)
 {
     event->kind = IPROF_PAGING_MIGRATION;
@@ -117,6 +124,8 @@ static void parse_migration(const char *text, bool is_start, struct iprof_paging
     if (is_start)
         number_after(&text, ':', 16);
     event->cause = (uint32_t)number_after(&text, ' ', 10);
+    if (!is_start && number_after(&text, ' ', 10))
+        event->bytes = 0;
 }
 
 /* "type ns -pid ...". The times are CLOCK_BOOTTIME. */
@@ -125,7 +134,9 @@ static void parse_line(struct stream *stream, const char *text, int64_t offset_n
     unsigned long type = strtoul(text, (char **)&text, 16);
     uint64_t time_ns = number_after(&text, ' ', 10) + offset_ns;
     struct iprof_paging event = {.device = stream->device, .start_ns = time_ns, .end_ns = time_ns};
-    number_after(&text, '-', 10);
+    uint64_t pid = number_after(&text, '-', 10);
+    if (own_pid && pid != own_pid)
+        return;
     if (type == FAULT_START || type == FAULT_END) {
         event.kind = IPROF_PAGING_FAULT;
         event.address = number_after(&text, '@', 16) * PAGE_BYTES;
@@ -254,11 +265,43 @@ static uint32_t driver_id(const struct gpu *gpu)
     return was_read ? (uint32_t)strtoul(text, NULL, 10) : 0;
 }
 
+static bool is_in_host_pid_namespace(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == HOST_PID_NAMESPACE;
+}
+
+/* A stream that is opened with CAP_SYS_ADMIN gets every process's events. Its lines carry the host's pids,
+ * which a process in a container does not know. So the thread lays that capability down for this one call. */
+static int request_stream(int driver, struct stream_request *request)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0}, fewer[_LINUX_CAPABILITY_U32S_3];
+    bool is_privileged =
+        syscall(SYS_capget, &header, held) == 0 && held[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
+    memcpy(fewer, held, sizeof fewer);
+    fewer[0].effective &= ~CAP_TO_MASK(CAP_SYS_ADMIN);
+    bool has_dropped = is_privileged && syscall(SYS_capset, &header, fewer) == 0;
+    int result = ioctl(driver, OPEN_STREAM, request);
+    int cause = errno;
+    if (has_dropped)
+        syscall(SYS_capset, &header, held);
+
+    if (is_in_host_pid_namespace())
+        own_pid = (uint64_t)getpid();
+    else if (is_privileged && !has_dropped)
+        define_warning(IPROF_LOSS_TOTALS,
+                       "--page-faults: other processes' events cannot be told from the program's, "
+                       "and may be counted. Run without CAP_SYS_ADMIN.");
+    errno = cause;
+    return result;
+}
+
 static bool open_stream(int driver, const struct gpu *gpu)
 {
     struct stream_request request = {driver_id(gpu), -1};
     uint64_t mask = WANTED_LINES;
-    if (ioctl(driver, OPEN_STREAM, &request) != 0)
+    if (request_stream(driver, &request) != 0)
         return false;
     fcntl(request.fd, F_SETFD, FD_CLOEXEC);
     request.fd = descriptor_move_up(request.fd);
@@ -290,7 +333,7 @@ void page_faults_load(void)
     int driver = streams && descriptors ? open("/dev/kfd", O_RDWR | O_CLOEXEC) : -1;
     for (unsigned i = 0; i < gpus; i++)
         if (driver < 0 || !open_stream(driver, gpu_at(i)))
-            define_warning(IPROF_LOSS_NONE,
+            define_warning(IPROF_LOSS_TOTALS,
                            "--page-faults: the amdgpu driver gives no stream of events (%m).");
     if (driver >= 0)
         close(driver);
@@ -300,6 +343,6 @@ void page_faults_load(void)
         return;
     emit_start();
     if (!guest_start_thread("iprof-paging", keep_reading, NULL))
-        define_warning(IPROF_LOSS_NONE,
+        define_warning(IPROF_LOSS_TOTALS,
                        "--page-faults: no thread could be started, so most events are missing.");
 }

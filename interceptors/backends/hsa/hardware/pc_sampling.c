@@ -1,3 +1,4 @@
+/* --pc-sampling: starts a sampler on each GPU, and counts its samples by code object, address and XCC. */
 #include "hardware/pc_sampling.h"
 
 #include <stdlib.h>
@@ -66,12 +67,12 @@ static _Atomic unsigned sampler_count;
 static _Atomic uint64_t switches[MAX_SWITCHES];
 static _Atomic uint64_t switch_count;
 
-void pc_sampling_note_dispatch(void)
+void pc_sampling_note_dispatch(bool is_recorded)
 {
     if (likely(!sampler_count))
         return;
     uint64_t count = switch_count;
-    if (process_is_paused() == count % 2)
+    if (is_recorded == (count % 2 == 0))
         return;
     uint64_t now = 0;
     rocr.hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &now);
@@ -203,7 +204,7 @@ static void start_sampler(const struct gpu *gpu)
     size_t interval_us = 0;
     if (pcs.iterate_configuration(gpu->agent, choose_interval, &interval_us) != HSA_STATUS_SUCCESS ||
         !interval_us) {
-        define_warning(IPROF_LOSS_NONE,
+        define_warning(IPROF_LOSS_TOTALS,
                        "--pc-sampling: the amdgpu driver offers no host-trap sampling on %s. It takes AMD's "
                        "own driver, of ROCm 6.2 or later.",
                        gpu->name);
@@ -216,7 +217,7 @@ static void start_sampler(const struct gpu *gpu)
     if (status == HSA_STATUS_SUCCESS && (status = pcs.start(sampler.handle)) != HSA_STATUS_SUCCESS)
         pcs.destroy(sampler.handle);
     if (status != HSA_STATUS_SUCCESS) {
-        define_warning(IPROF_LOSS_NONE,
+        define_warning(IPROF_LOSS_TOTALS,
                        "--pc-sampling: the driver refused to sample the GPU at %s (HSA status %#x). Another "
                        "profiler or a debugger may be using it.",
                        gpu->identity, status);
@@ -236,7 +237,7 @@ void pc_sampling_load(void)
     static struct process_hooks hooks = {.drain = flush_all, .forked = forked};
     static bool has_hooks;
     if (!find_functions()) {
-        define_warning(IPROF_LOSS_NONE,
+        define_warning(IPROF_LOSS_TOTALS,
                        "--pc-sampling: this HSA runtime has no PC sampling. It takes ROCm 6.2 or later.");
         return;
     }

@@ -13,6 +13,6 @@ void pc_sampling_unload(void);
 void pc_sampling_note_executable(hsa_executable_t executable, bool is_loaded);
 
 /* Before each dispatch: samples count from a dispatch that is recorded until one that is not. */
-void pc_sampling_note_dispatch(void);
+void pc_sampling_note_dispatch(bool is_recorded);
 
 #endif

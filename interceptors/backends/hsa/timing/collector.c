@@ -1,3 +1,4 @@
+/* The lists of operations in flight, and the thread that records them as they finish. */
 #include "timing/collector.h"
 
 #include <semaphore.h>
@@ -38,6 +39,8 @@ static _Atomic uint64_t pending; /* in lanes */
 static _Atomic bool has_thread;
 static _Atomic bool is_asleep;
 static sem_t wake_up;
+
+uint64_t (*collector_backlog)(void);
 
 void collector_lock(void)
 {
@@ -196,19 +199,20 @@ static uint64_t count_in_flight(void)
         collect(UINT64_MAX);
         collector_unlock();
     }
-    return pending;
+    uint64_t backlog = rocr_is_up && collector_backlog ? collector_backlog() : 0;
+    return backlog + pending;
 }
 
 static struct drain drain = {count_in_flight};
 
-static void wait_at_exit(void)
+void collector_drain(void)
 {
     device_drain(&drain);
 }
 
 static void start_thread(void)
 {
-    static struct process_hooks hooks = {.drain = wait_at_exit};
+    static struct process_hooks hooks = {.drain = collector_drain};
     static bool has_hooks;
     if (!has_hooks)
         process_add_hooks(&hooks);
@@ -258,7 +262,7 @@ void lane_close(struct pending_list *lane)
 
 void collector_unload(void)
 {
-    wait_at_exit();
+    collector_drain();
     collector_lock();
     for (uint32_t number = 1; number <= lanes.count; number++)
         abandon(pool_item(&lanes, number));

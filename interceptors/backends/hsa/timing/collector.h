@@ -25,7 +25,14 @@ void collector_unlock(void);
  */
 void collector_settle(struct submitted_op *operation, bool last_chance);
 
-/* During OnUnload(): waits a while for what is in flight, and closes all lanes. */
+/* If set: how many packets the program has submitted that have yet to reach a list. They are in flight too.
+ */
+extern uint64_t (*collector_backlog)(void);
+
+/* Waits a while for what is in flight: see device_drain(). */
+void collector_drain(void);
+
+/* During OnUnload(): drains, and closes all lanes. */
 void collector_unload(void);
 
 /* In the child of a fork(). */

@@ -1,3 +1,4 @@
+/* Pools of operations, each of which keeps its signal from one use to the next. */
 #include "timing/operations.h"
 
 static struct pool pools[ROUTE_COUNT] = {
@@ -43,14 +44,32 @@ void operation_release(struct submitted_op *operation)
         pool_give(&pools[operation->route], operation);
 }
 
-void operations_unload(void)
+static void destroy_signal(struct submitted_op *operation)
+{
+    if (operation->route != ROUTE_WATCHED_COPY && operation->signal.handle)
+        rocr.hsa_signal_destroy(operation->signal);
+    operation->signal.handle = 0;
+}
+
+void operations_trim(void)
 {
     for (enum route route = 0; route < ROUTE_COUNT; route++) {
-        for (uint32_t number = 1; number <= pools[route].count; number++) {
-            struct submitted_op *operation = pool_item(&pools[route], number);
-            if (route != ROUTE_WATCHED_COPY && operation->signal.handle)
-                rocr.hsa_signal_destroy(operation->signal);
-            operation->signal.handle = 0;
+        struct submitted_op *taken = NULL, *operation;
+        for (uint32_t left = pools[route].count; left && (operation = pool_take(&pools[route])); left--) {
+            destroy_signal(operation);
+            operation->next = taken;
+            taken = operation;
+        }
+        while ((operation = taken)) {
+            taken = operation->next;
+            pool_give(&pools[route], operation);
         }
     }
+}
+
+void operations_unload(void)
+{
+    for (enum route route = 0; route < ROUTE_COUNT; route++)
+        for (uint32_t number = 1; number <= pools[route].count; number++)
+            destroy_signal(pool_item(&pools[route], number));
 }

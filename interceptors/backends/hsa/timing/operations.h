@@ -45,7 +45,10 @@ static inline void operation_hold(struct submitted_op *operation)
 /* On any thread. The last holder must know that the GPU is done with the signal. */
 void operation_release(struct submitted_op *operation);
 
-/* During OnUnload(): destroys our signals. */
+/* Destroys the signals that are not in use. New ones are made if they are needed again. */
+void operations_trim(void);
+
+/* During OnUnload(): destroys all our signals. */
 void operations_unload(void);
 
 /* A handle is the address of the signal's public part. */

@@ -1,3 +1,4 @@
+/* Holds producers back so that the GPU's queue never fills, on the runtimes that need it. See pacing.h. */
 #include "timing/pacing.h"
 
 #include <time.h>
@@ -7,7 +8,7 @@
 
 void pacing_start(struct pacing *pacing, uint32_t queue_size, uint32_t most_packets)
 {
-    if (!rocr_mishandles_full_queues || queue_size < MAX_CHECKPOINTS)
+    if (rocr_age != ROCR_FROM_5 || queue_size < MAX_CHECKPOINTS)
         return;
     uint32_t distance = queue_size / MAX_CHECKPOINTS;
     pacing->distance = distance < LEAST_DISTANCE ? LEAST_DISTANCE : distance;

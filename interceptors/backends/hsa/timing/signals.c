@@ -1,3 +1,4 @@
+/* Follows what becomes of the program's completion signals, and answers its questions about their times. */
 #include "timing/signals.h"
 
 #include "core/guest/map.h"

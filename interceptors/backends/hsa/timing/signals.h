@@ -5,8 +5,10 @@
 
 #include "timing/operations.h"
 
-/* During OnLoad() and OnUnload(). */
+/* During OnLoad(). */
 void signals_load(void);
+
+/* At shutdown: no signal of ours stands in for one of the program's any more. */
 void signals_unload(void);
 
 /* The signal is about to go on a packet or a copy, which ends what it stood for before. */

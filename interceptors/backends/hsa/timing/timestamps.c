@@ -1,3 +1,4 @@
+/* Reads an operation's stamps from its signal, and puts them on CLOCK_MONOTONIC. */
 #include "timing/timestamps.h"
 
 #include "iprof/clock.h"
