@@ -16,11 +16,24 @@ if rocm_path != '/usr' and fs.is_dir(rocm_path / 'include')
 endif
 
 # Each folder adds its API: a name, the vendor header that it needs, its hand-written sources, and perhaps
-# 'args' for the compiler. An 'optional' one is no reason to need clang.
+# 'args' for the compiler and how many 'parts' its wrappers are compiled in. An 'optional' one is no reason to need
+# clang.
 candidates = []
-foreach folder : ['hip', 'hsa', 'omp', 'opencl', 'roctx']
+backend_folders = []
+backend_text_files = []
+foreach folder : [
+  'hip',
+  'hsa',
+  'omp',
+  'opencl',
+  'roctx',
+]
   subdir('backends' / folder)
   candidates += api + {'folder': 'backends' / folder}
+  backend_folders += meson.current_source_dir() / 'backends' / folder
+  foreach name : ['annotations', 'advice']
+    backend_text_files += fs.exists('backends' / folder / name) ? files('backends' / folder / name) : []
+  endforeach
 endforeach
 
 apis = []
@@ -38,10 +51,11 @@ foreach api : candidates
   endif
 endforeach
 
-generator_files = files('generator/annotations.py', 'generator/arguments.py', 'generator/catalog.py',
-                        'generator/generate.py', 'generator/headers.py', 'generator/model.py',
-                        'generator/provider.py', 'generator/shapes.py', 'generator/values.py',
-                        'generator/wrappers.py')
+generator_files = []
+foreach name : ['advice', 'annotations', 'arguments', 'c_text', 'catalog', 'descriptor', 'generate', 'headers', 'model',
+                'provider', 'shapes', 'values', 'wrappers']
+  generator_files += files('generator' / name + '.py')
+endforeach
 generate = [python, '-B', files('generator/generate.py'), '--output', '@OUTDIR@']
 clang_args = ['-D_GNU_SOURCE', '-I' + meson.current_source_dir(), '-I' + meson.project_source_root() / 'include']
 
@@ -58,10 +72,10 @@ parse_with = apis.length() > 0 ? ['--clang', clang, clang_args, vendor_args] : [
 summary('APIs', api_names, list_sep: ', ')
 
 catalog = custom_target('catalog',
-  output: ['catalog.c', 'loaded-apis.c'],
+  output: ['catalog.c', 'loaded-apis.c', 'descriptors.c'],
   command: [generate, api_folders, parse_with],
   depend_files: generator_files + api_annotations)
-catalog_source = catalog[0]
+catalog_source = [catalog[0], catalog[2]]
 
 # Code inside the program links nothing but the C library.
 guest = {
@@ -87,8 +101,10 @@ linker_lib = static_library('linker',
   override_options: ['b_lto=false', 'b_coverage=false'])
 
 recorder_sources = files(
+  'core/device/correlation.c',
   'core/device/device.c',
   'core/device/memory.c',
+  'core/device/streams.c',
   'core/guest/descriptors.c',
   'core/guest/guest.c',
   'core/guest/map.c',
@@ -96,6 +112,10 @@ recorder_sources = files(
   'core/guest/safe_read.c',
   'core/link/binding.c',
   'core/link/caller.c',
+  'core/markers/labels.c',
+  'core/markers/process_ranges.c',
+  'core/markers/range.c',
+  'core/markers/thread_ranges.c',
   'core/record/arena.c',
   'core/record/arguments.c',
   'core/record/block.c',
@@ -103,16 +123,18 @@ recorder_sources = files(
   'core/record/definitions.c',
   'core/record/emit.c',
   'core/record/intern.c',
+  'core/record/intervals.c',
   'core/record/process.c',
   'core/record/second_copy.c',
   'core/record/selection.c',
   'core/record/thread.c',
   'core/record/totals.c',
+  'core/stacks/python.c',
   'core/stacks/stacks.c',
   'core/stacks/unwinder.c',
 )
 
-core_lib = shared_library('iprof-core', catalog, recorder_sources, 'core/interpose/close.c',
+core_lib = shared_library('iprof-core', catalog[0], catalog[1], recorder_sources, 'core/interpose/close.c',
   include_directories: guest_includes,
   c_args: guest_args,
   link_whole: linker_lib,
@@ -137,14 +159,23 @@ foreach api : apis
   number += 1
   stem = 'generated-' + api['name']
   arguments_file = fs.exists(api['folder'] / 'arguments') ? files(api['folder'] / 'arguments') : []
+  parts = []
+  foreach part : range(api.get('parts', 1))
+    parts += '@0@-@1@.c'.format(stem, part)
+  endforeach
   generated = custom_target(stem,
-    output: [stem + '.c', stem + '.h', stem + '.map', stem + '-arguments.c'],
+    output: [stem + '.c', stem + '.h', stem + '.map', stem + '-arguments.c'] + parts,
     depfile: stem + '.d',
-    command: [generate, '--number', number.to_string(), api_folders[number - 1], parse_with],
+    command: [generate, '--number', number.to_string(), '--parts', parts.length().to_string(),
+              api_folders[number - 1], parse_with],
     depend_files: generator_files + files(api['folder'] / 'annotations') + arguments_file)
+  wrappers = [generated[0], generated[1]]
+  foreach part : range(parts.length())
+    wrappers += generated[4 + part]
+  endforeach
 
   # Bound locally: the table must hold our wrappers even where the program defines the same names.
-  shared_library('iprof-' + api['name'], generated[0], generated[1], api['sources'],
+  shared_library('iprof-' + api['name'], wrappers, api['sources'],
     include_directories: [guest_includes, include_directories(api['folder'])],
     c_args: guest_args + vendor_args + ['-Wno-deprecated-declarations'],
     link_with: core_lib,

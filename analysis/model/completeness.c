@@ -137,6 +137,20 @@ static void audit_unwrapped(struct run *run, const struct process *process)
     }
 }
 
+static void audit_dropped(struct run *run, const struct process *process)
+{
+    uint64_t dropped[IPROF_MAX_APIS] = {0};
+    EACH_TOTAL (total, &process->totals)
+        if (total->key.kind == IPROF_TOTAL_DROPPED)
+            dropped[total->key.a % IPROF_MAX_APIS] += total->values[IPROF_COUNT];
+    for (unsigned api = 1; api < IPROF_MAX_APIS; api++)
+        if (dropped[api])
+            run_warn(run, IPROF_LOSS_TOTALS,
+                     "The %s runtime of process %s dropped %" PRIu64 " record%s of device operations.",
+                     run_caller_name(process->part, api), process_title(run, process), dropped[api],
+                     text_plural(dropped[api]));
+}
+
 static void audit_process(struct run *run, struct process *process)
 {
     const struct part *part = process->part;
@@ -151,6 +165,7 @@ static void audit_process(struct run *run, struct process *process)
                  "Process %s was still running when the run ended: only what it did until then is counted.",
                  process_title(run, process));
     audit_unwrapped(run, process);
+    audit_dropped(run, process);
 }
 
 static bool expects_all_detail(const struct part *part)

@@ -36,6 +36,7 @@ enum iprof_total_kind {
     IPROF_TOTAL_LAUNCHES, /* function: COUNT of the kernels that its successful calls launched, by the
                              wrapper's account; PASSED were seen and left untimed by choice. With function 0,
                              API: PASSED kernels came from its runtime for an unknown call. */
+    IPROF_TOTAL_DROPPED,  /* API: COUNT of the records of device operations that its runtime dropped */
 };
 
 #define IPROF_MAX_XCCS 16

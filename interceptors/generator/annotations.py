@@ -9,10 +9,14 @@ from typing import Iterator
 API_HEADER = Path(__file__).resolve().parents[2] / "include/iprof/api.h"
 CLASSES = re.findall(r'^ +C\(\w+, +"(\w+)"', API_HEADER.read_text(encoding="utf-8"), re.M)
 # The least and the most words that each takes.
-DIRECTIVES = {"api": (2, 2), "exports": (1, None), "runtime": (1, None), "version": (0, None),
-              "functions": (1, None), "status": (1, None),
-              "status-parameter": (1, None), "unexported": (1, None), "export": (1, None), "twins": (2, None),
-              "alias": (2, 2)}
+DIRECTIVES = {
+    # What to wrap
+    "api": (2, 2), "version": (0, None), "functions": (1, None), "callbacks": (1, None), "status": (1, None),
+    "status-parameter": (1, None), "unexported": (1, None), "export": (1, None), "twins": (2, None), "alias": (2, 2),
+    # The descriptor
+    "exports": (1, None), "runtime": (1, None), "with": (1, None), "inject": (2, 3), "search": (1, None),
+    "device-files": (2, 2), "environment": (1, None), "library-frames": (1, None),
+}
 
 
 class AnnotationError(Exception):
@@ -88,8 +92,10 @@ def check_directive(place: str, directive: str, words: list[str]) -> None:
         raise AnnotationError(f"{place}: '@{directive}' is none of @{', @'.join(DIRECTIVES)}")
     least, most = DIRECTIVES[directive]
     if len(words) < least or (most is not None and len(words) > most):
-        raise AnnotationError(f"{place}: @{directive} takes {'' if most else 'at least '}{least}, "
-                              f"not {len(words)} words")
+        expected = f"at least {least}" if most is None else str(least) if least == most else f"{least} or {most}"
+        raise AnnotationError(f"{place}: @{directive} takes {expected}, not {len(words)} words")
+    if directive == "inject" and len(words) == 3 and words[1] != "self":
+        raise AnnotationError(f"{place}: only 'self' may be followed by a separator or by 'if-set'")
 
 
 def parse_rules(place: str, text: str) -> list[Rule]:

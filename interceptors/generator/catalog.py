@@ -1,17 +1,13 @@
 """Writes the tables that list all APIs of a build, numbered from 1."""
 from annotations import Annotations
+from c_text import BANNER, strings
 from headers import Clang
-from wrappers import BANNER
 
 
 def headers_version(annotations: Annotations, clang: Clang) -> str:
     macros = annotations.words("version")
     values = clang.macro_values(macros) if macros else {}
     return ".".join(str(values[macro]) for macro in macros if macro in values)
-
-
-def strings(words: list[str]) -> str:
-    return "(const char *const[]){" + "".join(f'"{word}", ' for word in words) + "NULL}"
 
 
 def catalog(apis: list[tuple[Annotations, Clang]]) -> str:

@@ -1,7 +1,7 @@
 """Joins an API's headers and annotations into the functions to wrap."""
+import fnmatch
 import re
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from annotations import AnnotationError, Annotations, Rule, StatusType, matches
 from headers import Clang, Declarations, Prototype, Variable
@@ -33,6 +33,8 @@ class Function:
     returns: str
     parameters: list[Variable]
     exported: bool
+    id_of: str  # the function whose id it has: itself, or its original if reports cannot tell the two apart
+    is_callback: bool = False
     class_: str = "other"
     status_type: StatusType | None = None
     status_parameter: str | None = None  # where the status goes, if it is not the result
@@ -68,12 +70,13 @@ def find_prototypes(annotations: Annotations, declarations: Declarations) -> dic
     globs = annotations.words("functions")
     found = {name: (name, prototype) for name, prototype in declared.items() if matches(name, globs)}
 
-    twins = [(original + suffix, original) for suffix, *originals in annotations.directives.get("twins", [])
-             for original in originals]
+    twins = [(form.replace("%", original) if "%" in form else original + form, original)
+             for form, *words in annotations.directives.get("twins", [])
+             for word in words for original in (fnmatch.filter(found, word) if "*" in word else [word])]
     for twin, original in twins + [(alias, original) for alias, original in annotations.directives.get("alias", [])]:
         if prototype := declared.get(twin) or declared.get(original):
             found[twin] = (original, prototype)
-    return found
+    return found | {name: (name, Prototype("void", ())) for name in annotations.words("callbacks")}
 
 
 def name_parameters(prototype: Prototype) -> list[Variable]:
@@ -112,17 +115,19 @@ def find_status(function: Function, annotations: Annotations) -> None:
 
 def make_function(symbol: str, original: str, prototype: Prototype, annotations: Annotations,
                   declarations: Declarations) -> Function:
+    is_callback = symbol in annotations.words("callbacks")
     function = Function(symbol, symbol, original, prototype.returns, name_parameters(prototype),
-                        exported=not matches(symbol, annotations.words("unexported")))
+                        exported=not is_callback and not matches(symbol, annotations.words("unexported")),
+                        id_of=symbol, is_callback=is_callback)
     function.rules = [rule for rule in annotations.rules
-                      if fnmatchcase(symbol, rule.glob) or fnmatchcase(original, rule.glob)]
+                      if fnmatch.fnmatchcase(symbol, rule.glob) or fnmatch.fnmatchcase(original, rule.glob)]
     find_status(function, annotations)
     hook_name = None
     for rule in function.rules:
         if len(rule.roles) > len(function.parameters):
             raise AnnotationError(f"{rule.where}: {symbol} has only {len(function.parameters)} parameters")
         function.class_ = rule.class_ or function.class_
-        function.name = rule.settings.get("name", function.name)
+        function.name = rule.settings.get("name", function.name).replace("%", original)
         function.absent = rule.settings.get("absent", function.absent)
         function.benign += rule.settings["benign"].split(",") if "benign" in rule.settings else []
         hook_name = rule.settings.get("hook", hook_name)
@@ -139,11 +144,26 @@ def status_names(status_type: StatusType, clang: Clang, declarations: Declaratio
     return {value: name for name, value in reversed(values.items())}
 
 
+def share_ids(functions: list[Function]) -> None:
+    by_symbol = {function.symbol: function for function in functions}
+
+    def outline(function: Function) -> tuple[str, ...]:
+        return function.name, function.class_, function.returns, *(each.type for each in function.parameters)
+
+    for function in functions:
+        if (original := by_symbol.get(function.original)) and outline(original) == outline(function):
+            function.id_of = original.symbol
+
+
 def make_api(annotations: Annotations, number: int, clang: Clang) -> Api:
     declarations = clang.declarations()
     functions = [make_function(symbol, original, prototype, annotations, declarations)
                  for symbol, (original, prototype) in sorted(find_prototypes(annotations, declarations).items())]
-    if not 0 < len(functions) <= MAX_FUNCTIONS:
-        raise AnnotationError(f"{annotations.name}: {len(functions)} functions; an API has 1 to {MAX_FUNCTIONS}")
+    share_ids(functions)
+    if annotations.words("functions") and not functions:
+        raise AnnotationError(f"{annotations.name}: the headers declare nothing that @functions matches")
+    # An id is a function's place in the table, so only those that share one may stand beyond the ids' range.
+    if any(function.id_of == function.symbol for function in functions[MAX_FUNCTIONS:]):
+        raise AnnotationError(f"{annotations.name}: {len(functions)} functions; an API has at most {MAX_FUNCTIONS}")
     statuses = {status.name: status_names(status, clang, declarations) for status in annotations.statuses}
     return Api(annotations, number, clang, declarations, functions, statuses)

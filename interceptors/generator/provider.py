@@ -2,10 +2,10 @@
 from collections import Counter
 
 from arguments import Arguments
+from c_text import BANNER, indent
 from model import Api, Function
 from shapes import Argument, Shapes
 from values import Names, Scalar, Types
-from wrappers import BANNER, indent
 
 
 class Tables:
@@ -55,16 +55,20 @@ class Tables:
 def source(api: Api, arguments: Arguments) -> str:
     types = Types(api, arguments)
     shapes, tables = Shapes(types, arguments), Tables(types, arguments)
-    namesakes = Counter(function.name for function in api.functions)
+    namesakes = Counter(function.name for function in api.functions if function.id_of == function.symbol)
     functions = []
     for function in api.functions:
+        if function.id_of != function.symbol:
+            functions.append("{.probe = NULL},")
+            continue
         name = function.name if namesakes[function.name] == 1 and function.name.isidentifier() else function.symbol
         entries, exits = shapes.events(function)
         events = tables.event(f"{name}_entry", function, entries) + tables.event(f"{name}_exit", function, exits)
         functions += ["{{", *indent(events), "}},"]
     return "\n".join([BANNER, '#include "lttng/arguments/tables.h"', f'#include "generated-{api.name}.h"', "",
                       f'const char arg_provider_name[] = "iprof_{api.name}";', "", *tables.lines,
-                      "struct arg_function arg_functions[] = {", *indent(functions), "};"]) + "\n"
+                      "struct arg_function arg_functions[] = {", *indent([*functions, "{.probe = NULL},"]),
+                      "};"]) + "\n"
 
 
 def idle_lines(arguments: Arguments) -> list[str]:

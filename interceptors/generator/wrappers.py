@@ -1,13 +1,8 @@
 """Writes an API's wrappers and tables. The logic is in core/; what is written here only calls it."""
 from annotations import matches
+from c_text import BANNER, indent, strings
 from headers import Variable, unqualified
 from model import Api, Function, Hook
-
-BANNER = "/* Generated from the installed headers and the API's annotations. */"
-
-
-def indent(lines: list[str]) -> list[str]:
-    return [f"    {line}" if line else "" for line in lines]
 
 
 def declare(variable: Variable) -> str:
@@ -171,7 +166,8 @@ def header(api: Api) -> str:
     lines += [f"#undef {function.symbol}" for function in api.functions]
     lines += ["", *(f"{signature(function)};" for function in api.functions), ""]
     lines += [*map(given_struct, api.functions), ""]
-    lines += ["enum {", *(f"    INDEX_{function.symbol}," for function in api.functions), "};", ""]
+    lines += ["enum {", *(f"    INDEX_{function.symbol}," for function in api.functions),
+              f"    {api.name.upper()}_FUNCTION_COUNT", "};", ""]
     lines += [f"#define THIS_API {api.number}",
               f"extern struct api api_{api.name} SHARED(api_{api.name});",
               f'extern struct function {api.name}_functions[] __attribute__((visibility("hidden")));',
@@ -181,32 +177,42 @@ def header(api: Api) -> str:
     return "\n".join(lines) + "\n"
 
 
-def tables(api: Api) -> list[str]:
-    lines = [f"struct function {api.name}_functions[] = {{"]
-    lines += [f"    {{.id = THIS_API << IPROF_FUNCTION_BITS | INDEX_{function.symbol}, "
-              f'.symbol = "{function.symbol}", .name = "{function.name}", .wrapper = {function.symbol}, '
-              f".class_ = IPROF_CLASS_{function.class_.upper()}, .exported = {str(function.exported).lower()}}},"
-              for function in api.functions]
-    statuses = [f'    {{.status = {value + status_type.offset}, .name = "{name}"}},'
+def table_row(function: Function) -> str:
+    # An interval that a runtime reports has nothing to wrap, and counts as bound from the start.
+    binding = f".real = &FUNCTION({function.symbol})" if function.is_callback else f".wrapper = {function.symbol}"
+    return (f'{{.id = THIS_API << IPROF_FUNCTION_BITS | INDEX_{function.id_of}, .symbol = "{function.symbol}", '
+            f'.name = "{function.name}", {binding}, .class_ = IPROF_CLASS_{function.class_.upper()}, '
+            f".exported = {str(function.exported).lower()}}},")
+
+
+def tables(api: Api) -> str:
+    """generated-NAME.c"""
+    statuses = [f'{{.status = {value + status_type.offset}, .name = "{name}"}},'
                 for status_type in api.annotations.statuses
                 for value, name in sorted(api.statuses[status_type.name].items()) if value]
-    patterns = "".join(f'"{glob}", ' for glob in api.annotations.words("functions") if not glob.startswith("!"))
-    return [*lines, "};", "", "static struct status_name statuses[] = {", *statuses, "    {0},", "};", "",
-            f"struct api api_{api.name} = {{",
-            "    .number = THIS_API,",
-            f"    .functions = {api.name}_functions,",
-            f"    .function_count = {len(api.functions)},",
-            "    .statuses = statuses,",
-            f"    .status_count = {len(statuses)},",
-            f"    .patterns = (const char *const[]){{{patterns}NULL}},",
-            "};"]
+    patterns = [glob for glob in api.annotations.words("functions") if not glob.startswith("!")]
+    return "\n".join([
+        BANNER, f'#include "generated-{api.name}.h"', "",
+        f"struct function {api.name}_functions[] = {{", *indent([*map(table_row, api.functions), "{.id = 0},"]),
+        "};", "",
+        "static struct status_name statuses[] = {", *indent([*statuses, "{0},"]), "};", "",
+        f"struct api api_{api.name} = {{",
+        "    .number = THIS_API,",
+        f"    .functions = {api.name}_functions,",
+        f"    .function_count = {len(api.functions)},",
+        "    .statuses = statuses,",
+        f"    .status_count = {len(statuses)},",
+        f"    .patterns = {strings(patterns)},",
+        "};"]) + "\n"
 
 
-def source(api: Api) -> str:
+def source(api: Api, part: int, parts: int) -> str:
+    """generated-NAME-PART.c: one of the stretches into which the wrappers are cut, to be compiled side by side."""
+    wrapped = [function for function in api.functions if not function.is_callback]
     lines = [BANNER, f'#include "generated-{api.name}.h"', ""]
-    for function in api.functions:
+    for function in wrapped[len(wrapped) * part // parts:len(wrapped) * (part + 1) // parts]:
         lines += wrapper(api, function)
-    return "\n".join(lines + tables(api)) + "\n"
+    return "\n".join(lines) + "\n"
 
 
 def version_script(api: Api) -> str:

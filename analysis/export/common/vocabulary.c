@@ -2,19 +2,10 @@
 
 #include <string.h>
 
+#include "model/backend_text.h"
+
 #define HEADING_PREFIX "BACKEND_"
 #define MAX_STEM_BYTES 32
-
-/* The first that matches holds. Another API's domain is its stem in capitals. */
-static const struct {
-    const char *backend, *prefix, *domain;
-} domains[] = {
-    {"hip", "__hip", "HIP_COMPILER_API"},
-    {"hip", "", "HIP_RUNTIME_API"},
-    {"hsa", "hsa_amd_", "HSA_AMD_EXT_API"},
-    {"hsa", "hsa_ext_", "HSA_IMAGE_EXT_API"},
-    {"hsa", "", "HSA_CORE_API"},
-};
 
 const char *vocabulary_stem(struct run *run, const char *backend, const char *heading)
 {
@@ -26,10 +17,12 @@ const char *vocabulary_stem(struct run *run, const char *backend, const char *he
 const char *vocabulary_domain(struct run *run, const struct function *function)
 {
     const struct api *api = function->api;
-    for (size_t i = 0; i < G_N_ELEMENTS(domains); i++)
-        if (strcmp(domains[i].backend, api->name) == 0 &&
-            g_str_has_prefix(function->name->text, domains[i].prefix))
-            return domains[i].domain;
+    /* Words of the form PREFIX=DOMAIN, of which the first that matches holds. */
+    const char *domains = backend_text(api->name, "domains");
+    g_auto(GStrv) words = g_strsplit_set(domains ? domains : "", " =", 0);
+    for (char **word = words; word[0] && word[1]; word += 2)
+        if (g_str_has_prefix(function->name->text, word[0]))
+            return names_intern(run->names, word[1])->text;
     g_autofree char *upper = g_ascii_strup(vocabulary_stem(run, api->name, api->heading), -1);
     return names_intern(run->names, upper)->text;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/backend_text.h"
 #include "model/compare.h"
 
 #define MIN_SHARE_PERCENT 5
@@ -10,11 +11,6 @@
 
 #define RULE_ADDRESS(name) &name##_rule,
 static const struct rule *const all_rules[RULE_COUNT] = {RULES(RULE_ADDRESS)};
-
-/* The functions with which a program reads a device's times. */
-static const char *const timer_names[TIMER_FUNCTIONS] = {"hipEventElapsedTime", "clGetEventProfilingInfo",
-                                                         "hsa_amd_profiling_get_dispatch_time",
-                                                         "hsa_amd_profiling_get_async_copy_time"};
 
 struct entry {
     const struct rule *rule;
@@ -25,6 +21,16 @@ struct entry {
 static void clear_entry(void *entry)
 {
     g_free(((struct entry *)entry)->evidence);
+}
+
+static void find_timers(struct advice *advice, struct run *run)
+{
+    advice->timers = g_ptr_array_new();
+    for (const struct backend_text *entry = backend_texts; entry->key; entry++) {
+        g_auto(GStrv) words = g_strsplit(strcmp(entry->key, "timers") == 0 ? entry->text : "", " ", 0);
+        for (char **word = words; *word; word++)
+            g_ptr_array_add(advice->timers, names_intern(run->names, *word));
+    }
 }
 
 unsigned advice_init(struct advice *advice, struct run *run, struct stacks *stacks, const struct sweep *sweep)
@@ -38,8 +44,7 @@ unsigned advice_init(struct advice *advice, struct run *run, struct stacks *stac
         .findings = g_array_new(false, false, sizeof(struct entry)),
     };
     g_array_set_clear_func(advice->findings, clear_entry);
-    for (unsigned i = 0; i < TIMER_FUNCTIONS; i++)
-        advice->timers[i] = names_intern(run->names, timer_names[i]);
+    find_timers(advice, run);
 
     unsigned types = SPAN_BIT(SPAN_CALL);
     for (unsigned i = 0; i < RULE_COUNT; i++) {
@@ -65,6 +70,7 @@ void advice_clear(struct advice *advice)
     }
     g_free(advice->rule_context.measured_ns);
     g_free(advice->rule_context.waits);
+    g_clear_pointer(&advice->timers, g_ptr_array_unref);
     g_clear_pointer(&advice->findings, g_array_unref);
 }
 
@@ -121,10 +127,8 @@ void advice_conclude(struct advice *advice)
 static const char *change_of(const struct finding *finding)
 {
     const char *api = finding->site.function ? finding->site.function->api->name : "";
-    const struct wording *wording = finding->changes;
-    while (wording->api && strcmp(wording->api, api) != 0)
-        wording++;
-    return wording->text;
+    const char *text = backend_text(api, finding->change->key);
+    return text ? text : finding->change->fallback;
 }
 
 /* NULL if the finding is not about time. */

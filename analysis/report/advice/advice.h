@@ -10,15 +10,13 @@ enum {
     RULES(RULE_INDEX) RULE_COUNT
 };
 
-#define TIMER_FUNCTIONS 4
-
 struct advice {
     struct rule_context rule_context;
     struct stacks *stacks;
     void *states[RULE_COUNT];
     /* A bit for each rule that wants them. */
     uint32_t of_class[IPROF_CLASS_COUNT], of_failure, of_type[SPAN_TYPE_COUNT];
-    const struct name *timers[TIMER_FUNCTIONS];
+    GPtrArray *timers; /* struct name: the functions with which a program reads a device's times */
     const struct rule *concluding;
     uint64_t whole_ns; /* what a cost is a share of */
     GArray *findings;  /* the largest cost first */
@@ -42,8 +40,8 @@ static inline void advice_call(struct advice *advice, const struct span *span)
         advice_give(advice, rules, span);
     if (function->class == IPROF_CLASS_WAIT)
         advice_note_wait(advice, span);
-    for (unsigned i = 0; i < TIMER_FUNCTIONS; i++)
-        if (function->name == advice->timers[i])
+    for (unsigned i = 0; i < advice->timers->len; i++)
+        if (function->name == advice->timers->pdata[i])
             advice->rule_context.measured_ns[span->process->index] = span->start_ns;
 }
 

@@ -78,11 +78,10 @@ enum certainty {
     COST_AT_MOST
 };
 
-/* The change to make, in the terms of one API. A list of them ends with the one for any other, whose `api` is
- * NULL. */
+/* The change to make. A back end's `advice` file words it in its own terms, under `key`. */
 struct wording {
-    const char *api;
-    const char *text;
+    const char *key;
+    const char *fallback; /* names no vendor */
 };
 
 struct finding {
@@ -90,7 +89,7 @@ struct finding {
     uint64_t cost_ns;
     enum certainty certainty;
     struct site site; /* its function's API selects the change */
-    const struct wording *changes;
+    const struct wording *change;
 };
 
 struct advice;

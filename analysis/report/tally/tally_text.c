@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "model/backend_text.h"
 #include "report/tally/tally.h"
 #include "report/tally/titles.h"
 #include "write/text.h"
@@ -135,12 +136,12 @@ static void print_remark(const struct section *section, const struct row *total,
     const struct row_key *key = &section->rows[0]->key;
     if (section->table != ROWS_API)
         return;
+    const char *remark = backend_text(key->backend, "table-remark");
     if (key->caller && total->errors)
         report_line(report, STYLE_PLAIN,
                     "These errors went to %s, not to the program: runtimes probe by trying.", key->caller);
-    else if (g_str_equal(key->backend, "omp") && section->count > 1)
-        report_line(report, STYLE_PLAIN,
-                    "A construct includes the rows inside it, so Total counts those twice.");
+    else if (remark && section->count > 1)
+        report_line(report, STYLE_PLAIN, "%s", remark);
     report_gap(report);
 }
 

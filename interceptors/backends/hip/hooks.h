@@ -5,6 +5,7 @@
 
 #include "core/device/device.h"
 #include "core/device/memory.h"
+#include "core/device/streams.h"
 #include "prototypes.h"
 
 /* runtime.c */
@@ -59,13 +60,6 @@ struct hip_end_stream {
     hipStream_t stream;
 };
 void hip_end_stream_before(struct call *call, struct hip_end_stream *facts);
-
-enum capture_step {
-    CAPTURE_BEGINS,
-    CAPTURE_ENDS,
-    CAPTURE_FORKS, /* an event is recorded */
-    CAPTURE_JOINS, /* another stream waits for it */
-};
 
 struct hip_capture {
     enum capture_step step;

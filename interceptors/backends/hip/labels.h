@@ -5,9 +5,6 @@
 
 #include "core/guest/guest.h"
 
-/* The number of a hipStream_t, from 1, which is the null stream. 0 when out of memory. */
-uint32_t hip_stream_number(const void *stream) SHARED(hip_stream_number) __attribute__((weak));
-
 /* The device id of a HIP device, or 0 if there is none or the runtime has not started. */
 uint32_t hip_device_id(int ordinal) SHARED(hip_device_id) __attribute__((weak));
 

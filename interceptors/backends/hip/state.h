@@ -14,15 +14,6 @@ bool runtime_is_before_6(void);
 /* The device id of the calling thread's hipSetDevice(), or 0. */
 uint32_t runtime_current_device(void);
 
-/* With `per_thread`, a null handle is the calling thread's own stream. */
-uint32_t stream_number(hipStream_t handle, bool per_thread);
-/* Whether its calls become nodes of a graph instead of being carried out. */
-bool stream_is_captured(hipStream_t handle, bool per_thread);
-
-/* For a launch on the stream: if it is being captured, notes one more kernel in its graph and returns true.
- */
-bool stream_captures_kernel(hipStream_t handle, bool per_thread);
-
 /* How many kernels a launch of a graph runs, at least. Either kind of graph handle will do. */
 uint64_t graph_kernels(const void *graph);
 void graph_set_kernels(const void *graph, uint64_t kernels);

@@ -1,6 +1,7 @@
 api = {
   'name': 'hsa',
   'header': 'hsa/hsa.h',
+  'parts': 2,
   'sources': files(
     'agents.c',
     'hardware/aqlprofile.c',

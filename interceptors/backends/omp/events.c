@@ -1,14 +1,10 @@
 #include "events.h"
 
 #include "core/device/memory.h"
+#include "core/record/intervals.h"
 #include "generated-omp.h"
 
-#define MAX_OPEN 4 /* a construct and an operation inside it, with room to spare */
 #define ASYNC_DATA_OP 16
-
-/* The begins on this thread that have not ended. Those beyond MAX_OPEN are only counted. */
-static THREAD_LOCAL struct call open_calls[MAX_OPEN];
-static THREAD_LOCAL unsigned open_count;
 
 static _Atomic uint64_t offload_devices; /* a bit for each of the first 64 */
 static _Atomic ompt_id_t last_id;
@@ -17,30 +13,11 @@ static struct {
     ompt_callback_t _Atomic target, target_emi, data_op, data_op_emi, submit, submit_emi, device_initialize;
 } user;
 
-static void begin(struct function *function)
-{
-    if (open_count++ >= MAX_OPEN)
-        return;
-    struct call *call = &open_calls[open_count - 1];
-    call_begin(call, function, NULL, NULL);
-    if (call->detailed)
-        call_restart(call);
-}
-
-/* The call that has ended, if it is known. */
-static struct call *end(void)
-{
-    if (!open_count || --open_count >= MAX_OPEN)
-        return NULL;
-    call_end(&open_calls[open_count], 0, false);
-    return &open_calls[open_count];
-}
-
 static struct call *record(ompt_scope_endpoint_t endpoint, struct function *function)
 {
     if (endpoint != ompt_scope_end)
-        begin(function);
-    return endpoint != ompt_scope_begin ? end() : NULL;
+        interval_begin(function);
+    return endpoint != ompt_scope_begin ? interval_end() : NULL;
 }
 
 static struct function *construct_function(ompt_target_t kind)
@@ -160,8 +137,6 @@ static void on_device_initialize(int number, const char *type, ompt_device_t *de
 
 bool events_register(ompt_set_callback_t set_callback)
 {
-    for (size_t i = 0; i < api_omp.function_count; i++)
-        api_omp.functions[i].real = api_omp.functions[i].wrapper;
     set_callback(ompt_callback_device_initialize, (ompt_callback_t)on_device_initialize);
     set_callback(ompt_callback_target_data_op_emi, (ompt_callback_t)on_data_op);
     set_callback(ompt_callback_target_submit_emi, (ompt_callback_t)on_submit);

@@ -3,6 +3,5 @@
 #define OMP_HOOKS_H
 
 #include "core/record/call.h"
-#include "prototypes.h"
 
 #endif

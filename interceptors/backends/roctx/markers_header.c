@@ -1,10 +1,11 @@
-/* The other side of iprof/markers.h, which explains why it knocks through fpathconf(). */
+/* Serves iprof/markers.h, which finds the tracer by a special call of fpathconf() and explains why. */
 #include <unistd.h>
 
 #include "core/link/linker.h"
-#include "core/markers/range.h"
+#include "core/markers/markers.h"
+#include "core/record/thread.h"
+#include "generated-roctx.h"
 #include "iprof/markers.h"
-#include "labels.h"
 
 static unsigned long serve(int request, const char *name, unsigned long id)
 {
@@ -14,27 +15,27 @@ static unsigned long serve(int request, const char *name, unsigned long id)
     struct guest guest = guest_enter();
     switch (request) {
     case IPROF_REQUEST_PUSH_:
-        thread_range_push(name);
+        marker_push(&api_roctx, name);
         break;
     case IPROF_REQUEST_POP_:
-        thread_range_pop();
+        marker_pop(&api_roctx);
         break;
     case IPROF_REQUEST_START_:
         id = ++ranges_started;
-        process_range_start(SOURCE_HEADER, id, name);
+        marker_start(&ranges_started, id, name);
         break;
     case IPROF_REQUEST_STOP_:
-        process_range_stop(SOURCE_HEADER, id);
+        marker_stop(&ranges_started, id);
         break;
     case IPROF_REQUEST_MARK_:
-        mark(name);
+        marker_mark(name);
         break;
     case IPROF_REQUEST_PAUSE_:
     case IPROF_REQUEST_RESUME_:
-        switch_recording(request == IPROF_REQUEST_PAUSE_);
+        marker_set_paused(request == IPROF_REQUEST_PAUSE_);
         break;
     case IPROF_REQUEST_NAME_THREAD_:
-        label_thread(name);
+        marker_label(IPROF_LABEL_THREAD, thread_id(), name);
         break;
     default: /* from a newer header */
         break;
@@ -57,7 +58,8 @@ __attribute__((constructor)) static void find_fpathconf(void)
     real_fpathconf();
 }
 
-/* The knock is an error to the C library twice over. Every other call goes straight to it. */
+/* The header's call has an invalid descriptor and an invalid name. Every other goes straight to the C
+ * library. */
 INTERPOSED long fpathconf(int fd, int name)
 {
     iprof_tracer_ *tracer = serve;

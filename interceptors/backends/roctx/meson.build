@@ -2,8 +2,7 @@ api = {
   'name': 'roctx',
   'optional': true,
   'header': 'stdint.h', # the prototypes are our own
-  'sources': files('hooks.c', 'labels.c', 'markers_header.c', '../../core/markers/process_ranges.c',
-                   '../../core/markers/range.c', '../../core/markers/thread_ranges.c'),
+  'sources': files('hooks.c', 'markers_header.c'),
 }
 install_headers(meson.project_source_root() / 'include/iprof/markers.h', subdir: 'iprof')
 install_data('iprof_markers.py', install_dir: get_option('datadir') / 'iprof-c/python')

@@ -89,6 +89,14 @@ void device_untimed(const struct submission *submission)
     totals_commit();
 }
 
+void device_dropped(unsigned api, uint64_t records)
+{
+    if (!records)
+        return;
+    totals_touch(IPROF_TOTAL_DROPPED, api, 0, 0)[IPROF_COUNT] += records;
+    totals_commit();
+}
+
 void device_expect(const struct origin *origin, uint64_t kernels)
 {
     if (!origin->is_timed || !origin->function || !kernels)

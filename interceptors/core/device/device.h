@@ -50,6 +50,9 @@ void device_finished(const struct submission *submission, uint64_t start_ns, uin
 /* It is over, but has no times. */
 void device_untimed(const struct submission *submission) SHARED(device_untimed);
 
+/* The vendor's library says that it dropped so many records of device operations. */
+void device_dropped(unsigned api, uint64_t records) SHARED(device_dropped);
+
 /* "Complete" needs two counts that agree, for each launching function: the kernels that its wrapper expects,
  * and those that the device timing met. device_submitted() adds to the second, by the submission's origin. So
  * decide by `origin.is_timed` whether to time a launch, and give all of these the same origin. */

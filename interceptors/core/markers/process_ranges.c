@@ -1,4 +1,5 @@
-/* A service may have thousands of these open at once, so only a fork walks through them all. */
+/* Ranges that are started and stopped by id, on any thread. A service may have thousands open at once, so
+ * only a fork walks through them all. */
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 #define MAX_OPEN_NAMES 256
 
 struct open_range {
-    enum range_source source;
+    marker_scope scope;
     uint64_t id;
     struct range range;
     bool in_context;
@@ -36,8 +37,8 @@ static _Atomic uint32_t context;
 static int compare_ranges(const void *left, const void *right)
 {
     const struct open_range *a = left, *b = right;
-    if (a->source != b->source)
-        return a->source < b->source ? -1 : 1;
+    if (a->scope != b->scope)
+        return (uintptr_t)a->scope < (uintptr_t)b->scope ? -1 : 1;
     return (a->id > b->id) - (a->id < b->id);
 }
 
@@ -87,14 +88,14 @@ static void stop_holding(struct open_range *open)
     any_held = !TAILQ_EMPTY(&held);
 }
 
-void process_range_start(enum range_source source, uint64_t id, const char *name)
+void marker_start(marker_scope scope, uint64_t id, const char *name)
 {
     struct open_range *open = malloc(sizeof *open);
     if (!open) {
         define_warning(IPROF_LOSS_TOTALS, "there was no memory for some marker ranges");
         return;
     }
-    *open = (struct open_range){source, id, range_new(IPROF_RANGE_PROCESS, name)};
+    *open = (struct open_range){scope, id, range_new(IPROF_RANGE_PROCESS, name)};
     range_release(&open->range);
 
     guest_lock();
@@ -117,10 +118,10 @@ void process_range_start(enum range_source source, uint64_t id, const char *name
         free(open);
 }
 
-void process_range_stop(enum range_source source, uint64_t id)
+void marker_stop(marker_scope scope, uint64_t id)
 {
     guest_lock();
-    struct open_range **node = tfind(&(struct open_range){source, id}, &open_ranges, compare_ranges);
+    struct open_range **node = tfind(&(struct open_range){scope, id}, &open_ranges, compare_ranges);
     struct open_range *open = node ? *node : NULL;
     if (open) {
         tdelete(open, &open_ranges, compare_ranges);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "backends/roctx/labels.h"
 #include "core/device/device.h"
 #include "core/record/definitions.h"
 #include "core/record/emit.h"
@@ -159,7 +158,7 @@ uint32_t range_context(uint32_t parent, uint32_t name)
     return id ? id : parent;
 }
 
-void mark(const char *name)
+void marker_mark(const char *name)
 {
     if (process_is_paused())
         return;
@@ -168,7 +167,7 @@ void mark(const char *name)
     range_release(&instant);
 }
 
-void switch_recording(bool paused)
+void marker_set_paused(bool paused)
 {
     /* A second pause would look like a window between the two. */
     if (paused != process_is_paused())

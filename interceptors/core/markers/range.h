@@ -1,11 +1,11 @@
-/* Marker ranges, whether ROCTx or iprof/markers.h made them. Call everything here inside guest_enter(), once
- * process_attach() has succeeded, and not under guest_lock() unless it says so.
+/* The inside of markers.h, whose rules apply. Call nothing here under guest_lock() unless it says so.
  *
  * A range is recorded, whole, if any part of it lies outside the pauses. Nobody tells us when the launcher
  * resumes, so a range that began in a pause is held back until there is a sign of that. */
 #ifndef CORE_MARKERS_RANGE_H
 #define CORE_MARKERS_RANGE_H
 
+#include "core/markers/markers.h"
 #include "core/record/process.h"
 
 struct range {
@@ -37,28 +37,17 @@ void range_inherit(struct range *range);
  */
 uint32_t range_context(uint32_t parent, uint32_t name);
 
-void mark(const char *name);
-void switch_recording(bool paused);
+/* labels.c: gives devices the names that were waiting for their runtime to start. */
+void labels_retry(void);
 
-/* thread_ranges.c: push and pop. A pop with nothing open does nothing. */
-
-void thread_range_push(const char *name);
-void thread_range_pop(void);
+/* thread_ranges.c: push and pop. */
 
 /* The calling thread's context, given that of the process. */
 uint32_t thread_ranges_context(uint32_t outer);
 void thread_ranges_release(void);
 void thread_ranges_inherit(void);
 
-/* process_ranges.c: start and stop, on any thread. A stop with an unknown id does nothing. */
-
-enum range_source {
-    SOURCE_ROCTX,
-    SOURCE_HEADER
-};
-
-void process_range_start(enum range_source source, uint64_t id, const char *name);
-void process_range_stop(enum range_source source, uint64_t id);
+/* process_ranges.c: start and stop. */
 
 /* These two take no lock unless a range has started or stopped since the last time, or is held. */
 uint32_t process_ranges_context(void);

@@ -1,10 +1,14 @@
+/* Ranges that a thread pushes and pops. Those of all scopes are on one stack, in the order of their begins.
+ */
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/markers/range.h"
 #include "core/record/definitions.h"
 
 struct level {
     struct range range;
+    marker_scope scope;
     uint32_t context;
 };
 
@@ -23,7 +27,7 @@ static void thread_exits(void *unused)
     (void)unused;
     struct guest guest = guest_enter();
     while (stack.depth && process_attach())
-        thread_range_pop();
+        marker_pop(stack.levels[stack.depth - 1].scope);
     free(stack.levels);
     stack = (__typeof__(stack)){0};
     guest_leave(guest);
@@ -54,32 +58,38 @@ void thread_ranges_release(void)
     }
 }
 
-void thread_range_push(const char *name)
+void marker_push(marker_scope scope, const char *name)
 {
     if (unlikely(stack.dropped || (stack.depth == stack.capacity && !grow()))) {
         stack.dropped++;
         return;
     }
     struct range range = range_new(IPROF_RANGE_THREAD, name);
-    stack.levels[stack.depth++].range = range;
+    stack.levels[stack.depth++] = (struct level){range, scope};
     process_ranges_release();
     thread_ranges_release();
 }
 
-void thread_range_pop(void)
+void marker_pop(marker_scope scope)
 {
     if (unlikely(stack.dropped)) {
         stack.dropped--;
         return;
     }
-    if (!stack.depth)
-        return;
+    uint32_t index = stack.depth;
+    do {
+        if (!index--)
+            return;
+    } while (stack.levels[index].scope != scope);
     thread_ranges_release();
-    range_end(&stack.levels[--stack.depth].range);
-    if (stack.released > stack.depth)
-        stack.released = stack.depth;
-    if (stack.chained > stack.depth)
-        stack.chained = stack.depth;
+    range_end(&stack.levels[index].range);
+    stack.depth--;
+    if (unlikely(index < stack.depth))
+        memmove(&stack.levels[index], &stack.levels[index + 1], (stack.depth - index) * sizeof *stack.levels);
+    if (stack.released > index)
+        stack.released--;
+    if (stack.chained > index)
+        stack.chained = index;
 }
 
 uint32_t thread_ranges_context(uint32_t outer)

@@ -8,7 +8,7 @@ import pytest
 from support.product import SOURCE, run
 
 HEADER = """
-#include "core/call.h"
+#include "core/record/call.h"
 typedef enum { TOY_OK, TOY_BAD } toy_status;
 typedef union { int whole; float real; } toy_either;
 typedef struct { unsigned bits : 3; toy_either either; struct toy_pair { int a, b; } pair; long double wide; } toy_odd;
@@ -40,7 +40,7 @@ def generate(directory, annotations="", arguments=None, number=1):
 def test_an_api_with_odd_types_and_no_arguments_file_compiles(tmp_path):
     process = generate(tmp_path)
     assert (process.returncode, process.stderr) == (0, "")
-    for name in ("generated-toy.c", "generated-toy-arguments.c"):
+    for name in ("generated-toy.c", "generated-toy-0.c", "generated-toy-arguments.c"):
         compiled = run(["clang", "-fsyntax-only", "-Wall", "-Werror", *FLAGS, tmp_path / "toy" / name])
         assert compiled.returncode == 0, compiled.stderr
 
@@ -51,6 +51,7 @@ def test_an_api_with_odd_types_and_no_arguments_file_compiles(tmp_path):
     ("toy_nothing(one)", "toy_nothing has only 0 parameters"),
     ("@function toy_*", "'@function' is none of @api"),
     ("@alias toy_old", "@alias takes 2, not 1 words"),
+    ("@inject TOY_LIB 1 :", "only 'self' may be followed by a separator"),
     ("@status int", "a status type needs unsupported=NAME"),
 ])
 def test_a_bad_annotation_is_named_by_its_line(tmp_path, line, message):
@@ -93,3 +94,18 @@ def test_status_macros_of_either_sign_are_named(tmp_path, limit, expected):
 def test_an_api_number_must_fit_four_bits(tmp_path, number, status):
     process = generate(tmp_path, number=number)
     assert process.returncode == status and ("at most 15 APIs" in process.stderr) == bool(status)
+
+
+@pytest.mark.parametrize("line, shared", [("toy_send name=%", True), ("", False)])
+def test_a_twin_shares_its_originals_id_if_it_has_its_name(tmp_path, line, shared):
+    process = generate(tmp_path, annotations=f"@twins p% toy_s*\n{line}")
+    assert process.returncode == 0, process.stderr
+    ids = dict(re.findall(r'INDEX_(\w+), .symbol = "(ptoy_\w+)"', (tmp_path / "toy/generated-toy.c").read_text()))
+    assert ids == {"toy_send" if shared else "ptoy_send": "ptoy_send"}
+
+
+def test_every_key_of_an_advice_file_is_one_that_the_analysis_reads():
+    sources = "".join(path.read_text() for path in (SOURCE / "analysis").rglob("*.c"))
+    keys = {(path.parent.name, key) for path in SOURCE.glob("interceptors/backends/*/advice")
+            for key in re.findall(r"^[\w-]+", path.read_text(), re.M)}
+    assert keys and not {(folder, key) for folder, key in keys if f'"{key}"' not in sources}

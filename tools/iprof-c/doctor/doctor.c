@@ -2,6 +2,7 @@
 #include "doctor/doctor.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 #include "cli/message.h"
 #include "doctor/runtimes.h"
 #include "doctor/self_test.h"
-#include "iprof/api.h"
+#include "iprof/backend.h"
 #include "lttng/locate.h"
 #include "os/files.h"
 #include "os/install_paths.h"
@@ -92,9 +93,10 @@ static enum verdict check_clock(void)
                    "kernel does not use the cycle counter as its clocksource.");
 }
 
-static void check_runtime(const struct iprof_api_info *api, const char *path, GHashTable *wrapped)
+static void check_runtime(unsigned number, const char *path, GHashTable *wrapped)
 {
-    g_autoptr(GHashTable) exported = runtimes_exports(path, api->name);
+    const struct iprof_api_info *api = &iprof_apis[number];
+    g_autoptr(GHashTable) exported = runtimes_exports(path, number);
     g_autoptr(GList) names = g_hash_table_get_keys(exported);
     const char *example = NULL;
     unsigned unwrapped = 0;
@@ -111,21 +113,21 @@ static void check_runtime(const struct iprof_api_info *api, const char *path, GH
         finding(
             LIMITED, api->name,
             "%s has %u functions, such as %s, that are not traced: iprof-c was built for %s. Build it again "
-            "with this runtime's headers (-Drocm_path).",
+            "with this runtime's headers.",
             path, unwrapped, example, api->built_for);
 }
 
 static enum verdict check_runtimes(void)
 {
-    for (const struct iprof_api_info *api = iprof_apis + 1; api < iprof_apis + IPROF_MAX_APIS && api->name;
-         api++) {
+    IPROF_EACH_API (number) {
+        const struct iprof_api_info *api = &iprof_apis[number];
         if (!api->exports[0])
             continue;
         g_autofree char *wrapper = backends_wrapper_path(install_paths_get()->library_dir, api->name);
-        g_autoptr(GHashTable) wrapped = runtimes_exports(wrapper, api->name);
-        g_autoptr(GPtrArray) found = runtimes_find(api->exports);
+        g_autoptr(GHashTable) wrapped = runtimes_exports(wrapper, number);
+        g_autoptr(GPtrArray) found = runtimes_find(number);
         for (guint i = 0; i < found->len; i++)
-            check_runtime(api, found->pdata[i], wrapped);
+            check_runtime(number, found->pdata[i], wrapped);
         g_autofree char *names = g_strjoinv(" or ", (char **)api->exports);
         if (found->len == 0)
             finding(
@@ -137,30 +139,33 @@ static enum verdict check_runtimes(void)
     return FINE;
 }
 
-static enum verdict check_device(const char *path)
+static enum verdict check_device_file(const struct iprof_device_file *file)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return finding(LIMITED, path,
-                       "is absent, so ROCm finds no GPU. Load the amdgpu driver, or start the container with "
-                       "--device /dev/kfd --device /dev/dri.");
+    glob_t found;
+    if (glob(file->glob, 0, NULL, &found) != 0)
+        return finding(LIMITED, file->glob, "is absent, %s", file->remedy);
+    size_t index = 0;
+    while (index + 1 < found.gl_pathc && access(found.gl_pathv[index], R_OK | W_OK) != 0)
+        index++;
+    g_autofree char *path = g_strdup(found.gl_pathv[index]);
+    globfree(&found);
     if (access(path, R_OK | W_OK) == 0)
         return finding(FINE, path, "can be opened");
     const char *cause = g_strerror(errno);
-    const struct group *group = getgrgid(status.st_gid);
+    struct stat status;
+    const struct group *group = stat(path, &status) == 0 ? getgrgid(status.st_gid) : NULL;
     return finding(LIMITED, path, "%s. Join its group (sudo usermod -aG %s \"$USER\") and log in again.",
                    cause, group ? group->gr_name : "render");
 }
 
 static enum verdict check_devices(void)
 {
-    if (check_device("/dev/kfd") != FINE)
-        return LIMITED;
-    g_autoptr(GPtrArray) nodes = files_list("/dev/dri", "renderD");
-    for (guint i = 0; i < nodes->len; i++)
-        if (access(nodes->pdata[i], R_OK | W_OK) == 0)
-            return FINE;
-    return check_device(nodes->len ? nodes->pdata[0] : "/dev/dri/renderD128");
+    IPROF_EACH_API (api) {
+        const struct iprof_device_file *file = iprof_backends[api].device_files;
+        while (file->glob && check_device_file(file) == FINE)
+            file++;
+    }
+    return FINE;
 }
 
 static enum verdict check_recording(void)

@@ -1,13 +1,14 @@
 #include "doctor/runtimes.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <gelf.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "iprof/api.h"
+#include "iprof/backend.h"
 #include "os/files.h"
 
 static void add_library(GPtrArray *found, const char *path)
@@ -18,12 +19,11 @@ static void add_library(GPtrArray *found, const char *path)
     free(real);
 }
 
-static void search_dirs(GPtrArray *found, const char *dirs, const char *below, const char *const *prefixes)
+static void search_dirs(GPtrArray *found, const char *dirs, const char *const *prefixes)
 {
     g_auto(GStrv) list = g_strsplit(dirs ? dirs : "", ":", 0);
     for (char **entry = list; *entry; entry++) {
-        g_autofree char *dir = g_build_filename(**entry ? *entry : ".", below, NULL);
-        g_autoptr(GPtrArray) paths = files_list(dir, "lib");
+        g_autoptr(GPtrArray) paths = files_list(**entry ? *entry : ".", "lib");
         for (guint i = 0; i < paths->len; i++)
             if (iprof_library_match(paths->pdata[i], prefixes))
                 add_library(found, paths->pdata[i]);
@@ -44,17 +44,42 @@ static void search_linker_cache(GPtrArray *found, const char *const *prefixes)
     }
 }
 
-GPtrArray *runtimes_find(const char *const *prefixes)
+/* With a leading $VARIABLE replaced. NULL if that is not set. */
+static char *expand(const char *dir)
 {
+    if (*dir != '$')
+        return g_strdup(dir);
+    const char *rest = strchrnul(dir, '/');
+    g_autofree char *variable = g_strndup(dir + 1, rest - dir - 1);
+    const char *value = g_getenv(variable);
+    return value && *value ? g_strconcat(value, rest, NULL) : NULL;
+}
+
+GPtrArray *runtimes_find(unsigned api)
+{
+    const char *const *prefixes = iprof_apis[api].exports;
     GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
-    search_dirs(found, g_getenv("LD_LIBRARY_PATH"), NULL, prefixes);
+    search_dirs(found, g_getenv("LD_LIBRARY_PATH"), prefixes);
     search_linker_cache(found, prefixes);
-    search_dirs(found, g_getenv("ROCM_PATH"), "lib", prefixes);
-    search_dirs(found, "/opt/rocm", "lib", prefixes);
+    for (const char *const *dir = iprof_backends[api].search; *dir; dir++) {
+        g_autofree char *expanded = expand(*dir);
+        search_dirs(found, expanded, prefixes);
+    }
     return found;
 }
 
-static void add_exports(GHashTable *names, Elf *elf, Elf_Scn *section, const char *prefix)
+static bool belongs_to_api(const char *name, unsigned api)
+{
+    bool belongs = false;
+    for (const char *const *glob = iprof_backends[api].functions; *glob; glob++) {
+        if (**glob == '!' && fnmatch(*glob + 1, name, 0) == 0)
+            return false;
+        belongs |= fnmatch(*glob, name, 0) == 0;
+    }
+    return belongs;
+}
+
+static void add_exports(GHashTable *names, Elf *elf, Elf_Scn *section, unsigned api)
 {
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
@@ -64,12 +89,12 @@ static void add_exports(GHashTable *names, Elf *elf, Elf_Scn *section, const cha
     for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
         if (name && symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
-            g_str_has_prefix(name, prefix))
+            belongs_to_api(name, api))
             g_hash_table_add(names, g_strdup(name));
     }
 }
 
-GHashTable *runtimes_exports(const char *path, const char *prefix)
+GHashTable *runtimes_exports(const char *path, unsigned api)
 {
     GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -78,7 +103,7 @@ GHashTable *runtimes_exports(const char *path, const char *prefix)
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        add_exports(names, elf, section, prefix);
+        add_exports(names, elf, section, api);
     elf_end(elf);
     close(file);
     return names;

@@ -4,11 +4,11 @@
 
 #include <glib.h>
 
-/* The distinct files, links resolved, of the libraries whose names start with one of `prefixes`, in the
- * places where the dynamic linker or a ROCm program would look. */
-GPtrArray *runtimes_find(const char *const *prefixes);
+/* The distinct files, links resolved, of the libraries that export an API: in the places where the dynamic
+ * linker would look, and in those that its back end names. */
+GPtrArray *runtimes_find(unsigned api);
 
-/* The set of functions that a library exports and whose names start with `prefix`. */
-GHashTable *runtimes_exports(const char *path, const char *prefix);
+/* The set of the API's functions that a library exports. */
+GHashTable *runtimes_exports(const char *path, unsigned api);
 
 #endif

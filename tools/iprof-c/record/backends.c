@@ -6,31 +6,14 @@
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "iprof/api.h"
+#include "iprof/backend.h"
 #include "iprof/shared.h"
 #include "os/install_paths.h"
-
-/* Device time under HIP and OpenMP is read at the HSA level, and tied to the HIP call above it. */
-static const struct {
-    const char *chosen, *also_preloaded;
-} companions[] = {{"hip", "hsa"}, {"hsa", "hip"}, {"omp", "hsa"}, {"omp", "hip"}};
-
-/* How a runtime is told of a preloaded wrapper library. */
-static const struct {
-    const char *api;
-    const char *variable;
-    const char *value;     /* set unless the user has; NULL to put the library's path first in a list */
-    const char *separator; /* of that list */
-} variables[] = {
-    /* Loaded first, we are below any other tool, and can time the queues that it creates. */
-    {"hsa", "HSA_TOOLS_LIB", NULL, " "},
-    {"hsa", "HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1"},
-};
 
 /* 0 if it is not built. */
 static uint32_t bit_of(const char *name)
 {
-    for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
+    IPROF_EACH_API (api)
         if (strcmp(iprof_apis[api].name, name) == 0)
             return 1u << api;
     return 0;
@@ -39,11 +22,11 @@ static uint32_t bit_of(const char *name)
 bool backends_parse(const char *list, uint32_t *apis, GError **error)
 {
     g_autoptr(GString) built = g_string_new(NULL);
-    for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
+    IPROF_EACH_API (api)
         g_string_append_printf(built, "%s%s", built->len ? "," : "", iprof_apis[api].name);
     if (!built->len)
         return fail(error, "this build found no GPU headers, so it can report but not record. Build it again "
-                           "beside ROCm's or OpenCL's headers.");
+                           "with a GPU API's headers installed.");
     g_auto(GStrv) names = g_strsplit(list ? list : built->str, ",", 0);
     *apis = 0;
     for (char **name = names; *name; name++) {
@@ -87,12 +70,30 @@ static char *preload_list(uint32_t preloaded, const char *dir, GError **error)
     return g_strjoinv(":", (char **)libraries->pdata);
 }
 
+static char **inject(char **environment, const struct iprof_injection *injection, const char *library)
+{
+    const char *variable = injection->variable;
+    if (injection->how == IPROF_INJECT_DEFAULT)
+        return g_environ_setenv(environment, variable, injection->text, false);
+    if (injection->how == IPROF_INJECT_PREPEND)
+        return add_to_list(environment, variable, library, injection->text, true);
+
+    g_autofree char *users = g_strdup(g_environ_getenv(environment, variable));
+    if (!users && injection->how == IPROF_INJECT_REPLACE_IF_SET)
+        return environment;
+    /* Under another iprof-c, the variable names a library of ours, and the user's value is kept already. */
+    g_autofree char *kept = g_strconcat(IPROF_USER_VALUE_PREFIX, variable, NULL);
+    if (users && !g_str_has_suffix(users, strrchr(library, '/')))
+        environment = g_environ_setenv(environment, kept, users, true);
+    return g_environ_setenv(environment, variable, library, true);
+}
+
 char **backends_environment(uint32_t apis, const char *shared_dir, GError **error)
 {
     uint32_t preloaded = apis;
-    for (size_t i = 0; i < G_N_ELEMENTS(companions); i++)
-        if (apis & bit_of(companions[i].chosen))
-            preloaded |= bit_of(companions[i].also_preloaded);
+    IPROF_EACH_API (api)
+        for (const char *const *name = iprof_backends[api].with; apis & 1u << api && *name; name++)
+            preloaded |= bit_of(*name);
     g_autofree char *dir = install_paths_preloadable(install_paths_get()->library_dir, shared_dir, error);
     g_autofree char *preload = dir ? preload_list(preloaded, dir, error) : NULL;
     if (!preload)
@@ -108,15 +109,11 @@ char **backends_environment(uint32_t apis, const char *shared_dir, GError **erro
 #endif
     /* GCC's AddressSanitizer refuses to start unless it is the first library. */
     environment = add_to_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", ":", false);
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        if (!(preloaded & bit_of(variables[i].api)))
-            continue;
-        g_autofree char *library = backends_wrapper_path(dir, variables[i].api);
-        if (variables[i].value)
-            environment = g_environ_setenv(environment, variables[i].variable, variables[i].value, false);
-        else
-            environment =
-                add_to_list(environment, variables[i].variable, library, variables[i].separator, true);
+    IPROF_EACH_API (api) {
+        g_autofree char *library = backends_wrapper_path(dir, iprof_apis[api].name);
+        const struct iprof_injection *injection = iprof_backends[api].inject;
+        for (; preloaded & 1u << api && injection->variable; injection++)
+            environment = inject(environment, injection, library);
     }
     return environment;
 }

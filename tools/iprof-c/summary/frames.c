@@ -3,18 +3,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "iprof/api.h"
+#include "iprof/backend.h"
 #include "summary/event_list.h"
 #include "summary/symbols.h"
 
-/* Besides the tracer and the runtimes of iprof_apis: what makes GPU calls on a program's behalf, so that the
- * user can only change the line that called it. */
-static const char *const library_prefixes[] = {
-    "libiprof-",  "librocblas", "librocfft",    "librocrand",   "librocsolver", "librocsparse", "libhipblas",
-    "libhipfft",  "libhiprand", "libhipsolver", "libhipsparse", "libMIOpen",    "librccl",      "libomp.",
-    "libclblast", "libclFFT",   "libclBLAS",    "libasan.",     "libtsan.",     NULL,
-};
-static const char *const header_dirs[] = {"/include/hip/", "/include/hsa/", "/include/CL/"};
+/* Beside the back ends' runtimes and libraries: the user cannot change their frames either. */
+static const char *const tool_libraries[] = {"libiprof-", "libasan.", "libtsan.", NULL};
 /* What the compiler makes of kernel<<<...>>>(). Its line is that of the kernel, not of the launch. */
 #define LAUNCH_STUB "__device_stub__"
 
@@ -90,17 +84,19 @@ static const struct iprof_module *find_module(const struct process *process, str
 
 static bool is_runtime_library(const char *path)
 {
-    for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
-        if (iprof_library_is_runtime(path, &iprof_apis[api]))
+    IPROF_EACH_API (api)
+        if (iprof_library_is_runtime(path, &iprof_apis[api]) ||
+            iprof_library_match(path, iprof_backends[api].library_frames))
             return true;
-    return iprof_library_match(path, library_prefixes);
+    return iprof_library_match(path, tool_libraries);
 }
 
 static bool is_runtime_source(const struct position *position)
 {
-    for (size_t i = 0; position->file && i < G_N_ELEMENTS(header_dirs); i++)
-        if (strstr(position->file, header_dirs[i]))
-            return true;
+    IPROF_EACH_API (api)
+        for (const char *const *dir = iprof_backends[api].header_frames; position->file && *dir; dir++)
+            if (strstr(position->file, *dir))
+                return true;
     return position->function && strstr(position->function, LAUNCH_STUB);
 }
 

@@ -7,7 +7,7 @@
 #include "amd/instructions.h"
 #include "amd/kernel_counts.h"
 #include "cli/message.h"
-#include "iprof/api.h"
+#include "iprof/backend.h"
 #include "iprof/clock.h"
 #include "iprof/cpu_slots.h"
 #include "lttng/writer.h"
@@ -41,11 +41,19 @@ static int64_t wall_offset_ns(void)
     return offset_ns;
 }
 
+/* A trace holds no other variables than these, which decide what the devices are and how they behave. */
+static void add_variables(GByteArray *events, uint64_t part, const char *const *variables)
+{
+    for (; *variables; variables++) {
+        g_autofree char *key = g_strconcat("environment.", *variables, NULL);
+        if (g_getenv(*variables))
+            add_property(events, part, key, 0, g_getenv(*variables));
+    }
+}
+
 GByteArray *summary_head(const struct iprof_control *control, const struct job *job, char *const *command,
                          pid_t program)
 {
-    /* The only variables that a trace holds. They decide what the devices are and how they behave. */
-    static const char *const variables[] = {"HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HSA_XNACK"};
     GByteArray *events = g_byte_array_new();
     event_list_add(events, IPROF_EVENT_part,
                    &(struct iprof_part){.process = control->part,
@@ -58,7 +66,7 @@ GByteArray *summary_head(const struct iprof_control *control, const struct job *
                                         .flags = control->flags,
                                         .start_ns = iprof_now_ns(),
                                         .wall_offset_ns = wall_offset_ns()});
-    for (uint32_t number = 1; number < IPROF_MAX_APIS && iprof_apis[number].name; number++) {
+    IPROF_EACH_API (number) {
         const struct iprof_api_info *api = &iprof_apis[number];
         event_list_add(events, IPROF_EVENT_api,
                        &(struct iprof_api){control->part, number, api->name, api->heading, api->built_for});
@@ -68,11 +76,8 @@ GByteArray *summary_head(const struct iprof_control *control, const struct job *
     add_property(events, control->part, "version", 0, IPROF_VERSION);
     add_property(events, control->part, "clock", 0,
                  control->use_cycle_counter ? IPROF_CYCLE_CLOCKSOURCE : "monotonic");
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        g_autofree char *key = g_strconcat("environment.", variables[i], NULL);
-        if (g_getenv(variables[i]))
-            add_property(events, control->part, key, 0, g_getenv(variables[i]));
-    }
+    IPROF_EACH_API (api)
+        add_variables(events, control->part, iprof_backends[api].environment);
     return events;
 }
 

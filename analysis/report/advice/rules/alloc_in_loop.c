@@ -20,14 +20,7 @@ struct state {
     uint64_t hidden_wait_ns;
 };
 
-static const struct wording changes[] = {
-    {"hip",
-     "Allocate once before the loop and reuse the memory, or take it from a pool with hipMallocAsync and "
-     "hipFreeAsync, which do not wait for the device."},
-    {"cl", "Create the buffers once before the loop and reuse them."},
-    {"omp", "Keep the arrays mapped: put a target data region around the loop, or use target enter data."},
-    {NULL, "Allocate once before the loop and reuse the memory."},
-};
+static const struct wording change = {"alloc-in-loop", "Allocate once before the loop and reuse the memory."};
 
 static void begin(void *self, const struct rule_context *rule_context)
 {
@@ -105,7 +98,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
     }
     struct site site = cost_sum_site(calls);
     advice_add(
-        advice, (struct finding){calls->count, cost_ns, COST_ESTIMATED, site, changes},
+        advice, (struct finding){calls->count, cost_ns, COST_ESTIMATED, site, &change},
         "%s allocations, mostly by %s, took back memory that had been freed. Freeing and allocating it "
         "took %s.%s",
         text_count(calls->count).text, site.function->name->text, text_duration(calls->sum_ns).text,

@@ -10,16 +10,8 @@ struct state {
     const struct device *device;
 };
 
-static const struct wording changes[] = {
-    {"hip", "Drop the copies and give the kernels the host's pointers: memory from hipHostMalloc or "
-            "hipMallocManaged, or from malloc if the program runs with HSA_XNACK=1."},
-    {"cl", "Create the buffers with CL_MEM_ALLOC_HOST_PTR and map them, or use shared virtual memory."},
-    {"omp",
-     "Run with HSA_XNACK=1, and with OMPX_APU_MAPS=1 if that is not enough: map clauses then copy nothing."},
-    {NULL,
-     "Drop the copies and give the kernels the host's pointers: memory of the host's fine-grained pool, or "
-     "from malloc if the program runs with HSA_XNACK=1."},
-};
+static const struct wording change = {
+    "copy-on-apu", "Drop the copies, and give the kernels pointers to memory that host and device share."};
 
 /* Small APUs set memory aside for the GPU, which is faster for it than the host's. */
 static bool shares_memory(const struct device *device)
@@ -55,7 +47,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
         return;
     uint64_t cost_ns = rule_context_exposed_ns(rule_context, ACTIVITY_COPY, cost_sum->worst_ns);
     advice_add(advice,
-               (struct finding){cost_sum->count, cost_ns, COST_ESTIMATED, cost_sum_site(cost_sum), changes},
+               (struct finding){cost_sum->count, cost_ns, COST_ESTIMATED, cost_sum_site(cost_sum), &change},
                "%s copies moved %s between the host and %s, an APU on which both are the same memory.",
                text_count(cost_sum->count).text, text_bytes(state->bytes).text, state->device->label);
 }

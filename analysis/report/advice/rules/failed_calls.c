@@ -32,12 +32,9 @@ struct state {
     unsigned kind_count;
 };
 
-static const struct wording changes[] = {
-    {"hip", "Unless the program expects this, check the status that the call returns; after <<<>>>, that of "
-            "hipGetLastError. iprof-c -t shows the arguments."},
-    {NULL, "Unless the program expects this, check the status that the call returns. iprof-c -t shows the "
-           "arguments."},
-};
+static const struct wording change = {"failed-calls",
+                                      "Unless the program expects this, check the status that the call "
+                                      "returns. iprof-c -t shows the arguments."};
 
 static void begin(void *self, const struct rule_context *rule_context)
 {
@@ -103,7 +100,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
             kind->searches <= MAX_SEARCHES || rule_context->measured_ns[kind->first.process->index];
         uint64_t count = kind->ignored + (is_search && !kind->ignored ? 0 : kind->retried);
         if (count)
-            advice_add(advice, (struct finding){count, 0, COST_NONE, kind->first.site, changes},
+            advice_add(advice, (struct finding){count, 0, COST_NONE, kind->first.site, &change},
                        "%s failed %s time%s with %s, so what it was asked to do was not done.",
                        function->name->text, text_count(count).text, text_plural(count),
                        run_status_name(rule_context->run, function, kind->first.status));

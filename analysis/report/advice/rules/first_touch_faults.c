@@ -21,15 +21,9 @@ struct state {
     GHashTable *until_ns; /* by device: the end of its latest fault, since many can be served at once */
 };
 
-static const struct wording changes[] = {
-    {"hip",
-     "Map the pages before the kernels need them: call hipMemPrefetchAsync once the host has filled the "
-     "memory, or allocate it with hipMalloc or hipHostMalloc."},
-    {"omp", "Run with OMPX_EAGER_ZERO_COPY_MAPS=1, so that map clauses prefetch their pages."},
-    {NULL,
-     "Map the pages before the kernels need them: prefetch them with hsa_amd_svm_prefetch_async, or, for "
-     "OpenMP, run with OMPX_EAGER_ZERO_COPY_MAPS=1."},
-};
+static const struct wording change = {
+    "first-touch-faults",
+    "Map the pages before the kernel needs them: prefetch them once the host has filled the memory."};
 
 static void begin(void *self, const struct rule_context *rule_context)
 {
@@ -84,7 +78,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
     }
     advice_add(advice,
                (struct finding){cost_sum->count, cost_sum->worst_ns, COST_ESTIMATED, cost_sum_site(cost_sum),
-                                changes},
+                                &change},
                "Kernels waited for at least %s page faults: %s%s.", text_count(cost_sum->count).text,
                list->str, item ? " and others" : "");
 }

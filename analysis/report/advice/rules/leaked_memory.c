@@ -21,15 +21,8 @@ struct state {
     bool is_full;
 };
 
-static const struct wording changes[] = {
-    {"hip",
-     "Free each with hipFree or hipHostFree once its kernels are done, or allocate once and reuse it."},
-    {"cl", "Release each with clReleaseMemObject or clSVMFree when its step is over, or create it once and "
-           "reuse it."},
-    {"omp",
-     "Match every target enter data with a target exit data, and omp_target_alloc with omp_target_free."},
-    {NULL, "Free each once its kernels are done, or allocate once and reuse it."},
-};
+static const struct wording change = {"leaked-memory",
+                                      "Free each once its kernels are done, or allocate once and reuse it."};
 
 static guint hash_held(const void *key)
 {
@@ -135,7 +128,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
     struct site site = cost_sum_site(&bytes);
     if (bytes.count)
         advice_add(
-            advice, (struct finding){bytes.count, 0, COST_NONE, site, changes},
+            advice, (struct finding){bytes.count, 0, COST_NONE, site, &change},
             "%s%s allocations between kernels, mostly by %s, were never freed. They hold %s, which grew "
             "from the first launches to the last.",
             state->is_full ? "At least " : "", text_count(bytes.count).text, site.function->name->text,

@@ -9,13 +9,9 @@ struct state {
     uint64_t bytes;
 };
 
-static const struct wording changes[] = {
-    {"hip",
-     "Allocate the host buffers with hipHostMalloc, or pin them once with hipHostRegister. The calls then "
-     "return at once, and the copies can overlap other work."},
-    {NULL,
-     "Pin the host buffers once. The calls then return at once, and the copies can overlap other work."},
-};
+static const struct wording change = {
+    "pageable-async-copy",
+    "Pin the host buffers once. The calls then return at once, and the copies can overlap other work."};
 
 static void take(void *self, const struct rule_context *rule_context, const struct span *span)
 {
@@ -39,7 +35,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
     struct site site = cost_sum_site(cost_sum);
     uint64_t cost_ns = rule_context_exposed_ns(rule_context, ACTIVITY_COPY, cost_sum->worst_ns);
     advice_add(
-        advice, (struct finding){cost_sum->count, cost_ns, COST_AT_MOST, site, changes},
+        advice, (struct finding){cost_sum->count, cost_ns, COST_AT_MOST, site, &change},
         "%s asynchronous copies, mostly by %s, moved %s to or from pageable memory, and blocked the host "
         "for %s.",
         text_count(cost_sum->count).text, site.function->name->text, text_bytes(state->bytes).text,

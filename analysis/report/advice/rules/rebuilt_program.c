@@ -10,13 +10,7 @@ struct state {
     uint64_t builds;
 };
 
-static const struct wording changes[] = {
-    {"hip", "Compile and load each module once, and keep the hipModule_t and its functions."},
-    {"cl",
-     "Build each program once and keep the cl_program and its kernels. For a new context, pass the saved "
-     "binary to clCreateProgramWithBinary."},
-    {NULL, "Load each code object once and keep it."},
-};
+static const struct wording change = {"rebuilt-program", "Build or load each program once and keep it."};
 
 static void begin(void *self, const struct rule_context *rule_context)
 {
@@ -47,7 +41,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
         return;
     struct site site = cost_sum_site(cost_sum);
     uint64_t cost_ns = rule_context_exposed_ns(rule_context, ACTIVITY_BUILD, cost_sum->worst_ns);
-    advice_add(advice, (struct finding){cost_sum->count, cost_ns, COST_MEASURED, site, changes},
+    advice_add(advice, (struct finding){cost_sum->count, cost_ns, COST_MEASURED, site, &change},
                "%s of %s builds, mostly by %s, repeated an earlier one: the same code, options and devices.",
                text_count(cost_sum->count).text, text_count(state->builds).text, site.function->name->text);
 }

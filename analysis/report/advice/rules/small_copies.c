@@ -17,15 +17,7 @@ struct state {
     uint64_t bytes;
 };
 
-static const struct wording changes[] = {
-    {"hip",
-     "Pack the pieces into one pinned buffer and copy that once. For evenly spaced pieces, use hipMemcpy2D."},
-    {"cl",
-     "Pack the pieces and copy them with one call. For evenly spaced pieces, use clEnqueueWriteBufferRect or "
-     "clEnqueueReadBufferRect."},
-    {"omp", "Map one array or struct in place of many small ones, and pass scalars as firstprivate."},
-    {NULL, "Pack the pieces into one buffer and copy that once."},
-};
+static const struct wording change = {"small-copies", "Pack the pieces into one buffer and copy that once."};
 
 static void begin(void *self, const struct rule_context *rule_context)
 {
@@ -75,7 +67,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
                           rule_context_exposed_ns(rule_context, ACTIVITY_WAIT, cost_sum->worst_ns);
     advice_add(
         advice,
-        (struct finding){cost_sum->count, MIN(cost_sum->worst_ns, exposed_ns), COST_ESTIMATED, site, changes},
+        (struct finding){cost_sum->count, MIN(cost_sum->worst_ns, exposed_ns), COST_ESTIMATED, site, &change},
         "%s copies of %s on average, mostly by %s, came straight after another small copy in the same "
         "direction. Each took %s.",
         text_count(cost_sum->count).text, text_bytes(state->bytes / cost_sum->count).text,

@@ -19,16 +19,9 @@ struct state {
     struct cost_sum cost_sum;
 };
 
-static const struct wording changes[] = {
-    {"hip", "Kernels on one stream already run in order. Unless the host uses or times each result, "
-            "synchronize once, after the last launch."},
-    {"cl", "Kernels on an in-order queue already run in order. Unless the host uses or times each result, "
-           "call clFinish once, after the last launch."},
-    {"omp", "Unless the host uses or times each result, merge consecutive target regions, or chain them with "
-            "nowait and depend and end with one taskwait."},
-    {NULL, "Unless the host uses or times each result, order the kernels on the device, with the barrier bit "
-           "of their packets, and wait only for the last."},
-};
+static const struct wording change = {"sync-after-every-launch",
+                                      "Unless the host uses or times each result, order the kernels on the "
+                                      "device, and wait only for the last."};
 
 static void begin(void *self, const struct rule_context *rule_context)
 {
@@ -95,7 +88,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
         return;
     struct site site = cost_sum_site(cost_sum);
     advice_add(
-        advice, (struct finding){cost_sum->count, cost_sum->worst_ns, COST_ESTIMATED, site, changes},
+        advice, (struct finding){cost_sum->count, cost_sum->worst_ns, COST_ESTIMATED, site, &change},
         "After %s of %s kernels the host waited in %s, copied nothing back and launched the next. Each "
         "round trip left the device idle for about %s.",
         text_count(cost_sum->count).text, text_count(state->kernels).text, site.function->name->text,

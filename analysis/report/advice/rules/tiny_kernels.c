@@ -11,19 +11,12 @@ struct state {
     uint64_t batched; /* of those, how many one call launched together with another: a graph */
 };
 
-static const struct wording one_by_one[] = {
-    {"hip", "Give each launch more work by fusing or batching kernels, or capture the sequence once with "
-            "hipStreamBeginCapture and replay it with hipGraphLaunch."},
-    {"cl", "Give each launch more work: fuse kernels, or cover many small problems with one larger NDRange."},
-    {"omp",
-     "Give each target region more work: merge consecutive loops, or move the outer loop into the region."},
-    {NULL, "Give each launch more work by fusing or batching kernels."},
-};
+static const struct wording one_by_one = {"tiny-kernels",
+                                          "Give each launch more work by fusing or batching kernels."};
 
-static const struct wording in_graphs[] = {
-    {NULL,
-     "They are already launched in batches, so what is left is to fuse them into fewer, longer kernels."},
-};
+static const struct wording in_graphs = {
+    "tiny-kernels-in-graphs",
+    "They are already launched in batches, so what is left is to fuse them into fewer, longer kernels."};
 
 static void take(void *self, const struct rule_context *rule_context, const struct span *span)
 {
@@ -55,10 +48,10 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
     const struct cost_sum *cost_sum = &state->cost_sum;
     if (cost_sum->count < MIN_KERNELS)
         return;
-    const struct wording *changes = state->batched >= cost_sum->count / 2 ? in_graphs : one_by_one;
+    const struct wording *change = state->batched >= cost_sum->count / 2 ? &in_graphs : &one_by_one;
     advice_add(advice,
                (struct finding){cost_sum->count, cost_sum->worst_ns, COST_ESTIMATED, cost_sum_site(cost_sum),
-                                changes},
+                                change},
                "%s back-to-back kernels ran for %s on average, and launching left the device idle for %s "
                "before each.",
                text_count(cost_sum->count).text, text_duration(state->kernel_ns / cost_sum->count).text,
