@@ -185,12 +185,54 @@ def test_report_says_which_ranks_a_signal_ended(iprof):
     ({"PALS_RANKID": 2, "PMI_SIZE": 3, "PALS_APID": "ab/cd"}, "2 ab_cd"),
     ({"RANK": 2, "WORLD_SIZE": 3, "TORCHELASTIC_RUN_ID": "none", **slurm(0, 1)}, "2 torch-"),
     ({"RANK": 2, "WORLD_SIZE": 3}, None),
-], ids=["srun", "batch-script", "pals", "torchrun-in-srun", "not-torchrun"])
+    ({"FLUX_TASK_RANK": 2, "FLUX_JOB_SIZE": 3, "FLUX_JOB_ID": "ƒ2a", "PALS_RANKID": 2, "PALS_APID": 5}, "2 flux-"),
+    ({"JSM_NAMESPACE_RANK": 2, "JSM_NAMESPACE_SIZE": 3, "PMIX_NAMESPACE": 1, "OMPI_COMM_WORLD_RANK": 2}, "2 jsrun-"),
+    ({"PMIX_RANK": 2, "PMIX_NAMESPACE": "prterun-a-1@1"}, "2 pmix-"),
+    ({"PMI_ID": 2}, None),
+], ids=["srun", "batch-script", "pals", "torchrun-in-srun", "not-torchrun", "flux", "jsrun", "pmix", "not-hydra"])
 def test_rank_and_job_are_recognised(iprof, variables, job):
     assert iprof("--no-analysis", "--trace-output", "%r %j", "true", env=variables).returncode == 0
     (directory,) = iprof.cwd.iterdir()
     assert directory.name.startswith(job or "0 ")
     assert [path.name for path in directory.iterdir()] == ["rank-2" if job else "part"]
+
+
+def flux(rank, job, path):
+    return {"FLUX_TASK_RANK": rank, "FLUX_JOB_SIZE": 2, "PMI_RANK": rank, "PMI_SIZE": 2, "FLUX_JOB_ID": job,
+            "FLUX_JOB_ID_PATH": f"{path}/{job}"}
+
+
+def jsrun(rank, allocation):
+    return {"JSM_NAMESPACE_RANK": rank, "JSM_NAMESPACE_SIZE": 2, "PMIX_NAMESPACE": 1, "LSB_JOBID": allocation}
+
+
+@pytest.mark.parametrize("first, second", [
+    (lambda rank: slurm(rank, 2), lambda rank: {**slurm(rank, 2), "SLURM_RESTART_COUNT": 1}),
+    (lambda rank: flux(rank, "ƒ2a", ""), lambda rank: flux(rank, "ƒ3b", "")),
+    (lambda rank: flux(rank, "ƒ2a", "/ƒX"), lambda rank: flux(rank, "ƒ2a", "/ƒY")),
+    (lambda rank: jsrun(rank, 40), lambda rank: jsrun(rank, 41)),
+], ids=["requeued", "flux", "flux-instances", "jsrun"])
+def test_job_that_lacks_a_rank_does_not_get_one_from_another_job(iprof, first, second):
+    for variables, calls in [(first(0), 1), (second(1), 20), (second(0), 300)]:
+        assert iprof("--no-analysis", CL_CALLS, calls, env=variables).returncode == 0
+    reports = [iprof.replay(directory) for directory in iprof.cwd.glob("iprof-c-runs/*")]
+    assert sorted((each.calls(CALL), each.report["complete"]) for each in reports) == [(1, False), (320, True)]
+
+
+def test_job_of_unknown_size_is_reported_once_its_ranks_have_ended(iprof):
+    process = run([*mpirun("mpich", 3), "-pmi-port", IPROF, "-j", "-e", "--analysis-output", "-",
+                   app("process/mpich-calls"), 10], cwd=iprof.cwd, env=QUIET_MPI)
+    assert process.returncode == 0, process.stderr
+    assert calls_by_rank(json.loads(process.stdout)) == {0: 10, 1: 20, 2: 30}
+
+
+def test_rank_that_a_report_of_unknown_size_missed_says_so(iprof):
+    def rank(number):
+        return iprof("--job-wait", 1, CL_CALLS, 5, env={"PMIX_RANK": number, "PMIX_NAMESPACE": "a"}).stderr
+
+    assert "BACKEND_OPENCL" in rank(0)
+    assert "rank 1 came late" in rank(1)
+    assert iprof.replay(*iprof.cwd.glob("iprof-c-runs/*")).calls(CALL) == 10
 
 
 def test_ranks_recorded_apart_report_alone_and_can_be_merged(iprof):

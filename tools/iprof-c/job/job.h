@@ -10,6 +10,7 @@ struct job {
     uint32_t ranks;        /* 0 if not known */
     uint32_t local_ranks;  /* on this host; 0 if not known */
     uint32_t ranks_in_run; /* `ranks` if all of them share the run directory, else 0 */
+    uint64_t start_ns;     /* of this launcher */
     char id[64];           /* equal in all ranks, and safe in a file name; "" outside a job */
 };
 

@@ -1,4 +1,5 @@
 launcher_sources += files(
   'job.c',
+  'launchers.c',
   'reporter_election.c',
 )

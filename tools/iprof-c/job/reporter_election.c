@@ -1,3 +1,4 @@
+/* Elects the rank that reports, through files in the run directory: see reporter_election.h. */
 #include "job/reporter_election.h"
 
 #include <fcntl.h>
@@ -14,6 +15,8 @@
 
 #define BEATS_PER_S_PER_JOB 200
 #define BEATS_BEFORE_GIVING_UP 4
+/* In a job of unknown size, ranks are expected to start within this fraction of --job-wait of each other. */
+#define START_SPREAD_DIVISOR 10
 
 uint64_t reporter_heartbeat_interval_ns(const struct run_dir *run, uint64_t patience_ns)
 {
@@ -69,10 +72,23 @@ static uint64_t signs_of_life(const struct run_dir *run)
     return signs;
 }
 
-/* False if there is no need to report, or no time. */
+/* For a job of unknown size: whether the ranks that have started are 0 to N, and have all ended. */
+static bool all_started_have_published(const struct run_dir *run)
+{
+    g_autoptr(GPtrArray) started = files_list(run->job_dir, RUN_DIR_RANK_PREFIX);
+    for (guint rank = 0; rank < started->len; rank++) {
+        g_autofree char *part = g_strdup_printf("%s/" RUN_DIR_RANK_PREFIX "%u", run->path, rank);
+        if (access(part, F_OK) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* False if another rank reports, or if we are told to terminate. */
 static bool wait_for_others(const struct run_dir *run, const struct job *job, uint64_t patience_ns)
 {
     uint64_t interval_ns = reporter_heartbeat_interval_ns(run, patience_ns);
+    uint64_t settled_ns = job->start_ns + patience_ns / START_SPREAD_DIVISOR;
     patience_ns = MAX(patience_ns, BEATS_BEFORE_GIVING_UP * interval_ns);
     uint64_t signs = signs_of_life(run), looked_ns = iprof_now_ns(), heard_ns = looked_ns;
     for (uint64_t pause_ns = NS_PER_MS; !all_published(run, job);) {
@@ -80,6 +96,8 @@ static bool wait_for_others(const struct run_dir *run, const struct job *job, ui
             return false;
         pause_ns = MIN(pause_ns + pause_ns / 4, interval_ns / 4);
         uint64_t now_ns = iprof_now_ns();
+        if (!run->expected_parts && now_ns >= settled_ns && all_started_have_published(run))
+            break;
         if (now_ns - looked_ns < interval_ns)
             continue;
         uint64_t new_signs = signs_of_life(run);
@@ -98,6 +116,10 @@ bool reporter_elect(const struct run_dir *run, const struct job *job, bool may_w
     if (run->expected_parts == 1)
         return true;
     if (!all_published(run, job)) {
+        /* The report could not name this rank as missing. */
+        if (!run->expected_parts && role_is_taken(run, "reporter"))
+            say("rank %d came late, and the report may lack it. For the whole job, run: iprof-c -r \"%s\"",
+                job->rank, run->path);
         if (!may_wait || !take_role(run, "waiter"))
             return false;
         debug("waiting for the other ranks");

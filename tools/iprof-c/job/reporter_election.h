@@ -8,7 +8,8 @@
 
 #include "record/run_dir.h"
 
-/* How often a rank calls gather_beat(), given --job-wait. Less often in large jobs, to spare the file system.
+/* How often a rank calls reporter_heartbeat(), given --job-wait. Less often in large jobs, to spare the file
+ * system.
  */
 uint64_t reporter_heartbeat_interval_ns(const struct run_dir *run, uint64_t patience_ns);
 void reporter_heartbeat(const struct run_dir *run);

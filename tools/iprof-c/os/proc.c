@@ -1,3 +1,4 @@
+/* Reads /proc, and starts and ends the launcher's helper processes. */
 #include "os/proc.h"
 
 #include <errno.h>
@@ -19,6 +20,19 @@ char *proc_read(pid_t pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     return files_read(path);
+}
+
+char **proc_read_list(pid_t pid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name), *text = NULL;
+    gsize bytes;
+    if (!g_file_get_contents(path, &text, &bytes, NULL))
+        return NULL;
+    GPtrArray *strings = g_ptr_array_new();
+    for (const char *next = text; next < text + bytes; next += strlen(next) + 1)
+        g_ptr_array_add(strings, g_strdup(next));
+    g_ptr_array_add(strings, NULL);
+    return (char **)g_ptr_array_free(strings, false);
 }
 
 bool proc_status(pid_t pid, struct proc_status *status)

@@ -27,7 +27,10 @@ bool proc_is_running(pid_t pid);
 /* The contents of /proc/PID/NAME, or NULL. */
 char *proc_read(pid_t pid, const char *name);
 
-/* An array of pid_t. */
+/* The strings of /proc/PID/NAME, each of which ends with a NUL there, or NULL. */
+char **proc_read_list(pid_t pid, const char *name);
+
+/* The pids (pid_t) of its children. */
 GArray *proc_children(pid_t pid);
 
 /* Forks a helper with a name of its own, so that `pkill iprof-c` means the launcher alone. A `bound` one is
