@@ -128,8 +128,9 @@ static bool create_wait_pages(GError **error)
 unsigned daemon_cpus(void)
 {
     g_autofree char *possible = files_read(DAEMON_POSSIBLE_CPUS);
+    /* As liblttng-ust counts without /sys. Given buffers for more CPUs than that, it aborts the program. */
     if (!possible || !*possible)
-        return IPROF_CPU_SLOTS;
+        return (unsigned)CLAMP(sysconf(_SC_NPROCESSORS_CONF), 1, IPROF_CPU_SLOTS);
     const char *last = possible + strlen(possible);
     while (last > possible && g_ascii_isdigit(last[-1]))
         last--;

@@ -1,5 +1,8 @@
+/* The libc functions through which LTTng learns who its user is: see fake_uid.h. */
 #include "lttng/fake_uid.h"
 
+#include <dlfcn.h>
+#include <grp.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,6 +20,16 @@ uid_t getuid(void)
 uid_t geteuid(void)
 {
     return shown(syscall(SYS_geteuid));
+}
+
+/* LTTng looks for its tracing group with every command. Where groups come from a server that takes time, and
+ * where there is no /etc/group it prints an error. */
+int getgrnam_r(const char *name, struct group *group, char *buffer, size_t bytes, struct group **found)
+{
+    *found = NULL;
+    if (fake_uid_is_shown())
+        return 0;
+    return ((__typeof__(getgrnam_r) *)dlsym(RTLD_NEXT, "getgrnam_r"))(name, group, buffer, bytes, found);
 }
 
 static struct ucred *credentials_in(const struct msghdr *message)
