@@ -7,9 +7,12 @@
 #include "write/text.h"
 
 #define UNTESTED_PREFIX "untested."
+#define LENT_PREFIX "lent."
+#define TIMING_FAILED "timing.failed" /* a warning of the process says why */
 
 struct launch_counts {
     uint64_t expected, met;
+    bool is_unexplained; /* some process lacks kernels, and gives no reason */
 };
 
 static int compare_ids(const void *left, const void *right, void *unused)
@@ -36,6 +39,7 @@ static struct launch_counts *counts_in(GTree *tree, const void *key)
 struct matching {
     struct run *run;
     struct process *process;
+    bool gives_reason;
     uint64_t unattributed[IPROF_MAX_APIS];
     GTree *by_name; /* of all processes */
 };
@@ -55,13 +59,15 @@ static gboolean match_function(void *id, void *value, void *data)
     struct launch_counts *sum = counts_in(matching->by_name, function->name->text);
     sum->expected += counts->expected;
     sum->met += met + borrowed;
+    sum->is_unexplained |= met + borrowed < counts->expected && !matching->gives_reason;
     return false;
 }
 
 /* One process's surplus must not hide another's loss, so each is matched by itself. */
-static void match_launches(struct run *run, struct process *process, GTree *by_name)
+static void match_launches(struct run *run, struct process *process, bool gives_reason, GTree *by_name)
 {
-    struct matching matching = {.run = run, .process = process, .by_name = by_name};
+    struct matching matching = {
+        .run = run, .process = process, .gives_reason = gives_reason, .by_name = by_name};
     g_autoptr(GTree) by_id = g_tree_new_full(compare_ids, NULL, NULL, g_free);
     EACH_TOTAL (total, &process->totals) {
         if (total->key.kind == IPROF_TOTAL_SUBMITTED && total->key.b) {
@@ -84,10 +90,12 @@ static gboolean warn_of_function(void *name, void *value, void *run)
     if (missing)
         run_warn(
             run, IPROF_LOSS_TOTALS,
-            "%s of the %s kernel%s that %s launched %s never seen on a device, and %s not in the tally. The "
-            "runtime took a route that iprof-c cannot follow, or the program ended first.",
+            "%s of the %s kernel%s that %s launched %s never seen on a device, and %s not in the tally.%s",
             text_count(missing).text, text_count(counts->expected).text, text_plural(counts->expected),
-            (const char *)name, missing == 1 ? "was" : "were", missing == 1 ? "is" : "are");
+            (const char *)name, missing == 1 ? "was" : "were", missing == 1 ? "is" : "are",
+            counts->is_unexplained
+                ? " The runtime took a route that iprof-c cannot follow, or the program ended first."
+                : "");
     return false;
 }
 
@@ -133,6 +141,30 @@ static void check_versions(struct run *run, const struct process *process)
                  "--no-profile, which leaves its device work alone.");
 }
 
+static struct short_text text_moment(const struct process *process, const char *host_ns)
+{
+    return text_duration(run_time(process->part, g_ascii_strtoull(host_ns, NULL, 10)));
+}
+
+/* The properties "lent.LIBRARY" are the starts and ends, in turn, of the intervals in which the program's own
+ * profiler had the vendor's timing library. Returns whether there are any. */
+static bool check_lent_intervals(struct run *run, const struct process *process)
+{
+    bool found = false;
+    for (guint i = 0; i < process->properties->len; i++) {
+        const struct property *start = process->properties->pdata[i];
+        if (!g_str_has_prefix(start->key, LENT_PREFIX) || start->index % 2)
+            continue;
+        const char *end = run_property(process->properties, start->key, start->index + 1);
+        run_warn(run, IPROF_LOSS_TOTALS,
+                 "Process %u has no device times from %s to %s, while its own profiler was using %s.",
+                 process->pid, text_moment(process, start->value).text,
+                 end ? text_moment(process, end).text : "its end", start->key + strlen(LENT_PREFIX));
+        found = true;
+    }
+    return found;
+}
+
 void launch_check_run(struct run *run)
 {
     g_autoptr(GTree) by_name = g_tree_new_full(compare_texts, NULL, NULL, g_free);
@@ -140,10 +172,12 @@ void launch_check_run(struct run *run)
     for (guint i = 0; i < run->processes->len; i++) {
         struct process *process = run->processes->pdata[i];
         check_versions(run, process);
+        bool gives_reason =
+            check_lent_intervals(run, process) || run_property(process->properties, TIMING_FAILED, 0);
         /* Otherwise the counts are not final, and another warning says so. */
         if (!process->ended || process->running || process->part->end.running)
             continue;
-        match_launches(run, process, by_name);
+        match_launches(run, process, gives_reason, by_name);
         unfinished += count_unfinished(run, process);
     }
     g_tree_foreach(by_name, warn_of_function, run);

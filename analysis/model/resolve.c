@@ -132,6 +132,8 @@ void object_link(struct run *run, struct object *object)
     switch (object->kind) {
     case OBJECT_THREAD: {
         const char *label = label_of(object->thread.process, IPROF_LABEL_THREAD, object->id);
+        if (!label)
+            label = label_of(object->thread.process, IPROF_LABEL_TID, object->thread.tid);
         if (label)
             object->thread.name = label;
         break;

@@ -261,6 +261,8 @@ void run_clear_totals(struct process *process)
 
 const char *run_caller_name(const struct part *part, unsigned caller)
 {
+    if (caller == IPROF_CALLER_LIBRARY)
+        return "libraries";
     return caller == IPROF_CALLER_PROGRAM ? "program" : part->apis[caller % IPROF_MAX_APIS].name;
 }
 

@@ -188,7 +188,7 @@ const char *run_status_name(struct run *run, const struct function *function, in
 void run_add_total(struct process *process, const struct total *total);
 void run_clear_totals(struct process *process);
 
-/* "program", or the name of the API whose runtime made the call. */
+/* "program", "libraries", or the name of the API whose runtime made the call. */
 const char *run_caller_name(const struct part *part, unsigned caller);
 
 /* NULL if there is none. */

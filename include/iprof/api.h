@@ -17,8 +17,17 @@ static inline unsigned iprof_function_api(unsigned function)
     return function >> IPROF_FUNCTION_BITS;
 }
 
-/* A call's caller is the program, or the number of the API whose runtime made the call. */
+/* A call's caller is the program, one of a vendor's libraries that the program has called, or the number of
+ * the API whose runtime made the call. No API has the library's number. */
 #define IPROF_CALLER_PROGRAM 0
+#define IPROF_CALLER_LIBRARY 15
+
+/* Whether the call is a step of the program's own work, and not one of a runtime's ways of doing such a step.
+ */
+static inline bool iprof_caller_acts_for_program(unsigned caller)
+{
+    return caller == IPROF_CALLER_PROGRAM || caller == IPROF_CALLER_LIBRARY;
+}
 
 enum iprof_class_traits {
     IPROF_IS_WORK = 1 << 0,   /* `minimal` mode keeps it, and --stacks takes its stack */
@@ -92,11 +101,12 @@ enum iprof_memory {
 
 /* One API of this build. The generator writes the table from the annotation files. Lists end with NULL. */
 struct iprof_api_info {
-    const char *name;           /* as in -b; its wrappers are in libiprof-NAME.so */
-    const char *heading;        /* of its table in the tally */
-    const char *built_for;      /* the version of the headers */
-    const char *const *exports; /* how the names of the libraries that export the API begin */
-    const char *const *runtime; /* the same for the other libraries of its runtime */
+    const char *name;             /* as in -b; its wrappers are in libiprof-NAME.so */
+    const char *heading;          /* of its table in the tally */
+    const char *built_for;        /* the version of the headers */
+    const char *const *exports;   /* how the names of the libraries that export the API begin */
+    const char *const *runtime;   /* the same for the other libraries of its runtime */
+    const char *const *libraries; /* and for those whose calls are IPROF_CALLER_LIBRARY's */
 };
 
 /* Indexed by API number; entry 0 and the entries after the last API are zero. */

@@ -59,7 +59,8 @@ enum iprof_range_kind {
 enum iprof_label_target {
     IPROF_LABEL_THREAD,
     IPROF_LABEL_DEVICE,
-    IPROF_LABEL_STREAM
+    IPROF_LABEL_STREAM,
+    IPROF_LABEL_TID, /* a thread, by the kernel's id for it */
 };
 
 enum iprof_transfer_flags {

@@ -13,9 +13,10 @@ DIRECTIVES = {
     # What to wrap
     "api": (2, 2), "version": (0, None), "functions": (1, None), "callbacks": (1, None), "status": (1, None),
     "status-parameter": (1, None), "unexported": (1, None), "export": (1, None), "twins": (2, None), "alias": (2, 2),
+    "suffixes": (1, None),
     # The descriptor
     "exports": (1, None), "runtime": (1, None), "with": (1, None), "inject": (2, 3), "search": (1, None),
-    "device-files": (2, 2), "environment": (1, None), "library-frames": (1, None),
+    "device-files": (2, 2), "environment": (1, None), "library-frames": (1, None), "libraries": (1, None),
 }
 
 

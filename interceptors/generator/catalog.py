@@ -16,7 +16,8 @@ def catalog(apis: list[tuple[Annotations, Clang]]) -> str:
              "const struct iprof_api_info iprof_apis[IPROF_MAX_APIS] = {", "    {0},"]
     for annotations, clang in apis:
         lines.append(f'    {{"{annotations.name}", "{annotations.heading}", "{headers_version(annotations, clang)}", '
-                     f'{strings(annotations.words("exports"))}, {strings(annotations.words("runtime"))}}},')
+                     f'{strings(annotations.words("exports"))}, {strings(annotations.words("runtime"))}, '
+                     f'{strings(annotations.words("libraries"))}}},')
     return "\n".join([*lines, "};"]) + "\n"
 
 

@@ -14,7 +14,7 @@ def injection(variable: str, value: str, option: str | None = None) -> str:
 
 
 def descriptor(annotations: Annotations) -> list[str]:
-    frames = annotations.words("library-frames")
+    frames = annotations.words("library-frames") + annotations.words("libraries")
     members = {
         "functions": strings(annotations.words("functions")),
         "with": strings(annotations.words("with")),

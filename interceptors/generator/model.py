@@ -8,7 +8,7 @@ from headers import Clang, Declarations, Prototype, Variable
 
 MISSING_PREFIX = "missing_"  # of a prototype that counts only if the vendor's headers have none
 MAX_FUNCTIONS = 1024  # IPROF_FUNCTION_BITS
-MAX_APIS = 15  # a call record has four bits for its caller, and 0 is the program
+MAX_APIS = 14  # a call record has four bits for its caller: 0 is the program, and 15 a library
 WRAPPER_VARIABLES = ("call", "facts", "result", "status", "own_status", "given", "route", "return_address",
                      "stack_pointer")
 FUNCTION_SETTINGS = ("name", "hook", "benign", "absent")  # every other key is a member of the hook's struct
@@ -113,10 +113,18 @@ def find_status(function: Function, annotations: Annotations) -> None:
             function.status_parameter = None if function.returns == status_type.name else parameters[0]
 
 
+def plain_name(symbol: str, suffixes: list[str]) -> str:
+    """Without the suffixes, which are globs, in the order in which they are appended."""
+    for suffix in reversed(suffixes):
+        symbol = re.sub(fnmatch.translate(suffix), "", symbol)
+    return symbol
+
+
 def make_function(symbol: str, original: str, prototype: Prototype, annotations: Annotations,
                   declarations: Declarations) -> Function:
     is_callback = symbol in annotations.words("callbacks")
-    function = Function(symbol, symbol, original, prototype.returns, name_parameters(prototype),
+    function = Function(symbol, plain_name(symbol, annotations.words("suffixes")), original, prototype.returns,
+                        name_parameters(prototype),
                         exported=not is_callback and not matches(symbol, annotations.words("unexported")),
                         id_of=symbol, is_callback=is_callback)
     function.rules = [rule for rule in annotations.rules

@@ -58,7 +58,7 @@ static bool explain_begin(void *self, unsigned *types, GError **error)
 static inline void take_call(struct explain *explain, const struct span *span)
 {
     enum activity activity = activity_of_class[span->call.function->class];
-    bool by_program = span->call.caller == IPROF_CALLER_PROGRAM;
+    bool by_program = iprof_caller_acts_for_program(span->call.caller);
     /* Runtimes start up and load code inside whatever call comes first. Their other calls say nothing more
      * than the program's call around them, or come from helper threads. */
     if (by_program || activity == ACTIVITY_BUILD || activity == ACTIVITY_SETUP)
@@ -67,7 +67,9 @@ static inline void take_call(struct explain *explain, const struct span *span)
         return;
     if (span_duration_ns(span) >= explain->breakdown.gaps.min_cover_ns)
         gaps_add_cover(&explain->breakdown.gaps, span);
-    advice_call(&explain->advice, span);
+    /* A library that probes by trying is nothing to advise on. */
+    if (span->call.caller == IPROF_CALLER_PROGRAM || !span->call.failed)
+        advice_call(&explain->advice, span);
 }
 
 static void take_other(struct explain *explain, const struct span *span)

@@ -24,6 +24,7 @@ struct summing {
     GHashTable *by_key[ROWS_TABLE_COUNT];
     struct process *process;
     GHashTable *pending; /* of the process: operation -> how many have not ended */
+    GHashTable *kernels; /* of the process: symbol -> the operation under which its kernels are pending */
     bool has_contexts;   /* the process launched operations inside marker ranges */
 };
 
@@ -223,13 +224,25 @@ static struct row *row_of_operation(struct summing *sum, enum row_table table,
     return row;
 }
 
+/* A kernel may be submitted before its geometry is known, and so end as another operation. */
+static struct operation *pending_key(struct summing *sum, struct operation *operation)
+{
+    if (operation->info.kind != IPROF_KIND_KERNEL)
+        return operation;
+    struct operation *first = g_hash_table_lookup(sum->kernels, operation->symbol);
+    if (!first)
+        g_hash_table_insert(sum->kernels, operation->symbol, operation);
+    return first ? first : operation;
+}
+
 static void add_of_operation(struct summing *sum, const struct total *total)
 {
     struct operation *operation = run_operation(sum->run, sum->process, total->key.a);
     const uint64_t *values = total->values;
     if (operation->hidden || !values[IPROF_COUNT])
         return;
-    size_t pending = GPOINTER_TO_SIZE(g_hash_table_lookup(sum->pending, operation));
+    struct operation *key = pending_key(sum, operation);
+    size_t pending = GPOINTER_TO_SIZE(g_hash_table_lookup(sum->pending, key));
     if (total->key.kind == IPROF_TOTAL_SUBMITTED) {
         sum->rows->untimed += values[IPROF_FAILED];
         pending += values[IPROF_COUNT] - values[IPROF_FAILED];
@@ -245,7 +258,7 @@ static void add_of_operation(struct summing *sum, const struct total *total)
         row->bytes += values[IPROF_BYTES];
         add_extremes(row, values);
     }
-    g_hash_table_insert(sum->pending, operation, GSIZE_TO_POINTER(pending));
+    g_hash_table_insert(sum->pending, key, GSIZE_TO_POINTER(pending));
 }
 
 static void add_unfinished(void *operation, void *pending, void *data)
@@ -346,7 +359,11 @@ struct rows *rows_new(struct run *run, unsigned split)
 {
     struct rows *rows = g_new0(struct rows, 1);
     rows->scopes = g_hash_table_new_full(hash_scope, same_scope, free_scope, NULL);
-    struct summing sum = {.run = run, .split = split, .rows = rows, .pending = g_hash_table_new(NULL, NULL)};
+    struct summing sum = {.run = run,
+                          .split = split,
+                          .rows = rows,
+                          .pending = g_hash_table_new(NULL, NULL),
+                          .kernels = g_hash_table_new(NULL, NULL)};
     for (unsigned table = 0; table < ROWS_TABLE_COUNT; table++) {
         rows->tables[table] = g_ptr_array_new_with_free_func(free_row);
         sum.by_key[table] = g_hash_table_new(hash_row, same_row);
@@ -362,6 +379,7 @@ struct rows *rows_new(struct run *run, unsigned split)
             add_histograms(&sum);
         g_hash_table_foreach(sum.pending, add_unfinished, &sum);
         g_hash_table_remove_all(sum.pending);
+        g_hash_table_remove_all(sum.kernels);
     }
     rows->submitted = rows->timed + rows->untimed + rows->unfinished;
     for (unsigned table = 0; table < ROWS_TABLE_COUNT; table++) {
@@ -369,6 +387,7 @@ struct rows *rows_new(struct run *run, unsigned split)
         finish_table(rows->tables[table]);
     }
     g_hash_table_unref(sum.pending);
+    g_hash_table_unref(sum.kernels);
     return rows;
 }
 

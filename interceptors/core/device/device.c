@@ -36,7 +36,7 @@ struct origin origin_current(void)
     struct origin origin = origin_of_thread();
     const struct iprof_workspace *block = this_workspace;
     for (uint32_t depth = block ? block->depth : 0; depth-- > 0;) {
-        if (block->frames[depth].caller != IPROF_CALLER_PROGRAM)
+        if (!iprof_caller_acts_for_program(block->frames[depth].caller))
             continue;
         origin.has_call = true;
         origin.function = block->frames[depth].function;
@@ -52,12 +52,23 @@ bool device_selects_kernel(const char *symbol)
     return strncmp(symbol, "_Z", 2) == 0 || process_selects(symbol);
 }
 
+static uint64_t *submitted_total(const struct submission *submission)
+{
+    uint16_t function = submission->origin.is_timed ? submission->origin.function : 0;
+    return totals_touch(IPROF_TOTAL_SUBMITTED, submission->operation, function, 0);
+}
+
 void device_submitted(struct submission *submission)
 {
     static _Atomic uint64_t dispatches;
     submission->dispatch = atomic_fetch_add_explicit(&dispatches, 1, memory_order_relaxed) + 1;
-    uint16_t function = submission->origin.is_timed ? submission->origin.function : 0;
-    totals_touch(IPROF_TOTAL_SUBMITTED, submission->operation, function, 0)[IPROF_COUNT]++;
+    submitted_total(submission)[IPROF_COUNT]++;
+    totals_commit();
+}
+
+void device_withdrawn(const struct submission *submission)
+{
+    submitted_total(submission)[IPROF_COUNT]--;
     totals_commit();
 }
 

@@ -43,12 +43,15 @@ struct submission {
     uint64_t dispatch; /* set by device_submitted() */
 };
 
-/* From now on the operation counts as unfinished, until one of the two below is called, on any thread. */
+/* From now on the operation counts as unfinished, until one of the two below is called, on any thread.
+ * By then a kernel's `operation` may have become another of the same name, which says more. */
 void device_submitted(struct submission *submission) SHARED(device_submitted);
 void device_finished(const struct submission *submission, uint64_t start_ns, uint64_t end_ns)
     SHARED(device_finished);
 /* It is over, but has no times. */
 void device_untimed(const struct submission *submission) SHARED(device_untimed);
+/* Undoes device_submitted(), on the same thread: the runtime has refused the operation. */
+void device_withdrawn(const struct submission *submission) SHARED(device_withdrawn);
 
 /* The vendor's library says that it dropped so many records of device operations. */
 void device_dropped(unsigned api, uint64_t records) SHARED(device_dropped);

@@ -90,10 +90,10 @@ def test_status_macros_of_either_sign_are_named(tmp_path, limit, expected):
     assert {name: value for value, name in re.findall(r'status = (\S+), .name = "TOY_ERROR_(\w+)', tables)} == expected
 
 
-@pytest.mark.parametrize("number, status", [(15, 0), (16, 1)])
+@pytest.mark.parametrize("number, status", [(14, 0), (15, 1)])
 def test_an_api_number_must_fit_four_bits(tmp_path, number, status):
     process = generate(tmp_path, number=number)
-    assert process.returncode == status and ("at most 15 APIs" in process.stderr) == bool(status)
+    assert process.returncode == status and ("at most 14 APIs" in process.stderr) == bool(status)
 
 
 @pytest.mark.parametrize("line, shared", [("toy_send name=%", True), ("", False)])
@@ -109,3 +109,9 @@ def test_every_key_of_an_advice_file_is_one_that_the_analysis_reads():
     keys = {(path.parent.name, key) for path in SOURCE.glob("interceptors/backends/*/advice")
             for key in re.findall(r"^[\w-]+", path.read_text(), re.M)}
     assert keys and not {(folder, key) for folder, key in keys if f'"{key}"' not in sources}
+
+
+def test_suffixes_are_left_out_of_names(tmp_path):
+    process = generate(tmp_path, annotations="@twins _v2_own toy_send\n@suffixes _v[0-9] _own")
+    assert process.returncode == 0, process.stderr
+    assert '.symbol = "toy_send_v2_own", .name = "toy_send"' in (tmp_path / "toy/generated-toy.c").read_text()
