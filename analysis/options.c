@@ -86,6 +86,7 @@ bool options_init(struct options *options, const bt_value *params, GError **erro
     options->all_rows = options_flag(options, "all-rows");
     options->include = copy_texts(options, "include");
     options->exclude = copy_texts(options, "exclude");
+    options->skip_frames = copy_texts(options, "skip-frames");
     options->ranges = copy_texts(options, "range");
     return true;
 }
@@ -95,6 +96,7 @@ void options_clear(struct options *options)
     g_strfreev(options->include);
     g_strfreev(options->exclude);
     g_strfreev(options->ranges);
+    g_strfreev(options->skip_frames);
     bt_value_put_ref(options->params);
 }
 

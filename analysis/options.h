@@ -10,7 +10,7 @@ struct options {
     const bt_value *params;
     /* Those that several outputs obey. The lists end with NULL. */
     bool json, extended, kernel_verbose, basenames, all_rows;
-    char **include, **exclude, **ranges;
+    char **include, **exclude, **ranges, **skip_frames;
 };
 
 /* Fails on a parameter of the wrong type: see cli/option_table.c. Clear `options` in either case. */

@@ -15,6 +15,7 @@
     SECTION(pc_samples) \
     SECTION(counters) \
     SECTION(diff) \
+    SECTION(site_diff) \
     SECTION(explain) \
     SECTION(footer) \
     EXPORT(folded, "Write folded stacks for flame graphs") \

@@ -1,7 +1,11 @@
+/* Joins the `stack` and `frame` events of a run into stacks of source positions. */
 #include "model/stacks.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+#include "model/frame_owner.h"
+#include "model/site_choice.h"
 
 /* A stack by its id, or a frame by its address and level. */
 struct key {
@@ -19,7 +23,8 @@ struct recorded_stack {
 
 struct recorded_frame {
     struct key key;
-    struct stack_frame frame; /* `function` is still the symbol */
+    struct stack_frame frame; /* until its first use, `function` is the symbol and there is no `place` */
+    bool packaged;
 };
 
 struct stacks {
@@ -82,7 +87,9 @@ static void add_frame(struct stacks *stacks, const struct iprof_frame *event)
                                     .line = event->line,
                                     .module = names_intern(names, event->module)->text,
                                     .offset = event->offset,
-                                    .runtime = event->runtime}};
+                                    .python = event->address & IPROF_PYTHON_ADDRESS,
+                                    .runtime = event->runtime},
+                                   event->packaged};
     g_hash_table_add(stacks->frames, g_memdup2(&frame, sizeof frame));
 }
 
@@ -100,50 +107,95 @@ static const char *last_component(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static void append_frame(const struct run *run, GArray *frames, struct stack_frame frame)
+static const char *place_of(struct names *names, const struct stack_frame *frame)
 {
-    struct name *symbol = names_intern(run->names, frame.function);
-    frame.function = (run->options->basenames ? names_base : names_demangled)(run->names, symbol)->text;
-    /* Line 0 is what compilers give to one call that they have made of several. */
-    if (*frame.file && !frame.line)
-        frame.place = names_printf(run->names, "%s:?", last_component(frame.file))->text;
-    else if (*frame.file)
-        frame.place = names_printf(run->names, "%s:%u", last_component(frame.file), frame.line)->text;
-    else
-        frame.place = names_printf(run->names, "%s%s0x%" PRIx64, last_component(frame.module),
-                                   *frame.module ? "+" : "", frame.offset)
-                          ->text;
-    g_array_append_val(frames, frame);
+    if (*frame->file && frame->line)
+        return names_printf(names, "%s:%u", last_component(frame->file), frame->line)->text;
+    if (*frame->file) /* compilers give line 0 to one call that they have made of several */
+        return names_printf(names, "%s:?", last_component(frame->file))->text;
+    if (frame->python)
+        return names_intern(names, "(Python)")->text;
+    return names_printf(names, "%s%s0x%" PRIx64, last_component(frame->module), *frame->module ? "+" : "",
+                        frame->offset)
+        ->text;
 }
 
-static void resolve(const struct stacks *stacks, struct recorded_stack *stack)
+static struct stack_frame describe(const struct run *run, struct recorded_frame *recorded)
+{
+    struct stack_frame *frame = &recorded->frame;
+    if (frame->place)
+        return *frame;
+    struct name *symbol = names_intern(run->names, frame->function);
+    frame->name = frame->python ? symbol->text : names_base(run->names, symbol)->text;
+    frame->function =
+        frame->python || run->options->basenames ? frame->name : names_demangled(run->names, symbol)->text;
+    frame->place = place_of(run->names, frame);
+    frame->label =
+        *frame->name ? names_printf(run->names, "%s (%s)", frame->name, frame->place)->text : frame->place;
+    frame->owner = frame_owner_of(frame, recorded->packaged, run->options->skip_frames);
+    return *frame;
+}
+
+static void append_frames(const struct stacks *stacks, struct key key, bool has_python, GArray *frames)
 {
     const char *unknown = names_intern(stacks->run->names, "")->text;
-    GArray *frames = g_array_new(false, false, sizeof(struct stack_frame));
-    for (uint32_t i = 0; i < stack->address_count; i++) {
-        struct key key = {stack->key.process, stack->addresses[i]};
-        for (const struct recorded_frame *found; (found = g_hash_table_lookup(stacks->frames, &key));) {
-            if (key.level++)
-                g_array_index(frames, struct stack_frame, frames->len - 1).inlined = true;
-            append_frame(stacks->run, frames, found->frame);
-        }
-        if (!key.level)
-            append_frame(stacks->run, frames,
-                         (struct stack_frame){
-                             .function = unknown, .file = unknown, .module = unknown, .offset = key.number});
+    bool is_python = key.number & IPROF_PYTHON_ADDRESS;
+    struct recorded_frame stand_in = {.frame = {.function = unknown,
+                                                .file = unknown,
+                                                .module = unknown,
+                                                .offset = is_python ? 0 : key.number,
+                                                .python = is_python}};
+    struct recorded_frame *found = g_hash_table_lookup(stacks->frames, &key);
+    for (found = found ? found : &stand_in; found;) {
+        struct stack_frame frame = describe(stacks->run, found);
+        key.level++;
+        found = g_hash_table_lookup(stacks->frames, &key);
+        frame.inlined = found != NULL;
+        if (!has_python || frame.owner != OWNER_INTERPRETER)
+            g_array_append_val(frames, frame);
     }
-    struct stack *resolved = &stack->resolved;
-    resolved->count = frames->len;
-    resolved->frames = (void *)g_array_free(frames, false);
-    /* A runtime's own thread has no frame of the program's: its outermost stands for it. */
-    resolved->site = resolved->frames;
-    while (resolved->site->runtime && resolved->site < &resolved->frames[resolved->count - 1])
-        resolved->site++;
+}
+
+/* Returns what site_choose() does. */
+static bool resolve(const struct stacks *stacks, struct recorded_stack *stack)
+{
+    bool has_python = false;
+    for (uint32_t i = 0; i < stack->address_count; i++)
+        has_python |= (stack->addresses[i] & IPROF_PYTHON_ADDRESS) != 0;
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(struct stack_frame));
+    for (uint32_t i = 0; i < stack->address_count; i++)
+        append_frames(stacks, (struct key){stack->key.process, stack->addresses[i]}, has_python, frames);
+    stack->resolved.count = frames->len;
+    stack->resolved.frames = g_memdup2(frames->data, frames->len * sizeof(struct stack_frame));
+    return site_choose(&stack->resolved);
+}
+
+/* The site of a call's stack may depend on the others, so the first use of one resolves them all. */
+static void resolve_calls(const struct stacks *stacks)
+{
+    g_autoptr(GPtrArray) undecided = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, stacks->stacks);
+    for (void *item; g_hash_table_iter_next(&iterator, &item, NULL);) {
+        struct recorded_stack *stack = item;
+        bool is_sampled = stack->key.process == iprof_part_of(stack->key.process);
+        if (!is_sampled && !stack->resolved.frames && !resolve(stacks, stack))
+            g_ptr_array_add(undecided, &stack->resolved);
+    }
+    site_tell_apart(undecided);
 }
 
 const struct stack *stacks_find(struct stacks *stacks, const struct process *process, uint32_t id)
 {
     struct recorded_stack *stack = g_hash_table_lookup(stacks->stacks, &(struct key){process->id, id});
+    if (stack && !stack->resolved.frames)
+        resolve_calls(stacks);
+    return stack && stack->resolved.frames ? &stack->resolved : NULL;
+}
+
+const struct stack *stacks_find_sampled(struct stacks *stacks, const struct part *part, uint32_t id)
+{
+    struct recorded_stack *stack = g_hash_table_lookup(stacks->stacks, &(struct key){part->id, id});
     if (stack && !stack->resolved.frames)
         resolve(stacks, stack);
     return stack ? &stack->resolved : NULL;

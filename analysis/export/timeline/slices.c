@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/stacks.h"
 #include "write/text.h"
 
 struct shape {
@@ -59,6 +60,13 @@ static void add_attachment(struct slices *slices, const struct attachment *attac
     }
 }
 
+static void add_site(struct slices *slices, const struct span *span, uint32_t stack_id)
+{
+    const struct stack *stack = stack_id ? stacks_find(slices->run->stacks, span->process, stack_id) : NULL;
+    if (stack)
+        add_text(slices, "site", stack->site->label);
+}
+
 static void describe_call(struct slices *slices, const struct span *span, struct timeline_slice *slice)
 {
     const struct span_call *call = &span->call;
@@ -69,6 +77,7 @@ static void describe_call(struct slices *slices, const struct span *span, struct
     const struct call_facts *facts = call->facts;
     if (!facts)
         return;
+    add_site(slices, span, facts->stack);
     if (facts->has_transfer) {
         add_number(slices, "bytes", facts->transfer_bytes);
         add_text(slices, "direction", direction_name(facts->direction));
@@ -122,6 +131,7 @@ static void describe_kernel(struct slices *slices, const struct operation *opera
 static void describe_op(struct slices *slices, const struct span *span, struct timeline_slice *slice)
 {
     const struct span_device_op *op = &span->op;
+    add_site(slices, span, op->stack);
     if (op->operation->info.kind == IPROF_KIND_KERNEL) {
         describe_kernel(slices, op->operation, op->queue->device);
         if (slices->is_for_rocprof)

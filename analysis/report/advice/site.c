@@ -1,3 +1,4 @@
+/* Writes the call site of a finding or an idle gap. */
 #include "report/advice/site.h"
 
 static const struct stack_frame *frame_of(struct stacks *stacks, struct site site)
@@ -10,10 +11,7 @@ static const struct stack_frame *frame_of(struct stacks *stacks, struct site sit
 char *site_text(struct stacks *stacks, struct site site)
 {
     const struct stack_frame *frame = frame_of(stacks, site);
-    if (!frame)
-        return NULL;
-    return *frame->function ? g_strdup_printf("%s (%s)", frame->function, frame->place)
-                            : g_strdup(frame->place);
+    return frame ? g_strdup(frame->label) : NULL;
 }
 
 void site_json(struct stacks *stacks, struct site site, struct json *json)

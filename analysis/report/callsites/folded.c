@@ -71,7 +71,7 @@ static void append_frame(GString *line, const char *name)
 static GString *fold(const char *root, const struct stack *stack, const struct function *called)
 {
     GString *line = g_string_new(root);
-    for (const struct stack_frame *frame = stack->frames + stack->count; frame-- > stack->site;)
+    for (const struct stack_frame *frame = stack->frames + stack->count; frame-- > stack->caller;)
         append_frame(line, *frame->function ? frame->function : frame->place);
     append_frame(line, called->name->text);
     return line;

@@ -13,7 +13,6 @@ from __future__ import annotations
 
 import functools
 import inspect
-import os
 from typing import Any, Callable, TypeVar, cast
 
 __all__ = ["mark", "pause", "range", "resume"]
@@ -28,12 +27,15 @@ _KNOCK = 0x69707266
 def _find_tracer() -> Callable[[int, bytes, int], int] | None:
     """The C library rejects this question, and a preloaded tracer answers it with the address of a function."""
     try:
-        address = os.fpathconf(-1, _KNOCK)
-    except (AttributeError, OSError, ValueError):
+        import ctypes
+        # Not os.fpathconf(), which in some versions rejects the descriptor itself.
+        ask = ctypes.CDLL(None).fpathconf
+    except (AttributeError, ImportError, OSError, TypeError):  # not Linux, or a Python without ctypes
         return None
+    ask.restype = ctypes.c_long
+    address = ask(-1, _KNOCK)
     if address == -1:
         return None
-    import ctypes
     # PYFUNCTYPE keeps the GIL, so that a marker does not hand it to another thread.
     return ctypes.PYFUNCTYPE(ctypes.c_ulong, ctypes.c_int, ctypes.c_char_p, ctypes.c_ulong)(address)
 

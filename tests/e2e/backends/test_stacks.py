@@ -70,7 +70,7 @@ def test_exceptions_keep_their_unwinder(sites):
 
 def test_run_reads_without_the_program(sites, iprof):
     assert iprof.replay(sites.directory).report["callsites"] == sites.report["callsites"]
-    assert f"sites.cpp:{LINES['template']} in void solver::step<int>" in iprof("-r", sites.directory).stdout
+    assert f"sites.cpp:{LINES['template']} in solver::step |" in iprof("-r", sites.directory).stdout
     assert iprof.replay(sites.directory, "--basenames").row("callsites", line=LINES["template"])["function"] \
         == "solver::step"
     assert {row["name"] for row in iprof.replay(sites.directory, "--include", "clFinish").report["callsites"]} \

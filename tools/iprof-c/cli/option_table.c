@@ -79,6 +79,8 @@ const struct option_info option_table[] = {
     {"all-rows", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "leave no row out of a long table"},
     {"breakdown", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "the long form of where the time went"},
     {"basenames", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "kernel names without parameters and template arguments"},
+    {"skip-frames", 0, GROUP_REPORTING, TYPE_TEXTS, "GLOB", "files or libraries that are not your own code; repeatable",
+     "Call sites and the causes of idle time then name their callers. GLOB is a name, a path or a folder."},
     {"max-name-size", 0, GROUP_REPORTING, TYPE_INTEGER, "N", "cut names at N characters; -1: never",
      "The default fits the terminal, or else is 80.", .minimum = -1},
     {"range", 0, GROUP_REPORTING, TYPE_TEXT, "NAME", "only what was done inside marker ranges of that name"},
