@@ -1,3 +1,4 @@
+/* Gives each distinct call stack an id, and defines it and the modules that it points into. */
 #include "core/stacks/stacks.h"
 
 #include <stdio.h>
@@ -10,13 +11,9 @@
 #include "core/record/emit.h"
 #include "core/record/intern.h"
 #include "core/record/totals.h"
+#include "core/stacks/python.h"
 #include "core/stacks/unwinder.h"
 #include "iprof/clock.h"
-
-static void define_stack(uint32_t id, const void *addresses, size_t bytes)
-{
-    DEFINE(stack, .id = id, .addresses = {addresses, (uint32_t)(bytes / sizeof(uint64_t))});
-}
 
 /* A library may take the addresses of one that was unloaded, so the latest definition is the one that counts.
  */
@@ -56,15 +53,16 @@ static char *mapped_file(const struct module *module)
     return path;
 }
 
-static void define_module_of(const void *address)
+static void define_module_of(uintptr_t address)
 {
     struct module module;
-    if (!module_at(address, &module))
+    if (!module_at((const void *)address, &module))
         return;
     uint64_t identity = hash_bytes(module.start, module.path, strlen(module.path));
-    struct defined_module *known = is_defined((uintptr_t)address, identity) ? NULL : malloc(sizeof *known);
+    struct defined_module *known = is_defined(address, identity) ? NULL : malloc(sizeof *known);
     if (!known)
         return;
+    python_notice_module(&module);
     char *path = mapped_file(&module);
     struct stat status = {0};
     if (path)
@@ -82,30 +80,95 @@ static void define_module_of(const void *address)
 /* Recursion can make up stacks without end, and they must not use up the room that the totals need. */
 #define MAX_STACKS 100000
 
-static uint32_t intern_stack(void *const *addresses, int count)
+/* By their native addresses, followed by their Python ones. */
+static struct intern_set stacks;
+/* What the stack that this thread is adding is defined as. */
+static THREAD_LOCAL iprof_words new_stack;
+
+static void define_stack(uint32_t id, const void *key, size_t bytes)
 {
-    static struct intern_set stacks;
+    (void)key, (void)bytes;
+    DEFINE(stack, .id = id, .addresses = new_stack);
+}
+
+static bool has_room(void)
+{
     static _Atomic bool warned;
-    uint32_t id = intern(&stacks, addresses, count * sizeof *addresses, NULL);
-    if (likely(id))
+    if (stacks.count < MAX_STACKS)
+        return true;
+    if (!atomic_exchange(&warned, true))
+        define_warning(IPROF_LOSS_NONE, "more than %d call stacks: later ones are in no call site",
+                       MAX_STACKS);
+    return false;
+}
+
+/* Python's trampolines that have been met. unwinder_backtrace() can only guess at what lies beyond one. */
+static struct map trampolines;
+
+static unsigned count_before_trampoline(const uint64_t *addresses, unsigned count)
+{
+    for (unsigned i = 0; unlikely(trampolines.table) && i < count; i++)
+        if (map_get(&trampolines, addresses[i]))
+            return i;
+    return count;
+}
+
+/* Returns the key's length in bytes. */
+static size_t make_python_key(uint64_t thread, const uint64_t *addresses, unsigned count, uint64_t *key)
+{
+    count = count_before_trampoline(addresses, count);
+    memcpy(key, addresses, count * sizeof *key);
+    return (count + python_backtrace(thread, key + count)) * sizeof *key;
+}
+
+/* Only a new stack is unwound step by step, to find where its Python frames go among the native ones. */
+NEVER_INLINE uint32_t intern_python_stack(uint64_t thread, const uint64_t *addresses, unsigned count)
+{
+    uint64_t key[MAX_STACK_FRAMES + MAX_PYTHON_FRAMES];
+    uint32_t id = intern(&stacks, key, make_python_key(thread, addresses, count, key), NULL);
+    if (likely(id) || !has_room())
         return id;
-    if (stacks.count >= MAX_STACKS) {
-        if (!atomic_exchange(&warned, true))
-            define_warning(IPROF_LOSS_NONE, "more than %d call stacks: later ones are in no call site",
-                           MAX_STACKS);
+
+    struct {
+        struct iprof_native_frame natives[MAX_STACK_FRAMES];
+        uint64_t merged[MAX_STACK_FRAMES + MAX_PYTHON_FRAMES];
+    } *room = malloc(sizeof *room);
+    if (!room)
         return 0;
-    }
-    for (int i = 0; i < count; i++)
+    uint64_t trampoline;
+    unsigned native_count = unwinder_step_through(room->natives, MAX_STACK_FRAMES, &trampoline);
+    if (trampoline)
+        map_set(&trampolines, trampoline, &trampolines);
+    for (unsigned i = 0; i < native_count; i++)
+        define_module_of(room->natives[i].address);
+    new_stack = (iprof_words){room->merged, python_merge(thread, room->natives, native_count, room->merged)};
+    id = intern(&stacks, key, make_python_key(thread, addresses, count, key), define_stack);
+    free(room);
+    return id;
+}
+
+static uint32_t intern_stack(const uint64_t *addresses, unsigned count)
+{
+    uint64_t thread = python_thread(addresses, count);
+    if (thread)
+        return intern_python_stack(thread, addresses, count);
+    uint32_t id = intern(&stacks, addresses, count * sizeof *addresses, NULL);
+    if (likely(id) || !has_room())
+        return id;
+    for (unsigned i = 0; i < count; i++)
         define_module_of(addresses[i]);
+    if ((thread = python_thread(addresses, count))) /* one of those modules was the interpreter */
+        return intern_python_stack(thread, addresses, count);
+    new_stack = (iprof_words){addresses, count};
     return intern(&stacks, addresses, count * sizeof *addresses, define_stack);
 }
 
 uint32_t stack_record(const struct call *call)
 {
     struct guest guest = guest_enter();
-    void *addresses[MAX_STACK_FRAMES];
-    int count = unwinder_backtrace(addresses, MAX_STACK_FRAMES);
-    uint32_t id = count > 0 ? intern_stack(addresses, count) : 0;
+    uint64_t addresses[MAX_STACK_FRAMES];
+    int count = unwinder_backtrace((void **)addresses, MAX_STACK_FRAMES);
+    uint32_t id = count > 0 ? intern_stack(addresses, (unsigned)count) : 0;
     if (id)
         EMIT(call_stack, .thread = call->thread, .call = call->number, .stack = id);
     guest_leave(guest);
