@@ -8,8 +8,7 @@ from support.ctf import PACKET_HEAD
 PACKED_HEAD = struct.Struct("<8sII16sQQ")
 PACKED_RECORD = struct.Struct("<II")
 CONTENT_SIZE, PACKET_SIZE = 6, 7  # in a PACKET_HEAD
-INDEX_HEAD_BYTES = 16  # each entry after it begins with its packet's offset, size and content size
-PAGE_BYTES = 4096
+TRACE_BYTES = 4  # in a PACKED_HEAD
 
 
 def seal(packed):
@@ -48,8 +47,7 @@ class Rank:
             if path.suffix == ".packed":
                 files[path] = self._rename_in_packed(data, identity)
             elif self.identity in data:
-                index = path.parent / "index" / f"{path.name}.idx"
-                files[path], files[index] = self._rename_in_stream(data, files[index], identity)
+                files[path] = self._rename_in_stream(data, identity)
 
         changes = [(old, _vary(old, rank)) for old in (self.part_id, *self.uuids)]
         changes += [(_spell(old), _spell(new)) for old, new in changes[1:]]
@@ -62,21 +60,15 @@ class Rank:
 
     def _rename_in_packed(self, data, identity):
         data = bytearray(data.replace(self.identity, identity))
+        head = list(PACKED_HEAD.unpack_from(data))
+        head[TRACE_BYTES] += len(identity) - len(self.identity)
+        PACKED_HEAD.pack_into(data, 0, *head)
         kind, size = PACKED_RECORD.unpack_from(data, PACKED_HEAD.size)
         PACKED_RECORD.pack_into(data, PACKED_HEAD.size, kind, size + len(identity) - len(self.identity))
         return bytes(data)
 
-    def _rename_in_stream(self, data, index, identity):
-        """A packet's padding makes up for the change of length. One that has too little grows by a page."""
-        (entry_bytes,) = struct.unpack_from(">I", index, INDEX_HEAD_BYTES - 4)
-        stream, index = bytearray(), bytearray(index)
-        for entry in range(INDEX_HEAD_BYTES, len(index), entry_bytes):
-            head = list(PACKET_HEAD.unpack_from(data))
-            body = data[PACKET_HEAD.size:head[CONTENT_SIZE] // 8].replace(self.identity, identity)
-            data = data[head[PACKET_SIZE] // 8:]
-            head[CONTENT_SIZE] = 8 * (PACKET_HEAD.size + len(body))
-            if head[CONTENT_SIZE] > head[PACKET_SIZE]:
-                head[PACKET_SIZE] += 8 * PAGE_BYTES
-            struct.pack_into(">QQQ", index, entry, len(stream), head[PACKET_SIZE], head[CONTENT_SIZE])
-            stream += (PACKET_HEAD.pack(*head) + body).ljust(head[PACKET_SIZE] // 8, b"\0")
-        return bytes(stream), bytes(index)
+    def _rename_in_stream(self, data, identity):
+        """A summary's packets have no padding, so the one that names the rank changes its size."""
+        head = list(PACKET_HEAD.unpack_from(data))
+        head[CONTENT_SIZE] = head[PACKET_SIZE] = head[PACKET_SIZE] + 8 * (len(identity) - len(self.identity))
+        return PACKET_HEAD.pack(*head) + data[PACKET_HEAD.size:].replace(self.identity, identity, 1)

@@ -163,7 +163,6 @@ def test_time_limit_on_every_process_loses_no_total(tmp_path):
 def test_killed_helper_costs_only_detail(tmp_path, victim):
     with Running(tmp_path, CL_CALLS, 5000, 1, "wait") as running:
         running.ready()
-        eventually(lambda: "iprof-writer" not in descendants(running.pid).values(), "the head is written")
         paths, pid = running.temporary_paths(running.pid_of("cl-calls")), running.pid_of(victim)
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: has_ended(pid), "it is dead")
@@ -206,8 +205,8 @@ def test_remains_of_a_run_killed_whole_are_read_and_then_cleared(iprof):
     host = in_namespaces(set_host(f"killed-{os.getpid()}"))  # so that no other run clears them first
     with Running(iprof.cwd, CL_CALLS, 2000, 1, "wait", before=host) as running:
         paths = running.temporary_paths(running.ready().pid_of("cl-calls"))
-        eventually(lambda: any(path.stat().st_size for path in running.directory.glob("*/summary/head/events*"))
-                   and (running.directory / "part/summary/head/metadata").stat().st_size, "the head is on disk")
+        eventually(lambda: any(path.stat().st_size for path in running.directory.glob("*/summary/head/metadata")),
+                   "the head is on disk")
         processes = [running.pid_of("iprof-keeper"), running.pid, *descendants(running.pid)]
         signal_each(processes, signal.SIGKILL)
         eventually(lambda: all(map(has_ended, processes)), "all are dead")
@@ -375,7 +374,6 @@ def test_member_of_the_tracing_group_is_not_sent_to_the_system_wide_daemon(tmp_p
 def test_daemon_that_stops_answering_hangs_nothing(tmp_path):
     with Running(tmp_path, CL_CALLS, 2000, 1, "wait") as running:
         processes = descendants(running.ready().pid)
-        eventually(lambda: "iprof-writer" not in descendants(running.pid).values(), "the head is written")
         os.kill(running.pid_of("lttng-consumerd"), signal.SIGSTOP)
         running.repeat()
         recording = running.finish()

@@ -14,13 +14,15 @@
 #include "doctor/runtimes.h"
 #include "doctor/self_test.h"
 #include "iprof/backend.h"
+#include "lttng/daemon.h"
 #include "lttng/locate.h"
+#include "lttng/trace_session.h"
 #include "os/files.h"
 #include "os/install_paths.h"
+#include "os/resource_limits.h"
 #include "record/backends.h"
 #include "record/control.h"
 #include "record/signals.h"
-#include "summary/summary.h"
 
 #define ROOMY_SHARED_BYTES (32 << 20)
 
@@ -62,13 +64,17 @@ static enum verdict check_lttng(void)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *daemon = locate_sessiond(&error);
-    g_autoptr(GByteArray) events =
-        summary_head(&(struct iprof_control){0}, &(struct job){.rank = -1}, (char *[]){NULL}, 0);
-    struct scratch *written = daemon ? summary_write(events, &error) : NULL;
-    if (!written)
+    struct scratch *dir =
+        daemon && limits_check(daemon_cpus(), &error) ? scratch_new(SCRATCH_MEMORY, 1, &error) : NULL;
+    struct session *session = dir ? session_start(dir->path, &error) : NULL;
+    bool enabled = session && session_enable(session, false, &error);
+    session_free(session);
+    scratch_free(dir);
+    if (dir)
+        limits_explain(&error);
+    if (!enabled)
         return finding(BROKEN, "LTTng", "%s", error->message);
-    scratch_free(written);
-    return finding(FINE, "LTTng", "%s recorded a test trace", daemon);
+    return finding(FINE, "LTTng", "%s started a session", daemon);
 }
 
 static enum verdict check_shared_memory(void)

@@ -6,8 +6,10 @@
 #include <lttng/lttng.h>
 #include <lttng/ust-abi.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -23,6 +25,7 @@
 #include "os/files.h"
 #include "os/install_paths.h"
 #include "os/proc.h"
+#include "os/resource_limits.h"
 
 #define START_TIMEOUT_S 30
 #define COMMAND_TIMEOUT_S 10
@@ -142,6 +145,8 @@ static char **daemon_environment(const char *program, const char *home, const ch
     g_autofree char *shim = g_build_filename(shim_dir, INSTALLED_SHIM_LIBRARY, NULL);
     char **environment = g_environ_setenv(NULL, "LD_PRELOAD", shim, true);
     environment = g_environ_setenv(environment, "LTTNG_HOME", home, true);
+    /* Each thread's own arena would take 64 MiB of what `ulimit -v` allows. */
+    environment = g_environ_setenv(environment, "MALLOC_ARENA_MAX", "1", true);
     g_autofree char *cpus_file = g_build_filename(home, "cpus", NULL);
     g_autofree char *cpus = g_strdup_printf("0-%u\n", daemon_cpus() - 1);
     if (files_write(cpus_file, cpus))
@@ -149,7 +154,7 @@ static char **daemon_environment(const char *program, const char *home, const ch
     return locate_daemon_files(environment, program);
 }
 
-static _Noreturn void become_daemon(const char *program, const char *home, const char *shim_dir)
+static _Noreturn void become_daemon(const char *program, const char *home, const char *shim_dir, int messages)
 {
     setsid();
     /* A batch system ends a job by signalling all its processes, and the trace must outlast that. */
@@ -160,15 +165,16 @@ static _Noreturn void become_daemon(const char *program, const char *home, const
         sigaddset(&held, *number);
     sigprocmask(SIG_SETMASK, &held, NULL);
     proc_close_inherited();
-    proc_raise_descriptor_limit();
+    limits_fit_to_lttng();
     proc_silence(STDIN_FILENO);
     proc_silence(STDOUT_FILENO);
     if (!message_debugging)
-        proc_silence(STDERR_FILENO);
+        dup2(messages, STDERR_FILENO);
     /* Sessions are loaded from the home, which has none, and not from the system's directory. */
     const char *arguments[] = {program, "--no-kernel", "--sig-parent", "--load", home, NULL};
     if (chdir("/") == 0)
         execve(program, (char **)arguments, daemon_environment(program, home, shim_dir));
+    dprintf(STDERR_FILENO, "%s\n", g_strerror(errno));
     _exit(EXIT_NOT_EXECUTABLE);
 }
 
@@ -177,6 +183,61 @@ bool daemon_is_alive(const struct daemon *daemon)
     /* It is not reaped, so that its process group cannot become somebody else's. */
     siginfo_t ending = {0};
     return waitid(P_PID, (id_t)daemon->pid, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 && ending.si_pid == 0;
+}
+
+/* Every start prints these, because the shim denies the daemon what we do not need. */
+static bool is_usual_message(const char *line)
+{
+    return !*line || strstr(line, "socket inet") || strstr(line, "notification channel");
+}
+
+/* The first of its errors, without the time and the place in its source. NULL if there was none. */
+static char *first_error(const struct daemon *daemon)
+{
+    char text[4096];
+    ssize_t bytes = read(daemon->messages, text, sizeof text - 1);
+    text[MAX(bytes, 0)] = '\0';
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+    for (char **line = lines; *line; line++) {
+        if (is_usual_message(*line))
+            continue;
+        char *after_time = g_str_has_prefix(*line, "PERROR") ? strstr(*line, "]: ") : NULL;
+        char *place = g_strrstr(*line, " (in ");
+        if (place)
+            *place = '\0';
+        return g_strdup(after_time ? after_time + strlen("]: ") : *line);
+    }
+    return NULL;
+}
+
+char *daemon_complaint(const struct daemon *daemon)
+{
+    char *message = first_error(daemon);
+    siginfo_t ending = {0};
+    waitid(P_PID, (id_t)daemon->pid, &ending, WEXITED | WNOHANG | WNOWAIT);
+    if (message || !ending.si_pid)
+        return message;
+    if (ending.si_code == CLD_EXITED)
+        return g_strdup_printf("it exited with status %d", ending.si_status);
+    return g_strdup_printf("it was ended by signal %d (%s)", ending.si_status, g_strsignal(ending.si_status));
+}
+
+/* Where locks do not work, there is no gate. */
+static void close_gate(struct daemon *daemon)
+{
+    g_autofree char *path = g_build_filename(daemon->home->path, DAEMON_GATE_FILE, NULL);
+    daemon->gate = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (daemon->gate >= 0 && flock(daemon->gate, LOCK_EX | LOCK_NB) != 0)
+        daemon_open_gate(daemon);
+}
+
+void daemon_open_gate(struct daemon *daemon)
+{
+    if (daemon->gate < 0)
+        return;
+    flock(daemon->gate, LOCK_UN); /* our forks share the lock */
+    close(daemon->gate);
+    daemon->gate = -1;
 }
 
 static bool launch(struct daemon *daemon, const char *program, GError **error)
@@ -188,6 +249,12 @@ static bool launch(struct daemon *daemon, const char *program, GError **error)
         install_paths_preloadable(install_paths_get()->helper_dir, daemon->home->path, error);
     if (!shim_dir)
         return false;
+    /* When the pipe is full, further messages are dropped. */
+    int messages[2];
+    if (pipe2(messages, O_CLOEXEC | O_NONBLOCK) != 0)
+        return fail(error, "cannot create a pipe: %s.", g_strerror(errno));
+    daemon->messages = messages[0];
+    close_gate(daemon);
     sigset_t ready, before;
     sigemptyset(&ready);
     sigaddset(&ready, SIGUSR1);
@@ -195,7 +262,9 @@ static bool launch(struct daemon *daemon, const char *program, GError **error)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     daemon->pid = proc_fork("lttng-sessiond", true);
     if (daemon->pid == 0)
-        become_daemon(program, daemon->home->path, shim_dir);
+        become_daemon(program, daemon->home->path, shim_dir, messages[1]);
+    int cause = errno;
+    close(messages[1]);
     uint64_t deadline_ns = iprof_now_ns() + START_TIMEOUT_S * NS_PER_S;
     bool started = false;
     while (!started && daemon->pid > 0 && daemon_is_alive(daemon) && iprof_now_ns() < deadline_ns) {
@@ -204,8 +273,11 @@ static bool launch(struct daemon *daemon, const char *program, GError **error)
                   sender.si_pid == daemon->pid;
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (!started)
-        return fail(error, "%s did not start. Run again with --debug to see its messages.", program);
+    if (!started) {
+        g_autofree char *complaint = daemon->pid < 0 ? g_strdup(g_strerror(cause)) : daemon_complaint(daemon);
+        return fail(error, "%s did not start: %s. --no-timeline records without it.", program,
+                    complaint ? complaint : "it gave no answer in " G_STRINGIFY(START_TIMEOUT_S) " s");
+    }
     debug("lttng-sessiond %d is ready in %s", daemon->pid, daemon->home->path);
     return true;
 }
@@ -215,7 +287,8 @@ struct daemon *daemon_start(GError **error)
     g_autofree char *program = locate_sessiond(error);
     if (!program || !create_wait_pages(error))
         return NULL;
-    struct daemon *daemon = g_new0(struct daemon, 1);
+    struct daemon *daemon = g_new(struct daemon, 1);
+    *daemon = (struct daemon){.messages = -1, .gate = -1};
     daemon->home = scratch_new(SCRATCH_MEMORY, HOME_BYTES, error);
     if (daemon->home && launch(daemon, program, error))
         return daemon;
@@ -234,6 +307,9 @@ void daemon_free(struct daemon *daemon)
         while (waitpid(-daemon->pid, NULL, 0) > 0)
             continue;
     }
+    daemon_open_gate(daemon);
+    if (daemon->messages >= 0)
+        close(daemon->messages);
     scratch_free(daemon->home);
     g_free(daemon);
 }

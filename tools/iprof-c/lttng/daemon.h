@@ -12,6 +12,8 @@
 struct daemon {
     pid_t pid;
     struct scratch *home; /* its LTTNG_HOME */
+    int messages;         /* the pipe of its standard error */
+    int gate;             /* the locked DAEMON_GATE_FILE, or -1 */
 };
 
 /* How many CPUs the daemon makes buffers for. */
@@ -20,7 +22,14 @@ unsigned daemon_cpus(void);
 /* Returns once the daemon takes commands. The caller becomes a subreaper. */
 struct daemon *daemon_start(GError **error);
 
+/* Until this is called, a process that loads LTTng waits for the daemon's answer. So a program can start
+ * before its session exists, and lose no event. */
+void daemon_open_gate(struct daemon *daemon);
+
 bool daemon_is_alive(const struct daemon *daemon);
+
+/* Why it failed: its first error message, or how it ended. NULL if it is running and has said nothing. */
+char *daemon_complaint(const struct daemon *daemon);
 
 /* Kills the daemons at once, and removes their home. NULL is allowed. */
 void daemon_free(struct daemon *daemon);

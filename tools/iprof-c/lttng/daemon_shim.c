@@ -3,20 +3,25 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <lttng/ust-abi.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "lttng/daemon_shim.h"
 #include "lttng/fake_uid.h"
+#include "summary/ctf_packet.h"
 
 #define STARTING_DESCRIPTORS 256
 
@@ -68,6 +73,54 @@ int socket(int domain, int type, int protocol)
         return (int)syscall(SYS_socket, domain, type, protocol);
     errno = EAFNOSUPPORT;
     return -1;
+}
+
+/* See DAEMON_GATE_FILE. Only the thread that registers processes waits here. */
+int accept(int descriptor, __SOCKADDR_ARG address, socklen_t *length)
+{
+    struct sockaddr_un own = {0};
+    socklen_t own_length = sizeof own - 1;
+    if (getsockname(descriptor, (struct sockaddr *)&own, &own_length) == 0 &&
+        strstr(own.sun_path, "/lttng-ust-sock-")) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/" DAEMON_GATE_FILE, getenv("LTTNG_HOME"));
+        int gate = openat(AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+        while (gate >= 0 && flock(gate, LOCK_SH) != 0 && errno == EINTR)
+            continue;
+        if (gate >= 0)
+            close(gate);
+    }
+    return accept4(descriptor, address, length, 0);
+}
+
+/* The daemon copies the names of the host and of each process into the trace's metadata, unescaped, and the
+ * second also into a directory's name. */
+
+int gethostname(char *name, size_t bytes)
+{
+    int result = REAL(gethostname)(name, bytes);
+    if (result == 0)
+        ctf_make_plain(name, bytes);
+    return result;
+}
+
+ssize_t recvmsg(int descriptor, struct msghdr *message, int flags)
+{
+    struct registration {
+        uint32_t magic;
+        uint32_t versions_ids_and_sizes[13];
+        char name[LTTNG_UST_ABI_PROCNAME_LEN];
+        char padding[64];
+    };
+    ssize_t bytes = syscall(SYS_recvmsg, descriptor, message, flags);
+    if (bytes > 0)
+        fake_uid_in_received(message);
+    if (bytes == sizeof(struct registration) && message->msg_iov->iov_len == sizeof(struct registration)) {
+        char *received = message->msg_iov->iov_base;
+        if (memcmp(received, &(uint32_t){LTTNG_UST_ABI_COMM_MAGIC}, sizeof(uint32_t)) == 0)
+            ctf_make_plain(received + offsetof(struct registration, name), LTTNG_UST_ABI_PROCNAME_LEN);
+    }
+    return bytes;
 }
 
 /* The site's settings are for the site's daemon. */

@@ -52,11 +52,9 @@ ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags)
     return syscall(SYS_sendmsg, descriptor, message, flags);
 }
 
-ssize_t recvmsg(int descriptor, struct msghdr *message, int flags)
+void fake_uid_in_received(struct msghdr *message)
 {
-    ssize_t bytes = syscall(SYS_recvmsg, descriptor, message, flags);
-    struct ucred *credentials = bytes > 0 ? credentials_in(message) : NULL;
+    struct ucred *credentials = credentials_in(message);
     if (credentials)
         credentials->uid = shown(credentials->uid);
-    return bytes;
 }

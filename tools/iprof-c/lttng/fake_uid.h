@@ -5,8 +5,12 @@
 #define LTTNG_FAKE_UID_H
 
 #include <stdbool.h>
+#include <sys/socket.h>
 
 /* Defined by the code that links fake_uid.c: whether LTTng is the one asking. */
 __attribute__((visibility("hidden"))) bool fake_uid_is_shown(void);
+
+/* Gives a message that a daemon has received the sender's uid as that daemon is shown its own. */
+__attribute__((visibility("hidden"))) void fake_uid_in_received(struct msghdr *message);
 
 #endif

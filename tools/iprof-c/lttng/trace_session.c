@@ -1,3 +1,4 @@
+/* Creates the LTTng session of a recording, and ends it once its files are whole. */
 #include "lttng/trace_session.h"
 
 #include <errno.h>
@@ -11,8 +12,8 @@
 #include "iprof/clock.h"
 #include "lttng/daemon.h"
 #include "os/files.h"
-#include "os/install_paths.h"
 #include "os/proc.h"
+#include "os/resource_limits.h"
 
 #define SESSION_NAME "iprof-c"
 #define CHANNEL_NAME "events"
@@ -40,15 +41,6 @@ struct session_buffers session_detail_buffers(void)
     return buffers;
 }
 
-struct session_buffers session_summary_buffers(uint64_t largest_event_bytes)
-{
-    struct session_buffers buffers = session_detail_buffers();
-    while (session_max_event_bytes(buffers) < largest_event_bytes && buffers.subbuffer_bytes < 1u << 30)
-        buffers.subbuffer_bytes *= 2;
-    buffers.blocking_ms = 3600 * 1000; /* the writer is killed long before */
-    return buffers;
-}
-
 uint32_t session_max_event_bytes(struct session_buffers buffers)
 {
     return buffers.subbuffer_bytes - PACKET_OVERHEAD_BYTES;
@@ -66,6 +58,9 @@ static int enable_channel(struct lttng_handle *handle, const char *name, struct 
     channel->attr.subbuf_size = buffers.subbuffer_bytes;
     channel->attr.num_subbuf = buffers.subbuffers;
     channel->attr.switch_timer_interval = SWITCH_TIMER_US;
+    /* Under `ulimit -f`, a stream goes on in another file. */
+    if (limits_file_bytes() < G_MAXINT64 && strcmp(name, CHANNEL_NAME) == 0)
+        channel->attr.tracefile_size = limits_file_bytes();
     lttng_channel_set_monitor_timer_interval(channel, 0);
     lttng_channel_set_blocking_timeout(channel, (int64_t)buffers.blocking_ms * 1000);
     int result = lttng_enable_channel(handle, channel);
@@ -120,53 +115,60 @@ static int configure(const char *output, struct session_buffers buffers, bool ar
     return result;
 }
 
-static bool start(struct session *session, struct session_buffers buffers, bool arguments, GError **error)
-{
-    /* LTTng takes the output as a URL of limited length, so it is given a plain name for it. */
-    g_autofree char *output = g_build_filename(session_home(session), "output", NULL);
-    if (symlink(session->dir, output) != 0)
-        return fail(error, "cannot create the link \"%s\": %s.", output, g_strerror(errno));
-    daemon_begin_commands(session->daemon);
-    int result = configure(output, buffers, arguments);
-    daemon_end_commands();
-    if (result < 0)
-        return fail(error, "LTTng cannot record into \"%s\": %s. Run again with --debug to see its messages.",
-                    session->dir, lttng_strerror(result));
-    g_autoptr(GArray) children = proc_children(session->daemon->pid);
-    for (guint i = 0; i < children->len; i++) {
-        struct proc_status status;
-        if (proc_status(g_array_index(children, pid_t, i), &status) &&
-            strcmp(status.name, "lttng-consumerd") == 0)
-            session->consumer = g_array_index(children, pid_t, i);
-    }
-    debug("recording into %s, with %u x %u KiB per CPU", session->dir, buffers.subbuffers,
-          buffers.subbuffer_bytes >> 10);
-    return true;
-}
-
-struct session *session_start(const char *dir, struct session_buffers buffers, bool arguments, GError **error)
+struct session *session_start(const char *dir, GError **error)
 {
     struct session *session = g_new0(struct session, 1);
     session->dir = realpath(dir, NULL);
     if (!session->dir)
         set_error(error, "cannot record into \"%s\": %s.", dir, g_strerror(errno));
-    else if ((session->daemon = daemon_start(error)) && start(session, buffers, arguments, error))
+    else if ((session->daemon = daemon_start(error)))
         return session;
     session_free(session);
     return NULL;
 }
 
+bool session_holds_writers_back(const struct session *session)
+{
+    return session->daemon->gate >= 0;
+}
+
+static pid_t find_consumer(pid_t daemon)
+{
+    g_autoptr(GArray) children = proc_children(daemon);
+    for (guint i = 0; i < children->len; i++) {
+        struct proc_status status;
+        if (proc_status(g_array_index(children, pid_t, i), &status) &&
+            strcmp(status.name, "lttng-consumerd") == 0)
+            return g_array_index(children, pid_t, i);
+    }
+    return 0;
+}
+
+bool session_enable(struct session *session, bool arguments, GError **error)
+{
+    /* LTTng takes the output as a URL of limited length, so it is given a plain name for it. */
+    g_autofree char *output = g_build_filename(session_home(session), "output", NULL);
+    if (symlink(session->dir, output) != 0)
+        return fail(error, "cannot create the link \"%s\": %s.", output, g_strerror(errno));
+    struct session_buffers buffers = session_detail_buffers();
+    daemon_begin_commands(session->daemon);
+    int result = configure(output, buffers, arguments);
+    daemon_end_commands();
+    if (result < 0) {
+        g_autofree char *complaint = daemon_complaint(session->daemon);
+        return fail(error, "LTTng cannot record into \"%s\": %s%s%s.", session->dir, lttng_strerror(result),
+                    complaint ? ". Its daemon's reason: " : "", complaint ? complaint : "");
+    }
+    daemon_open_gate(session->daemon);
+    session->consumer = find_consumer(session->daemon->pid);
+    debug("recording into %s, with %u x %u KiB per CPU", session->dir, buffers.subbuffers,
+          buffers.subbuffer_bytes >> 10);
+    return true;
+}
+
 const char *session_home(const struct session *session)
 {
     return session->daemon->home->path;
-}
-
-char *session_find_trace(const char *dir, pid_t writer)
-{
-    g_autofree char *traces = g_build_filename(dir, TRACES_DIR, NULL);
-    g_autofree char *prefix = g_strdup_printf(INSTALLED_WRITER_PROGRAM "-%d-", writer);
-    g_autoptr(GPtrArray) found = files_list(traces, prefix);
-    return found->len ? g_strdup(found->pdata[0]) : NULL;
 }
 
 static bool daemons_are_alive(const struct session *session)

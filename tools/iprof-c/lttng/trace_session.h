@@ -14,23 +14,23 @@ struct session_buffers {
     uint32_t blocking_ms; /* how long a writer waits for room */
 };
 
-/* For the traced processes. A sub-buffer has at least 64 KiB, which is three blocks. */
+/* A sub-buffer has at least 64 KiB, which is three blocks. */
 struct session_buffers session_detail_buffers(void);
-/* For a single writer that must lose nothing. */
-struct session_buffers session_summary_buffers(uint64_t largest_event_bytes);
 uint32_t session_max_event_bytes(struct session_buffers buffers);
 
 struct session;
 
-/* Records into `dir`, which must exist. `arguments` adds the per-call events of --args. */
-struct session *session_start(const char *dir, struct session_buffers buffers, bool arguments,
-                              GError **error);
+/* Starts the daemon of a session that is to record into `dir`, which must exist. */
+struct session *session_start(const char *dir, GError **error);
+
+/* Starts recording. `arguments` adds the per-call events of --args. After a failure, free the session. */
+bool session_enable(struct session *session, bool arguments, GError **error);
+
+/* Whether a process that loads LTTng before session_enable() waits for it. If not, it would lose events. */
+bool session_holds_writers_back(const struct session *session);
 
 /* The LTTNG_HOME of its writers. */
 const char *session_home(const struct session *session);
-
-/* The directory of the trace that a writer.h left in `dir`, or NULL. */
-char *session_find_trace(const char *dir, pid_t writer);
 
 /* Waits, with a deadline, until all that was emitted is in the files, and ends and frees the session.
  * `writers_remain` if some may still be running. False if events may have been lost. */

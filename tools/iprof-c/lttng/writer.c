@@ -1,3 +1,4 @@
+/* Starts iprof-writer, and sends it events: see writer.h. */
 #include "lttng/writer.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 #include "lttng/daemon.h"
 #include "os/install_paths.h"
 #include "os/proc.h"
+#include "os/resource_limits.h"
 
 #define TIMEOUT_S 20
 
@@ -20,7 +22,7 @@ static _Noreturn void become_writer(const struct session *session, int input)
     char **environment = daemon_client_environment(NULL, session_home(session));
     if (getenv("LD_LIBRARY_PATH"))
         environment = g_environ_setenv(environment, "LD_LIBRARY_PATH", getenv("LD_LIBRARY_PATH"), true);
-    proc_raise_descriptor_limit();
+    limits_fit_to_lttng();
     if (!message_debugging)
         proc_silence(STDERR_FILENO);
     if (dup2(input, STDIN_FILENO) == STDIN_FILENO)
@@ -64,11 +66,4 @@ bool writer_finish(const struct writer *writer)
     if (writer->socket >= 0)
         close(writer->socket);
     return writer->pid > 0 && proc_wait(writer->pid, TIMEOUT_S * NS_PER_S);
-}
-
-pid_t writer_emit(const struct session *session, const GByteArray *events)
-{
-    struct writer writer = writer_start(session);
-    bool sent = writer_send(&writer, events);
-    return writer_finish(&writer) && sent ? writer.pid : 0;
 }

@@ -21,7 +21,4 @@ bool writer_send(const struct writer *writer, const GByteArray *events);
 /* Waits, with a deadline. True if it emitted all that it got. */
 bool writer_finish(const struct writer *writer);
 
-/* All three. Returns the writer's pid, or 0 if it failed. */
-pid_t writer_emit(const struct session *session, const GByteArray *events);
-
 #endif

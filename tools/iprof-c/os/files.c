@@ -1,3 +1,4 @@
+/* Small operations on files and directory trees. */
 #include "os/files.h"
 
 #include <errno.h>
@@ -133,5 +134,6 @@ uint64_t files_free_bytes(const char *path)
 
 bool files_disk_is_full(const char *path)
 {
-    return files_free_bytes(path) < 16 << 10; /* writes may fail while a few blocks are left */
+    /* Writes may fail while a few blocks are left. */
+    return access(path, W_OK) == 0 && files_free_bytes(path) < 16 << 10;
 }

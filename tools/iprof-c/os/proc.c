@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -134,14 +133,4 @@ void proc_silence(int descriptor)
         dup2(null, descriptor);
         close(null);
     }
-}
-
-void proc_raise_descriptor_limit(void)
-{
-    /* Not beyond what LTTng gives a root daemon: it sizes tables by the limit. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return;
-    limit.rlim_cur = MIN(limit.rlim_max, 65535);
-    setrlimit(RLIMIT_NOFILE, &limit);
 }

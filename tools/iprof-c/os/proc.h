@@ -46,7 +46,4 @@ void proc_close_inherited(void);
 /* Points a descriptor at /dev/null. */
 void proc_silence(int descriptor);
 
-/* LTTng takes descriptors for every buffer of every traced process. */
-void proc_raise_descriptor_limit(void);
-
 #endif

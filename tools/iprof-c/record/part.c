@@ -1,3 +1,4 @@
+/* The files of one launcher's recording, from claiming the run directory to saving the totals: see part.h. */
 #include "record/part.h"
 
 #include <errno.h>
@@ -8,10 +9,12 @@
 #include <unistd.h>
 
 #include "cli/message.h"
-#include "lttng/writer.h"
+#include "lttng/daemon.h"
 #include "os/files.h"
+#include "os/resource_limits.h"
 #include "record/control.h"
 #include "replay/graph.h"
+#include "summary/ctf_writer.h"
 #include "summary/packed.h"
 #include "summary/summary.h"
 
@@ -51,6 +54,8 @@ static void fit_budget_to_disk(struct recording *part)
 bool part_create(struct recording *part, const struct options *options, uint32_t apis, GError **error)
 {
     *part = (struct recording){.options = options, .job = job_detect()};
+    if (!limits_check(options_given(options, "no-timeline") ? 0 : daemon_cpus(), error))
+        return false;
     if (!run_dir_claim(&part->run, options_text(options, "trace-output"), options->operands->pdata[0],
                        &part->job, error)) {
         run_dir_clear(&part->run);
@@ -82,31 +87,51 @@ void part_withdraw(struct recording *part)
     part_release(part, false);
 }
 
-struct session *part_start_session(const struct recording *part, GError **error)
+bool part_start_session(const struct recording *part, struct session **session, GError **error)
 {
     g_autofree char *detail = path_in(part, GRAPH_DETAIL_DIR);
-    return session_start(detail, session_detail_buffers(), part->control->flags & IPROF_RECORD_ARGS, error);
+    *session = part->control->flags & IPROF_RECORD_DETAIL ? session_start(detail, error) : NULL;
+    return *session || !(part->control->flags & IPROF_RECORD_DETAIL);
 }
 
-void part_write_head(const struct recording *part, const struct session *session)
+void part_write_head(const struct recording *part)
 {
     /* Nobody would find it in a spool. */
     g_autoptr(GByteArray) head = part->spool ? NULL : summary_load_head(part->shared->path);
-    pid_t writer = head ? writer_emit(session, head) : 0;
+    g_autofree char *trace = path_in(part, HEAD_TRACE);
+    if (head && !ctf_write(trace, head))
+        debug("cannot write %s: %s", trace, g_strerror(errno));
+}
+
+/* The program, or a cleaner of temporary files, may have removed them. Returns whether they were there. */
+static bool restore_directories(const struct recording *part)
+{
+    g_autofree char *summary = path_in(part, GRAPH_SUMMARY_DIR);
     g_autofree char *detail = path_in(part, GRAPH_DETAIL_DIR);
-    g_autofree char *trace = writer ? session_find_trace(detail, writer) : NULL;
-    g_autofree char *target = path_in(part, HEAD_TRACE);
-    if (trace && rename(trace, target) != 0)
-        files_remove(trace);
+    bool were_there = access(detail, F_OK) == 0;
+    g_mkdir_with_parents(summary, 0777);
+    if (part->spool)
+        g_mkdir_with_parents(part->run.path, 0777);
+    return were_there;
 }
 
 static void finish_detail(const struct recording *part, struct session *session, GByteArray *events,
                           const struct ending *ending)
 {
+    bool was_there = restore_directories(part);
     bool whole = session && session_finish(session, ending->survivors[0]);
     if (!(part->control->flags & IPROF_RECORD_DETAIL))
         return;
-    if (files_disk_is_full(part->dir))
+    if (!was_there)
+        summary_warn(events, part->control, IPROF_LOSS_DETAIL,
+                     "\"%s\" was removed while the program ran, and the timeline's calls with it. It was "
+                     "made again for the totals.",
+                     part->dir);
+    else if (part->lttng_failure)
+        summary_warn(events, part->control, IPROF_LOSS_DETAIL,
+                     "%s The timeline lacks calls; the totals do not depend on it.",
+                     part->lttng_failure->message);
+    else if (files_disk_is_full(part->dir))
         summary_warn(events, part->control, IPROF_LOSS_DETAIL,
                      "The disk was full, so the timeline may lack calls. Make room, or use --no-timeline.");
     else if (!whole)
@@ -200,4 +225,5 @@ void part_release(struct recording *part, bool has_survivors)
     scratch_free(g_steal_pointer(&part->shared));
     scratch_free(g_steal_pointer(&part->spool));
     g_clear_pointer(&part->dir, g_free);
+    g_clear_error(&part->lttng_failure);
 }

@@ -18,7 +18,8 @@ struct recording {
         *spool; /* where a rank records until it ends; NULL when recording into the run directory */
     char *dir;  /* where the part is while it is recorded */
     struct iprof_control *control;
-    bool budget_lowered; /* to fit the disk */
+    bool budget_lowered;   /* to fit the disk */
+    GError *lttng_failure; /* why its session could not be enabled, once the program had started */
 };
 
 /* Claims the run directory and creates the shared memory. After a failure, call part_withdraw(). */
@@ -27,11 +28,11 @@ bool part_create(struct recording *part, const struct options *options, uint32_t
 /* Removes every trace of a part whose program never started. */
 void part_withdraw(struct recording *part);
 
-/* Starts the session that takes the detail, and the head. */
-struct session *part_start_session(const struct recording *part, GError **error);
+/* Starts the daemon of the session that takes the detail. *session is NULL if only totals are recorded. */
+bool part_start_session(const struct recording *part, struct session **session, GError **error);
 
 /* Writes the head, so that the run can be read even if nothing of iprof-c lives to finish it. */
-void part_write_head(const struct recording *part, const struct session *session);
+void part_write_head(const struct recording *part);
 
 /* Closes the recording, ends `session` (NULL if there is none), writes the summary and puts the part in its
  * place. `events` is the head with any warnings. If the summary does not fit there, this fails but may still

@@ -1,3 +1,4 @@
+/* The keeper process, and the launcher's side of the talk with it: see session_owner.h. */
 #include "record/session_owner.h"
 
 #include <errno.h>
@@ -11,6 +12,7 @@
 #include "iprof/clock.h"
 #include "job/reporter_election.h"
 #include "os/proc.h"
+#include "os/resource_limits.h"
 #include "record/signals.h"
 #include "record/timer.h"
 #include "replay/report.h"
@@ -69,7 +71,7 @@ static void end_helper(pid_t helper, int signal_number)
     proc_wait(helper, 5 * NS_PER_S);
 }
 
-/* Nobody can tell us the program's status now, so the run has the launcher's. */
+/* The launcher died before the program, whose exit status is lost: record the launcher's. */
 static void finish_alone(struct recording *part, struct session *session, pid_t program)
 {
     uint64_t noticed_ns = iprof_now_ns();
@@ -98,24 +100,44 @@ static void report_alone(const struct recording *part)
     report_recorded(part->options, &part->job, part->run.path, NULL);
 }
 
+/* Answers the launcher, which then starts the program. False if that answer was an error.
+ *
+ * Enabling a session takes as long as starting its daemon, so it is done while the program starts. Under
+ * tight limits it is likely to fail, and comes first, so that the program does not run in vain. */
+static bool start_recording(int socket, struct recording *part, struct session **session)
+{
+    g_autoptr(GError) error = NULL;
+    bool arguments = part->control->flags & IPROF_RECORD_ARGS;
+    bool started = part_start_session(part, session, &error);
+    bool later = *session && session_holds_writers_back(*session) && !limits_are_tight();
+    if (*session && !later)
+        started = session_enable(*session, arguments, &error);
+    limits_explain(&error);
+    send_answer(socket, error, *session ? session_home(*session) : NULL);
+    if (later && !session_enable(*session, arguments, &part->lttng_failure))
+        session_free(g_steal_pointer(session));
+    return started;
+}
+
 static void keep(int socket, struct recording *part)
 {
     pid_t launcher = getppid();
     g_autoptr(GError) error = NULL;
-    struct session *session = part_start_session(part, &error);
-    send_answer(socket, error, session ? session_home(session) : NULL);
+    struct session *session;
+    bool started = start_recording(socket, part, &session);
     struct announcement news = {0};
     bool told = receive(socket, &news, sizeof news);
-    if (!session || !news.program) {
+    if (!started || !news.program) {
         session_free(session);
         if (!told)
             part_withdraw(part);
         return;
     }
     pid_t timer = timer_start(part, news.start_ns);
-    pid_t sampler =
-        part->control->flags & IPROF_RECORD_SAMPLES ? gauges_start(session, part->control, launcher) : -1;
-    part_write_head(part, session);
+    pid_t sampler = session && part->control->flags & IPROF_RECORD_SAMPLES
+                        ? gauges_start(session, part->control, launcher)
+                        : -1;
+    part_write_head(part);
 
     struct ending ending;
     told = receive(socket, &ending, sizeof ending);
@@ -157,14 +179,18 @@ bool session_owner_start(struct session_owner *session_owner, struct recording *
     int cause = errno;
     close(ends[1]);
     struct answer answer;
-    if (session_owner->pid < 0)
+    if (session_owner->pid < 0) {
         set_error(error, "cannot start a process: %s.", g_strerror(cause));
-    else if (!receive(session_owner->socket, &answer, sizeof answer))
+        limits_explain(error);
+    } else if (!receive(session_owner->socket, &answer, sizeof answer)) {
         set_error(error, "a helper process died while it started LTTng. Run again with --debug.");
-    else if (answer.error[0])
+        limits_explain(error);
+    } else if (answer.error[0]) {
         set_error(error, "%s", answer.error);
-    else
-        return g_strlcpy(session_owner->lttng_home, answer.path, sizeof session_owner->lttng_home) > 0;
+    } else {
+        g_strlcpy(session_owner->lttng_home, answer.path, sizeof session_owner->lttng_home);
+        return true;
+    }
     session_owner_cancel(session_owner);
     return false;
 }

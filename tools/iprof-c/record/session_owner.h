@@ -15,7 +15,7 @@ struct session_owner {
     char lttng_home[128];
 };
 
-/* Returns once LTTng is recording. Signals must be held. */
+/* Returns once the program can start: LTTng's daemon is running, or is not needed. Signals must be held. */
 bool session_owner_start(struct session_owner *session_owner, struct recording *part, GError **error);
 
 /* Call when the head is saved and the program has been started. */
@@ -25,7 +25,7 @@ void session_owner_announce(const struct session_owner *session_owner, pid_t pro
 void session_owner_cancel(struct session_owner *session_owner);
 
 /* Has it call part_finish(), or does so itself if the keeper was killed. A rescued summary, whose path is put
- * in *rescued, stays until keeper_end(). */
+ * in *rescued, stays until session_owner_end(). */
 bool session_owner_finish(struct session_owner *session_owner, struct recording *part,
                           const struct ending *ending, char **rescued, GError **error);
 

@@ -1,3 +1,4 @@
+/* Checks the packets of a trace before Babeltrace2 gets it, and copies what is whole of a damaged one. */
 #include "replay/salvage.h"
 
 #include <fcntl.h>
@@ -8,19 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define STREAM_MAGIC 0xc1fc1fc1
+#include "summary/ctf_packet.h"
+
 #define METADATA_MAGIC 0x75d11d57
 #define MAX_PACKET_BYTES (1u << 30)
-
-/* How LTTng-UST begins a packet. Sizes are in bits. */
-struct __attribute__((packed)) stream_packet {
-    uint32_t magic;
-    uint8_t uuid[16];
-    uint32_t stream_id;
-    uint64_t stream_instance_id, timestamp_begin, timestamp_end, content_size, packet_size;
-    uint64_t sequence_number, events_discarded;
-    uint32_t cpu;
-};
 
 struct __attribute__((packed)) metadata_packet {
     uint32_t magic;
@@ -57,7 +49,7 @@ static uint64_t walk_stream(struct source source, struct stream_packet *cut)
     uint64_t offset = 0;
     cut->magic = 0;
     while (pread(source.fd, &packet, sizeof packet, (off_t)offset) == sizeof packet &&
-           packet.magic == STREAM_MAGIC &&
+           packet.magic == CTF_STREAM_MAGIC &&
            sizes_agree(sizeof packet, packet.content_size, packet.packet_size) &&
            (!offset || can_follow(&packet, &before))) {
         if (packet.packet_size / 8 > source.bytes - offset) {

@@ -1,3 +1,4 @@
+/* A list of events in one block of memory: see event_list.h. */
 #include "summary/event_list.h"
 
 #include <string.h>
@@ -69,12 +70,4 @@ void event_list_each(const GByteArray *list, collect_sink *sink, void *data)
         }
         sink(data, entry->kind, &event);
     }
-}
-
-uint64_t event_list_largest_bytes(const GByteArray *list)
-{
-    uint64_t largest = 0;
-    for (size_t position = 0; position < list->len; position += entry_at(list, position)->bytes)
-        largest = MAX(largest, entry_at(list, position)->bytes);
-    return largest;
 }

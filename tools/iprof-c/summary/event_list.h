@@ -13,7 +13,4 @@ void event_list_add(void *list, enum iprof_event kind, const void *event);
 /* Gives each event to `sink`, in order. The sink must not add to the same list. */
 void event_list_each(const GByteArray *list, collect_sink *sink, void *data);
 
-/* An upper bound on what the largest event takes in a trace. */
-uint64_t event_list_largest_bytes(const GByteArray *list);
-
 #endif

@@ -1,4 +1,5 @@
 launcher_sources += files(
+  'ctf_writer.c',
   'event_list.c',
   'frames.c',
   'packed.c',

@@ -1,3 +1,4 @@
+/* Writes and reads the packed copy of a summary: see packed.h. */
 #include "summary/packed.h"
 
 #include <dirent.h>
@@ -98,13 +99,9 @@ static void append(GByteArray *file, const void *data, size_t bytes)
         g_byte_array_append(file, data, (guint)bytes);
 }
 
-static void pack_event(void *data, enum iprof_event kind, const void *event)
+void packed_append_fields(GByteArray *file, enum iprof_event kind, const void *event)
 {
-    GByteArray *file = data;
     struct iprof_schema schema = iprof_schema_of(kind);
-    struct record record = {kind};
-    guint start = file->len;
-    append(file, &record, sizeof record);
     for (size_t i = 0; i < schema.field_count; i++) {
         const void *value = (const char *)event + schema.fields[i].offset;
         if (schema.fields[i].type == IPROF_TYPE_text) {
@@ -117,6 +114,15 @@ static void pack_event(void *data, enum iprof_event kind, const void *event)
             append(file, value, number_bytes(schema.fields[i].type));
         }
     }
+}
+
+static void pack_event(void *data, enum iprof_event kind, const void *event)
+{
+    GByteArray *file = data;
+    struct record record = {kind};
+    guint start = file->len;
+    append(file, &record, sizeof record);
+    packed_append_fields(file, kind, event);
     record.bytes = file->len - start - (uint32_t)sizeof record;
     memcpy(file->data + start, &record, sizeof record);
 }

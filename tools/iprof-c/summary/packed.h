@@ -12,6 +12,9 @@
 
 #define PACKED_SUFFIX ".packed"
 
+/* Appends an event's fields, without padding. A CTF stream has them in the same form. */
+void packed_append_fields(GByteArray *file, enum iprof_event kind, const void *event);
+
 /* Writes the copy beside `trace`, which is finished and holds these events (an event_list.h). A failure
  * leaves no file. */
 bool packed_write(const char *trace, const GByteArray *events);

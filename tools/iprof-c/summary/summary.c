@@ -1,3 +1,4 @@
+/* Gathers the events of a part's summary, and writes them as a trace. */
 #include "summary/summary.h"
 
 #include <errno.h>
@@ -9,15 +10,14 @@
 #include "cli/message.h"
 #include "iprof/backend.h"
 #include "iprof/clock.h"
-#include "iprof/cpu_slots.h"
-#include "lttng/writer.h"
 #include "os/files.h"
 #include "record/control.h"
+#include "summary/ctf_writer.h"
 #include "summary/event_list.h"
 #include "summary/frames.h"
 
 #define HEAD_FILE "head"
-#define WRITE_ATTEMPTS 3
+#define METADATA_BYTES (64 << 10)
 
 static void add_property(GByteArray *events, uint64_t part, const char *key, uint32_t index,
                          const char *value)
@@ -125,37 +125,23 @@ void summary_collect(GByteArray *events, const char *shared_dir, const struct ip
     debug("collected %u processes, %u bytes", end.processes, events->len);
 }
 
-static bool write_into(const char *dir, const GByteArray *events, GError **error)
+static bool write_into(const char *dir, const GByteArray *events)
 {
-    struct session *session =
-        session_start(dir, session_summary_buffers(event_list_largest_bytes(events)), false, error);
-    if (!session)
-        return false;
-    pid_t writer = writer_emit(session, events);
-    if (!session_finish(session, false) || !writer)
-        return fail(error, "LTTng did not take the totals. Run again with --debug to see why.");
-    /* The consumer tells nobody when a write fails. */
-    g_autofree char *trace = session_find_trace(dir, writer);
-    if (!trace || files_bytes(trace, "metadata") == 0 || files_disk_is_full(dir))
-        return fail(error, "the totals did not reach \"%s\". Is its file system full?", dir);
-    g_autofree char *target = g_build_filename(dir, SUMMARY_TRACE, NULL);
-    g_autofree char *parent = g_path_get_dirname(target);
-    if (g_mkdir_with_parents(parent, 0777) != 0 || rename(trace, target) != 0)
-        return fail(error, "cannot create \"%s\": %s.", target, g_strerror(errno));
-    g_autofree char *emptied = g_build_filename(dir, "ust", NULL);
-    files_remove(emptied);
-    return true;
+    g_autofree char *trace = g_build_filename(dir, SUMMARY_TRACE, NULL);
+    g_autofree char *parent = g_path_get_dirname(trace);
+    return g_mkdir_with_parents(parent, 0777) == 0 && ctf_write(trace, events);
 }
 
 struct scratch *summary_write(const GByteArray *events, GError **error)
 {
-    /* Beside the events: the metadata, and a few packets and an index for each CPU. */
-    uint64_t bytes = 2 * (uint64_t)events->len + (256 << 10) + IPROF_CPU_SLOTS * (16 << 10);
-    for (int attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
+    static const enum scratch_use places[] = {SCRATCH_MEMORY, SCRATCH_DISK};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_clear_error(error);
-        struct scratch *scratch = scratch_new(attempt == 1 ? SCRATCH_MEMORY : SCRATCH_DISK, bytes, error);
-        if (scratch && write_into(scratch->path, events, error))
+        struct scratch *scratch = scratch_new(places[i], 2 * (uint64_t)events->len + METADATA_BYTES, error);
+        if (scratch && write_into(scratch->path, events))
             return scratch;
+        if (scratch)
+            set_error(error, "cannot write the totals to \"%s\": %s.", scratch->path, g_strerror(errno));
         scratch_free(scratch);
     }
     return NULL;

@@ -27,8 +27,8 @@ void summary_warn(GByteArray *events, const struct iprof_control *control, enum 
 void summary_collect(GByteArray *events, const char *shared_dir, const struct iprof_control *control,
                      struct iprof_part_end end);
 
-/* Writes the events through a new daemon, so that it does not matter what became of any earlier one. The
- * result is laid out as a run with the one part SUMMARY_PART, whose trace is SUMMARY_TRACE. */
+/* Writes the events to a scratch directory. It is laid out as a run with the one part SUMMARY_PART, whose
+ * trace is SUMMARY_TRACE. */
 #define SUMMARY_PART "part"
 #define SUMMARY_TRACE SUMMARY_PART "/summary/totals"
 struct scratch *summary_write(const GByteArray *events, GError **error);
