@@ -15,6 +15,11 @@ harness = static_library('harness', 'harness.c', recorder_sources, '../../../too
                          kwargs: sanitized)
 
 executable('recorder', 'recorder.c', link_whole: harness, link_with: linker_lib, kwargs: sanitized)
+correlation_sources = ['correlation.c']
+foreach name : ['device/correlation', 'guest/guest', 'guest/pool']
+  correlation_sources += '../../../interceptors/core/@0@.c'.format(name)
+endforeach
+executable('correlation', correlation_sources, kwargs: sanitized)
 if 'hsa' in api_names
   signal_sources = ['signals.c']
   foreach name : ['submitter', 'timing/collector', 'timing/operations', 'timing/signals', 'timing/timestamps']

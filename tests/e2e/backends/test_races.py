@@ -29,3 +29,10 @@ def test_sanitizer_would_notice_a_race(tmp_path):
 def test_exit_while_device_times_are_being_read_hangs_nothing(tmp_path):
     process = sanitized("signals", tmp_path, "exit")
     assert process.returncode == 3, process.stderr
+
+
+def test_correlation_table_grows_only_with_what_is_in_flight():
+    process = sanitized("correlation")
+    assert (process.returncode, process.stderr) == (0, "")
+    entries, buckets_in_burst, buckets_after = map(int, process.stdout.split())
+    assert entries < 1100 and buckets_in_burst >= 20000 and buckets_after == 256

@@ -294,3 +294,16 @@ def test_babeltrace2_gives_the_same_tally_and_timeline_of_a_real_run(iprof):
 def test_a_parameter_of_the_wrong_type_is_named(sample):
     process = run(["babeltrace2", f"--plugin-path={PLUGIN_DIR}", sample, "-c", "sink.iprof.tally", "-p", "json=3"])
     assert process.returncode != 0 and '"json" must be true or false' in " ".join(process.stderr.split())
+
+
+def test_records_that_a_runtime_dropped_make_the_run_incomplete(iprof):
+    part = Part()
+    thread = part.process().thread()
+    with thread.call("hipInit", 500):
+        pass
+    dropped, hip = 16, 1
+    thread._total(dropped, hip)[0] += 7
+    part.write(iprof.cwd / "run")
+    report = iprof.replay("run").report
+    assert not report["complete"] and len(report["warnings"]) == 1
+    assert re.search(r"hip runtime .* dropped 7 records", report["warnings"][0])
