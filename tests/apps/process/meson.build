@@ -12,3 +12,6 @@ foreach name, package : {'mpich': 'mpich', 'openmpi': 'ompi-c'}
                dependencies: [mpi_dep, opencl_dep], override_options: 'b_sanitize=none')
   endif
 endforeach
+if cc.has_header('valgrind/memcheck.h')
+  shared_module('defined-bytes', 'defined-bytes.c', override_options: ['b_sanitize=none'])
+endif

@@ -1,0 +1,48 @@
+"""The back ends as the conformance suite sees them. Each has a program in tests/apps/conformance."""
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Callable, Optional
+
+from support.programs import build_option, built_in
+
+built = partial(built_in, "conformance")
+
+
+@dataclass
+class Subject:
+    backend: str
+    name: str  # of its row in the report
+    table: str = "api"  # or "markers"
+    library: Optional[str] = None  # that exports `symbol`, if the program can call that through dlsym
+    symbol: str = ""  # by default its name
+    arguments: Optional[str] = None  # a pattern for what -t shows in its parentheses, if it has arguments
+    environment: Callable[[], dict] = field(default=dict)
+
+    def __post_init__(self):
+        self.symbol = self.symbol or self.name
+
+    def __str__(self):
+        return self.backend
+
+    def command(self, mode, count, loading="linked"):
+        """`loading` is "linked", "dlopen" or "dlsym"."""
+        driver = built(f"driver-{self.backend}" if loading == "linked" else "driver")
+        lookup = [self.library, self.symbol] if loading == "dlsym" else []
+        return [driver, built(f"libsubject-{self.backend}.so"), mode, count, *lookup]
+
+    def count(self, recording):
+        where = {"backend": self.backend, "caller": "program"} if self.table == "api" else {}
+        return sum(row["calls"] for row in recording.rows(self.table, name=self.name, **where))
+
+
+def openmp_on_the_host():
+    return {"LD_LIBRARY_PATH": f"{build_option('test_openmp19')}/lib", "OMP_TARGET_OFFLOAD": "mandatory"}
+
+
+SUBJECTS = [
+    Subject("cl", "clGetPlatformInfo", library="libOpenCL.so.1", arguments=r"param_name=CL_PLATFORM_NAME"),
+    Subject("hip", "hipGetErrorName", library="libamdhip64.so", arguments=r"=hipErrorNotReady"),
+    Subject("hsa", "hsa_status_string", library="libhsa-runtime64.so.1", arguments=r"status=HSA_STATUS_INFO_BREAK"),
+    Subject("omp", "ompt_target_update", environment=openmp_on_the_host),
+    Subject("roctx", "subject", "markers", "librocprofiler-sdk-roctx.so.1", "roctxMarkA"),
+]
