@@ -1,3 +1,5 @@
+/* Prints the launcher's messages, safely for a terminal and under the names that the user gave the options.
+ */
 #include "cli/message.h"
 
 #include <stdio.h>
@@ -6,6 +8,29 @@
 #include "iprof/clock.h"
 
 bool message_debugging;
+
+static GHashTable *renamed; /* what the user typed, by our option */
+
+void message_rename(const char *ours, const char *typed)
+{
+    if (!renamed)
+        renamed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_insert(renamed, g_strdup(ours), g_strdup(typed));
+}
+
+static char *with_options_renamed(const char *text)
+{
+    GString *line = g_string_new(NULL);
+    for (bool is_quoted = false; *text;) {
+        size_t length = MAX(strspn(text, G_CSET_a_2_z "-"), 1);
+        g_autofree char *word = g_strndup(text, length);
+        const char *typed = renamed && !is_quoted ? g_hash_table_lookup(renamed, word) : NULL;
+        g_string_append(line, typed ? typed : word);
+        is_quoted ^= *text == '"';
+        text += length;
+    }
+    return g_string_free(line, false);
+}
 
 char *message_escape(const char *text)
 {
@@ -28,7 +53,8 @@ void say(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *safe = message_escape(text);
+    g_autofree char *spelt = with_options_renamed(text);
+    g_autofree char *safe = message_escape(spelt);
     g_autofree char *line = g_strconcat("iprof-c: ", safe, "\n", NULL);
     fputs(line, stderr); /* in one write, so that the lines of several ranks do not mix */
 }

@@ -19,6 +19,10 @@ void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Likewise, but only with --debug. */
 void debug(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* From now on say() writes `typed` in place of the option `ours`, so that a message names what the user
+ * wrote. Text in double quotes is left alone. */
+void message_rename(const char *ours, const char *typed);
+
 /* A copy of `text` that cannot drive a terminal. */
 char *message_escape(const char *text);
 

@@ -1,3 +1,4 @@
+/* Parses and checks our command line, and answers questions about it. */
 #include "cli/options.h"
 
 #include <math.h>
@@ -47,6 +48,10 @@ static bool parse_ranks(const char *text, int rank, bool *listed)
 {
     g_auto(GStrv) spans = g_strsplit(text, ",", 0);
     for (char **span = spans; *span; span++) {
+        if (strcmp(*span, "-1") == 0) { /* iprof's word for all */
+            *listed = true;
+            continue;
+        }
         g_auto(GStrv) ends = g_strsplit(*span, "-", 2);
         gint64 first, last;
         if (!ends[0] || !g_ascii_string_to_signed(ends[0], 10, 0, INT_MAX, &first, NULL) ||
@@ -121,6 +126,8 @@ struct options *options_new(void)
     struct options *options = g_new0(struct options, 1);
     options->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     options->operands = new_list();
+    options->front_end.settings = new_list();
+    options->front_end.periods = g_array_new(false, false, sizeof(struct period));
     return options;
 }
 
@@ -128,12 +135,20 @@ void options_free(struct options *options)
 {
     g_hash_table_unref(options->values);
     g_ptr_array_unref(options->operands);
+    g_ptr_array_unref(options->front_end.settings);
+    g_array_unref(options->front_end.periods);
     g_free(options);
 }
 
 void options_add_operand(struct options *options, const char *word)
 {
     append(options->operands, word);
+}
+
+void options_add_setting(const struct options *options, const char *key, const char *value)
+{
+    g_autofree char *setting = g_strconcat(key, "=", value, NULL);
+    append(options->front_end.settings, setting);
 }
 
 bool options_set(struct options *options, const char *name, const char *value, GError **error)
@@ -198,27 +213,69 @@ static bool unknown_option(const char *word, GError **error)
     return fail(error, "unknown option \"%s\". iprof-c --help lists the options.", word);
 }
 
+/* After -l, a word such as out.pb was meant as its value if it is neither a command nor a run. */
+static bool is_meant_as_timeline(const struct options *options, char *const *words)
+{
+    const char *dot = strrchr(*words, '.');
+    if (!dot || strchr(dot, '/') || g_file_test(*words, G_FILE_TEST_IS_DIR) ||
+        (!words[1] && !options->action))
+        return false;
+    g_autofree char *program = g_find_program_in_path(*words);
+    return !program && !g_str_equal(dot, ".out");
+}
+
+/* iprof's --debug takes a level, of which 0 and 1 show the steps. */
+static bool take_debug_level(struct options *options, const char *attached, char *const **next,
+                             GError **error)
+{
+    const char *word = attached ? attached : **next;
+    gint64 level = 0;
+    bool has_level = word && g_ascii_string_to_signed(word, 10, INT_MIN, INT_MAX, &level, NULL);
+    *next += has_level && !attached;
+    return level > 1 || options_set(options, "debug", has_level ? NULL : attached, error);
+}
+
 /* Sets an option whose value is `attached` to it or else, if it takes one, is the next word. */
 static bool take(struct options *options, const struct option_info *option, const char *attached,
                  char *const **next, GError **error)
 {
+    if (strcmp(option->name, "debug") == 0)
+        return take_debug_level(options, attached, next, error);
     if (attached && option->group == GROUP_ACTION && option->argument) {
         options_add_operand(options, attached);
         attached = NULL;
     } else if (!attached && option_takes_value(option) && **next &&
-               (option->type != TYPE_TIMELINE || (***next != '-' && is_timeline_path(**next)))) {
+               (option->type != TYPE_TIMELINE ||
+                (***next != '-' && (is_timeline_path(**next) || is_meant_as_timeline(options, *next))))) {
         attached = *(*next)++;
     }
     return options_set(options, option->name, attached, error);
+}
+
+/* Of a switch of iprof and its --no- form, the later holds. True if the word needs nothing more: analysis is
+ * our default, and --archive chooses a way of analysing that makes no difference here. */
+static bool take_iprof_switch(struct options *options, const char *word)
+{
+    static const char *const undone[][2] = {
+        {"--profile", "no-profile"}, {"--no-profile", "profile"}, {"--analysis", "no-analysis"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(undone); i++)
+        if (strcmp(word, undone[i][0]) == 0)
+            g_hash_table_remove(options->values, undone[i][1]);
+    return g_strv_contains((const char *[]){"--analysis", "--archive", "--no-archive", NULL}, word);
 }
 
 static bool parse_long(struct options *options, const char *word, char *const **next, GError **error)
 {
     const char *equals = strchr(word, '=');
     g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
-    const struct option_info *option = find(name);
+    if (take_iprof_switch(options, word))
+        return true;
+    bool is_backend = strcmp(name, "backend") == 0; /* iprof takes it too */
+    const struct option_info *option = find(is_backend ? "backends" : name);
     if (!option)
         return unknown_option(word, error);
+    if (is_backend)
+        message_rename("--backends", "--backend");
     return take(options, option, equals ? equals + 1 : NULL, next, error);
 }
 
@@ -232,6 +289,9 @@ static bool parse_letters(struct options *options, const char *word, char *const
             option++;
         if (!option->name)
             return unknown_option(word, error);
+        g_autofree char *long_form = g_strconcat("--", option->name, NULL);
+        g_autofree char *both_forms = g_strdup_printf("-%c/%s", *letter, long_form);
+        message_rename(long_form, both_forms);
         if (!letter[1])
             return take(options, option, NULL, next, error);
         if (option->type == TYPE_TIMELINE ? is_timeline_path(letter + 1) : option_takes_value(option))

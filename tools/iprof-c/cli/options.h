@@ -8,10 +8,24 @@
 
 #include "cli/option_table.h"
 
+/* Wait for `delay_ns`, and then record for `duration_ns`, so many times; 0 is for ever. */
+struct period {
+    uint64_t delay_ns, duration_ns, repeats;
+};
+
+/* What the command lines of rocprof and rocprofv3 can ask for, and ours cannot. */
+struct front_end_options {
+    GPtrArray *settings; /* KEY=VALUE, for the exports; NULL-ended */
+    GArray *periods;     /* struct period, one after another */
+    bool names_run;      /* the front end chose the run directory, and any of a job's ranks may join it */
+    bool expects_reruns; /* the user has asked for the program to be run more than once */
+};
+
 struct options {
     GHashTable *values;  /* long name -> GPtrArray of strings */
     GPtrArray *operands; /* the command, or an action's runs; NULL-ended, with the NULL not counted */
     const char *action;  /* the long name of the GROUP_ACTION option, or NULL to record */
+    struct front_end_options front_end;
 };
 
 struct options *options_new(void);
@@ -24,6 +38,7 @@ bool options_parse(struct options *options, char *const *words, GError **error);
 /* Checks and stores a value; NULL for a switch. */
 bool options_set(struct options *options, const char *name, const char *value, GError **error);
 void options_add_operand(struct options *options, const char *word);
+void options_add_setting(const struct options *options, const char *key, const char *value);
 
 /* Refuses what cannot go together. */
 bool options_check(const struct options *options, GError **error);
