@@ -11,5 +11,6 @@ analysis_sources += files(
   'rules/small_copies.c',
   'rules/sync_after_every_launch.c',
   'rules/tiny_kernels.c',
+  'rules/use_graphs.c',
   'site.c',
 )

@@ -13,6 +13,7 @@
 #define RULES(RULE) \
     RULE(sync_after_every_launch) \
     RULE(tiny_kernels) \
+    RULE(use_graphs) \
     RULE(alloc_in_loop) \
     RULE(pageable_async_copy) \
     RULE(small_copies) \

@@ -11,6 +11,7 @@
 #include "os/proc.h"
 #include "record/signal_witness.h"
 #include "record/signals.h"
+#include "sample/nvml.h"
 #include "summary/event_list.h"
 
 #define INTERVAL_MS 50
@@ -48,6 +49,7 @@ struct sampler {
     struct iprof_control *control;
     pid_t launcher;
     GArray *gauges;
+    struct nvml *nvml;
     uint64_t now_ns;
 };
 
@@ -143,8 +145,14 @@ static GArray *find_gauges(void)
     return gauges;
 }
 
-static void sample_gpus(const struct sampler *sampler)
+static void take_gpu_gauge(void *sampler, const char *device, const char *name, double value)
 {
+    emit(sampler, 0, device, name, value);
+}
+
+static void sample_gpus(struct sampler *sampler)
+{
+    nvml_sample(sampler->nvml, take_gpu_gauge, sampler);
     for (guint i = 0; i < sampler->gauges->len; i++) {
         const struct gauge *gauge = &g_array_index(sampler->gauges, struct gauge, i);
         g_autofree char *value = files_read(gauge->path);
@@ -159,7 +167,7 @@ pid_t gauges_start(const struct session *session, struct iprof_control *control,
     if (pid != 0)
         return pid;
     struct writer writer = writer_start(session);
-    struct sampler sampler = {g_byte_array_new(), control, launcher, find_gauges()};
+    struct sampler sampler = {g_byte_array_new(), control, launcher, find_gauges(), nvml_open()};
     do {
         sampler.now_ns = iprof_now_ns();
         bool paused = control->switched & 1;

@@ -1,3 +1,4 @@
 launcher_sources += files(
   'gauges.c',
+  'nvml.c',
 )
