@@ -1,9 +1,11 @@
+/* Takes one run through its stages: decoding, the tables, the ordered spans, and the rest of the report. */
 #include "driver.h"
 
 #include <unistd.h>
 
 #include "input/decoder.h"
 #include "model/completeness.h"
+#include "model/ending.h"
 #include "model/totals_from_spans.h"
 #include "outputs.h"
 #include "write/progress.h"
@@ -33,7 +35,7 @@ struct driver {
     struct options options;
     struct analysis analysis;
     const volatile sig_atomic_t *interrupted;
-    char *title;
+    char *title, *run_name;
     struct instance instances[G_N_ELEMENTS(registry)];
     unsigned count;
     struct refold *refold;
@@ -122,6 +124,18 @@ static bt_value *with_default_path(const bt_value *params, const char *only)
     return copy;
 }
 
+static void set_compared(struct driver *driver, const struct feed *feed)
+{
+    struct analysis *analysis = &driver->analysis;
+    analysis->compared = g_array_new(false, false, sizeof(struct compared_run));
+    for (guint i = 0; i <= feed->earlier->len; i++) {
+        const struct driver *each = i < feed->earlier->len ? feed->earlier->pdata[i] : driver;
+        struct compared_run compared = {each->analysis.run, each->run_name, i < feed->baselines};
+        g_array_append_val(analysis->compared, compared);
+    }
+    analysis->baseline = g_array_index(analysis->compared, struct compared_run, 0).run;
+}
+
 struct driver *driver_new(const bt_value *params, const char *only, const struct feed *feed, GError **error)
 {
     struct driver *driver = g_new0(struct driver, 1);
@@ -140,11 +154,14 @@ struct driver *driver_new(const bt_value *params, const char *only, const struct
     driver->progress =
         progress_start(!options_flag(&driver->options, "trace") || (path && !g_str_equal(path, "-")));
     struct run *run = run_new(&driver->options);
+    driver->run_name = g_strdup(feed->name);
     driver->analysis = (struct analysis){.options = &driver->options,
                                          .run = run,
-                                         .order = order_new(run, show_progress, driver),
-                                         .baseline = feed->baseline ? feed->baseline->analysis.run : NULL};
-    if (!feed->is_baseline)
+                                         .run_name = driver->run_name,
+                                         .order = order_new(run, show_progress, driver)};
+    if (feed->earlier)
+        set_compared(driver, feed);
+    if (!feed->is_silent)
         open_outputs(driver, only);
     return driver;
 }
@@ -162,7 +179,9 @@ void driver_free(struct driver *driver)
     options_clear(&driver->options);
     g_clear_error(&driver->fatal);
     g_clear_error(&driver->failure);
+    g_clear_pointer(&driver->analysis.compared, g_array_unref);
     g_free(driver->title);
+    g_free(driver->run_name);
     g_free(driver);
 }
 
@@ -356,4 +375,17 @@ bool driver_finish(struct driver *driver, bool *regressed, GError **error)
         return true;
     g_propagate_error(error, g_steal_pointer(&driver->failure));
     return false;
+}
+
+void driver_outline(const struct driver *driver, struct run_outline *outline)
+{
+    const struct run *run = driver->analysis.run;
+    const struct iprof_part_end *ending = run_ending(run);
+    outline->command = run_command_line(run);
+    outline->started_unix_ns = run->origin_ns;
+    outline->wall_ns = run->wall_ns;
+    outline->signal = ending ? ending->signal : 0;
+    outline->exit_code = ending ? ending->exit_code : 0;
+    outline->complete = run->complete;
+    outline->has_warnings = run->warnings->len;
 }

@@ -30,4 +30,7 @@ bool driver_summary_read(struct driver *driver);
 /* Writes everything else. `regressed` may be NULL. */
 bool driver_finish(struct driver *driver, bool *regressed, GError **error);
 
+/* After driver_finish(). */
+void driver_outline(const struct driver *driver, struct run_outline *outline);
+
 #endif

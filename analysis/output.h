@@ -7,13 +7,22 @@
 #include "write/json.h"
 #include "write/report.h"
 
+/* One of the runs of --diff. */
+struct compared_run {
+    struct run *run;
+    const char *name;
+    bool is_baseline; /* it is on side A */
+};
+
 /* What the outputs of one run share. */
 struct analysis {
     const struct options *options;
     struct run *run;
+    const char *run_name; /* its directory; NULL if that is not known, or will not be kept */
     struct order *order;
     struct report *report; /* NULL in a sink that only writes a file */
     struct run *baseline;  /* with --diff, the totals of the first run; else NULL */
+    GArray *compared;      /* with --diff, all the runs: those of A, then those of B, which end with `run` */
     bool regressed;        /* set by an output: --fail-over was exceeded */
 };
 

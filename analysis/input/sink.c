@@ -4,6 +4,7 @@
 
 #include "driver.h"
 #include "input/reader.h"
+#include "report/runs/run_list.h"
 
 struct sink {
     struct feed *feed;
@@ -13,7 +14,8 @@ struct sink {
     bt_message_iterator *iterator; /* one at a time: each holds a file and a mapping */
 };
 
-static const struct feed_methods methods = {driver_event, driver_warn, driver_summary_read, driver_finish,
+static const struct feed_methods methods = {driver_event,  driver_warn,    driver_summary_read,
+                                            driver_finish, driver_outline, run_list_print,
                                             driver_free};
 
 static struct sink *sink_of(bt_self_component_sink *self)

@@ -3,6 +3,7 @@ analysis_sources += files(
   'arguments/layout.c',
   'backend_text.c',
   'completeness.c',
+  'ending.c',
   'filter.c',
   'launch_check.c',
   'names.c',

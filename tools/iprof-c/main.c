@@ -16,6 +16,7 @@
 #include "record/live.h"
 #include "record/record.h"
 #include "replay/report.h"
+#include "replay/runs.h"
 
 /* Each returns the exit status, and sets *error if there is something to say. */
 static const struct action {
@@ -23,8 +24,9 @@ static const struct action {
     unsigned min_operands, max_operands;
     int (*run)(const struct options *options, GError **error);
 } actions[] = {
-    {"replay", 0, 1, report_replay}, {"diff", 2, 2, report_diff}, {"pause", 1, 1, live_switch},
-    {"resume", 1, 1, live_switch},   {"doctor", 0, 0, doctor},    {"list-counters", 0, 0, metrics_list},
+    {"replay", 0, 1, report_replay},       {"diff", 0, UINT_MAX, report_diff}, {"runs", 0, 1, runs_list},
+    {"pause", 1, 1, live_switch},          {"resume", 1, 1, live_switch},      {"doctor", 0, 0, doctor},
+    {"list-counters", 0, 0, metrics_list},
 };
 
 /* Keeps our own files off descriptors 0 to 2 if those are closed. The program still finds them closed. */

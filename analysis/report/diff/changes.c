@@ -1,3 +1,4 @@
+/* Matches the rows of all compared runs, and gathers the figures of each match. */
 #include "report/diff/changes.h"
 
 #include <string.h>
@@ -25,9 +26,10 @@ static gboolean same_key(const void *a, const void *b)
     return compare_keys(a, b) == 0;
 }
 
-static uint64_t distance(const uint64_t *sides)
+static uint64_t distance(const struct figure *sides)
 {
-    return MAX(sides[SIDE_A], sides[SIDE_B]) - MIN(sides[SIDE_A], sides[SIDE_B]);
+    uint64_t a = figure_mean(&sides[SIDE_A]), b = figure_mean(&sides[SIDE_B]);
+    return MAX(a, b) - MIN(a, b);
 }
 
 static int compare_changes(const void *left, const void *right)
@@ -38,25 +40,58 @@ static int compare_changes(const void *left, const void *right)
     return compare_keys(&a->row->key, &b->row->key);
 }
 
-GPtrArray *changes_new(struct rows *const rows[SIDE_COUNT], enum row_table table)
+/* A change, while the rows of one run are summed into it: several may have its key. */
+struct match {
+    struct change change;
+    uint64_t calls, errors, amount;
+};
+
+static void add_rows(GPtrArray *matches, GHashTable *by_key, const GPtrArray *rows, enum row_table table)
 {
-    GPtrArray *changes = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < rows->len; i++) {
+        struct row *row = rows->pdata[i];
+        struct match *match = g_hash_table_lookup(by_key, &row->key);
+        if (!match) {
+            match = g_new0(struct match, 1);
+            match->change.row = row;
+            g_hash_table_insert(by_key, &row->key, match);
+            g_ptr_array_add(matches, match);
+        }
+        match->calls += row->count;
+        match->errors += row->errors;
+        match->amount += table == ROWS_TRAFFIC ? row->bytes : row->time_ns;
+    }
+}
+
+static void end_run(GPtrArray *matches, enum side side)
+{
+    for (guint i = 0; i < matches->len; i++) {
+        struct match *match = matches->pdata[i];
+        figure_add(&match->change.calls[side], match->calls);
+        figure_add(&match->change.errors[side], match->errors);
+        figure_add(&match->change.amount[side], match->amount);
+        match->calls = match->errors = match->amount = 0;
+    }
+}
+
+GPtrArray *changes_new(const struct comparison *comparison, enum row_table table)
+{
+    GPtrArray *matches = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_key = g_hash_table_new(hash_key, same_key);
     for (unsigned side = 0; side < SIDE_COUNT; side++) {
-        for (guint i = 0; i < rows[side]->tables[table]->len; i++) {
-            struct row *row = rows[side]->tables[table]->pdata[i];
-            struct change *change = g_hash_table_lookup(by_key, &row->key);
-            if (!change) {
-                change = g_new0(struct change, 1);
-                change->row = row;
-                g_hash_table_insert(by_key, &row->key, change);
-                g_ptr_array_add(changes, change);
-            }
-            change->calls[side] += row->count;
-            change->errors[side] += row->errors;
-            change->amount[side] += table == ROWS_TRAFFIC ? row->bytes : row->time_ns;
+        for (unsigned run = 0; run < comparison->counts[side]; run++) {
+            add_rows(matches, by_key, comparison->runs[side][run].rows->tables[table], table);
+            end_run(matches, side);
         }
     }
-    g_ptr_array_sort(changes, compare_changes);
-    return changes;
+    for (guint i = 0; i < matches->len; i++) {
+        struct change *change = matches->pdata[i];
+        for (unsigned side = 0; side < SIDE_COUNT; side++) {
+            figure_fill(&change->calls[side], comparison->counts[side]);
+            figure_fill(&change->errors[side], comparison->counts[side]);
+            figure_fill(&change->amount[side], comparison->counts[side]);
+        }
+    }
+    g_ptr_array_sort(matches, compare_changes);
+    return matches;
 }

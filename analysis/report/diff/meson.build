@@ -1,4 +1,6 @@
 analysis_sources += files(
   'changes.c',
+  'comparison.c',
   'diff.c',
+  'noise.c',
 )

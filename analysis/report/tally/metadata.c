@@ -2,13 +2,14 @@
 #include <string.h>
 
 #include "model/compare.h"
+#include "model/ending.h"
 #include "output.h"
 #include "write/text.h"
 
 static void *open_metadata(struct analysis *analysis, GError **error)
 {
     (void)error;
-    return analysis->report && !analysis->baseline ? analysis->run : NULL;
+    return analysis->report && !analysis->baseline ? analysis : NULL;
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -26,34 +27,6 @@ static GPtrArray *parts_by_rank(const struct run *run)
     g_ptr_array_extend(parts, run->parts, NULL, NULL);
     g_ptr_array_sort(parts, compare_parts);
     return parts;
-}
-
-/* A job's ending is that of its first rank that failed. NULL if none is known to have ended. */
-static const struct iprof_part_end *ending_of(const GPtrArray *parts)
-{
-    const struct iprof_part_end *success = NULL;
-    for (guint i = 0; i < parts->len; i++) {
-        const struct part *part = parts->pdata[i];
-        if (!part->ended || part->end.running)
-            continue;
-        if (part->end.signal || part->end.exit_code)
-            return &part->end;
-        success = &part->end;
-    }
-    return success;
-}
-
-/* The texts are borrowed. */
-static GPtrArray *command_of(const GPtrArray *parts)
-{
-    GPtrArray *words = g_ptr_array_new();
-    const GPtrArray *properties = parts->len ? ((const struct part *)parts->pdata[0])->properties : NULL;
-    for (guint i = 0; properties && i < properties->len; i++) {
-        const struct property *property = properties->pdata[i];
-        if (g_str_equal(property->key, "argv"))
-            g_ptr_array_add(words, (char *)property->value);
-    }
-    return words;
 }
 
 static GPtrArray *hosts_of(const GPtrArray *parts)
@@ -141,17 +114,17 @@ static void print_device(const struct device *device, struct report *report)
 
 static void print_metadata(void *self, struct report *report)
 {
-    const struct run *run = self;
+    const struct run *run = ((const struct analysis *)self)->run;
     if (!options_flag(run->options, "metadata"))
         return;
     g_autoptr(GPtrArray) parts = parts_by_rank(run);
-    g_autoptr(GPtrArray) command = command_of(parts);
+    g_autoptr(GPtrArray) command = run_command(run);
     g_autoptr(GPtrArray) hosts = hosts_of(parts);
     g_autofree char *start = start_text(run);
     report_line(report, STYLE_HEADING, "Metadata");
     print_words(report, "  Command:", command);
     report_line(report, STYLE_PLAIN, "  Started: %s", start);
-    const struct iprof_part_end *ending = ending_of(parts);
+    const struct iprof_part_end *ending = run_ending(run);
     if (ending && ending->signal)
         report_line(report, STYLE_PLAIN, "  Ended: by signal %u", ending->signal);
     else if (ending)
@@ -230,12 +203,14 @@ static void write_details(const struct run *run, const GPtrArray *parts, struct 
 
 static void write_metadata(void *self, struct json *json)
 {
-    const struct run *run = self;
+    const struct analysis *analysis = self;
+    const struct run *run = analysis->run;
     g_autoptr(GPtrArray) parts = parts_by_rank(run);
-    g_autoptr(GPtrArray) command = command_of(parts);
+    g_autoptr(GPtrArray) command = run_command(run);
+    json_text(json, "run", analysis->run_name);
     write_words(json, "command", command);
     json_unsigned(json, "wall_ns", run->wall_ns);
-    const struct iprof_part_end *ending = ending_of(parts);
+    const struct iprof_part_end *ending = run_ending(run);
     json_begin_object(json, "exit");
     if (ending && ending->signal)
         json_unsigned(json, "signal", ending->signal);

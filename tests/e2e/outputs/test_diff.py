@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.faults import record_opencl
+from support.synthetic import Part
 
 ROUNDS, PIECES, PIECE_BYTES, FIRST_BYTES = 3, 200, 64, 4 << 20
 
@@ -93,3 +94,29 @@ def test_a_range_that_a_run_lacks_is_pointed_out(runs):
     iprof, a, _ = runs
     assert diff(iprof, a, a, "--range", "absent", "-j")["warnings"] == [
         f"Run {side} has no marker range that --range names." for side in "AB"]
+
+
+def made_up(iprof, name, kernel_us, **end):
+    """A run of one launch. Without `kernel_us` it launches nothing."""
+    part = Part()
+    thread = part.process().thread()
+    with thread.call("hipLaunchKernel", 1000):
+        if kernel_us:
+            thread.launch("kernel", 100, kernel_us * 1000)
+    part.end = end
+    return part.write(iprof.cwd / name).name
+
+
+@pytest.mark.parametrize("kernel_us, end, reason", [
+    (50, {"signal": 11}, "was ended by a signal"), (50, {"exit_code": 1}, "failed"),
+    (50, {"processes": 2}, "is incomplete, and A is not"), (0, {}, "has no device work, and A has")])
+def test_gate_fails_a_run_that_is_faster_because_it_did_less(iprof, kernel_us, end, reason):
+    runs = made_up(iprof, "a", 100), made_up(iprof, "b", kernel_us, **end)
+    process = iprof("--diff", *runs, "--fail-over", 5)
+    assert process.returncode == 1 and process.stdout.endswith(f"The gate fails whatever the times: run B {reason}.\n")
+    assert iprof("--diff", *runs).returncode == 0
+
+
+def test_gate_allows_what_the_baseline_also_has(iprof):
+    runs = [made_up(iprof, name, 100, exit_code=3, processes=2) for name in "ab"]
+    assert iprof("--diff", *runs, "--fail-over", 5).returncode == 0

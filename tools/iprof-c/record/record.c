@@ -12,6 +12,7 @@
 #include "record/session_owner.h"
 #include "record/signals.h"
 #include "replay/report.h"
+#include "replay/runs.h"
 #include "summary/event_list.h"
 #include "summary/summary.h"
 
@@ -76,12 +77,41 @@ static int start_program(const struct recording *part, const struct session_owne
     return 0;
 }
 
+static void say_how_to_report(const char *run)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:@%";
+    g_autofree char *word = run[strspn(run, plain)] ? g_shell_quote(run) : g_strdup(run);
+    say("recorded in \"%s\". Report on it with iprof-c -r %s%s", run, *run == '-' ? "./" : "", word);
+}
+
+/* A run that nobody named and in which no process made a traced call. Kept, it would hide the last real run
+ * from -r. */
+static bool is_empty(const struct recording *part)
+{
+    const struct options *options = part->options;
+    return !part->control->processes && !job_is_shared(&part->job) &&
+           !options_given(options, "trace-output") && !options_given(options, "timeline") &&
+           !options_given(options, "sample");
+}
+
+static bool conclude_empty(const struct recording *part)
+{
+    bool reported = true;
+    signals_release();
+    if (options_given(part->options, "no-analysis"))
+        say("the program made no traced call, so no run is kept.");
+    else
+        reported = report_discarded(part->options, &part->job, part->run.path);
+    run_dir_withdraw(&part->run);
+    return reported;
+}
+
 static bool conclude(const struct recording *part, const struct ending *ending, const char *rescued)
 {
     const struct options *options = part->options;
     if (options_given(options, "no-analysis")) {
         if (part->job.rank <= 0 || part->run.expected_parts == 1)
-            say("recorded in \"%s\". Report on it with iprof-c -r.", part->run.path);
+            say_how_to_report(part->run.path);
         return true;
     }
     /* mpirun ends the other ranks only when the failed one has exited. */
@@ -102,11 +132,14 @@ static int supervise(struct recording *part, struct session_owner *session_owner
     bool well = session_owner_finish(session_owner, part, &ending, &rescued, &error);
     if (!well)
         say("%s", error->message);
+    bool empty = well && !rescued && is_empty(part);
     part_release(part, ending.survivors[0]);
     if (!rescued)
         session_owner_end(session_owner);
     bool counted = !well || passes_run_rest(passes, part, path, &ending);
-    if (well || rescued)
+    if (empty && runs_has_no_warning(part->run.path))
+        well = conclude_empty(part) && counted;
+    else if (well || rescued)
         well &= conclude(part, &ending, rescued) && counted;
     if (rescued)
         session_owner_end(session_owner);

@@ -1,9 +1,9 @@
+/* Finds the traces of a run, and reads each into the analysis with a Babeltrace2 graph of its own. */
 /* Reads a run through Babeltrace2: finds its traces, and builds a graph for each that feeds our plugin. */
 #include "replay/graph.h"
 
 #include <string.h>
 
-#include "feed.h"
 #include "os/install_paths.h"
 #include "replay/crash_guard.h"
 #include "replay/salvage.h"
@@ -23,6 +23,7 @@ struct reading {
     const struct classes *classes;
     const bt_value *params;
     struct feed feed;
+    bool skips_detail;
 };
 
 static volatile sig_atomic_t interrupted;
@@ -280,7 +281,7 @@ static bool read_run(struct reading *reading, const char *const *dirs, bool *reg
         find_parts(*dirs, true, summaries, details);
 
     read_traces(reading, summaries, IPROF_LOSS_TOTALS);
-    if (reading->feed.methods->summary_read(reading->feed.driver))
+    if (reading->feed.methods->summary_read(reading->feed.driver) && !reading->skips_detail)
         read_traces(reading, details, IPROF_LOSS_DETAIL);
     return reading->feed.methods->finish(reading->feed.driver, regressed, error);
 }
@@ -291,11 +292,12 @@ static void end_reading(struct reading *reading)
         reading->feed.methods->free(reading->feed.driver);
 }
 
-bool graph_report(const char *plugin_dir, const char *const *dirs, const bt_value *params, GError **error)
+bool graph_report(const char *plugin_dir, const char *name, const char *const *dirs, const bt_value *params,
+                  GError **error)
 {
     struct sigaction before = catch_interrupts();
     struct classes classes = {0};
-    struct reading reading = {&classes, params};
+    struct reading reading = {&classes, params, .feed.name = name};
     bool ok = load_classes(&classes, plugin_dir, error) && read_run(&reading, dirs, NULL, error);
     end_reading(&reading);
     put_classes(&classes);
@@ -303,25 +305,63 @@ bool graph_report(const char *plugin_dir, const char *const *dirs, const bt_valu
     return ok;
 }
 
-bool graph_diff(const char *plugin_dir, const char *run_a, const char *run_b, const bt_value *params,
+/* A copy of `params`, which may be NULL, with which the detail is read only if the totals do not suffice. */
+static bt_value *with_totals_only(const bt_value *params)
+{
+    bt_value *copy = params ? NULL : bt_value_map_create();
+    if ((params && bt_value_copy(params, &copy) != BT_VALUE_COPY_STATUS_OK) || !copy ||
+        bt_value_map_insert_bool_entry(copy, "totals-only", true) != BT_VALUE_MAP_INSERT_ENTRY_STATUS_OK)
+        g_error("out of memory");
+    return copy;
+}
+
+bool graph_diff(const char *plugin_dir, const char *const *runs, unsigned baselines, const bt_value *params,
                 bool *regressed, GError **error)
 {
-    bt_value *totals_only;
-    if (bt_value_copy(params, &totals_only) != BT_VALUE_COPY_STATUS_OK ||
-        bt_value_map_insert_bool_entry(totals_only, "totals-only", true) !=
-            BT_VALUE_MAP_INSERT_ENTRY_STATUS_OK)
-        g_error("out of memory");
+    bt_value *totals_only = with_totals_only(params);
     struct sigaction before = catch_interrupts();
     struct classes classes = {0};
-    struct reading a = {&classes, totals_only, .feed.is_baseline = true}, b = {&classes, totals_only};
-    bool ok =
-        load_classes(&classes, plugin_dir, error) && read_run(&a, (const char *[]){run_a, NULL}, NULL, error);
-    b.feed.baseline = a.feed.driver;
-    ok = ok && read_run(&b, (const char *[]){run_b, NULL}, regressed, error);
-    end_reading(&b);
-    end_reading(&a);
+    guint count = g_strv_length((char **)runs);
+    struct reading *readings = g_new0(struct reading, count);
+    g_autoptr(GPtrArray) earlier = g_ptr_array_new();
+    bool ok = load_classes(&classes, plugin_dir, error);
+    for (guint i = 0; ok && i < count; i++) {
+        bool is_last = i + 1 == count;
+        readings[i] = (struct reading){&classes,
+                                       totals_only,
+                                       {.name = runs[i],
+                                        .is_silent = !is_last,
+                                        .earlier = is_last ? earlier : NULL,
+                                        .baselines = baselines}};
+        ok = read_run(&readings[i], (const char *[]){runs[i], NULL}, regressed, error);
+        g_ptr_array_add(earlier, readings[i].feed.driver);
+    }
+    while (count--)
+        end_reading(&readings[count]);
+    g_free(readings);
     put_classes(&classes);
     bt_value_put_ref(totals_only);
     sigaction(SIGINT, &before, NULL);
+    return ok;
+}
+
+bool graph_outline(const char *plugin_dir, GArray *outlines, const bt_value *list_params, GError **error)
+{
+    bt_value *totals_only = with_totals_only(NULL);
+    struct classes classes = {0};
+    const struct feed_methods *methods = NULL;
+    bool ok = load_classes(&classes, plugin_dir, error);
+    for (guint i = 0; ok && i < outlines->len; i++) {
+        struct run_outline *outline = &g_array_index(outlines, struct run_outline, i);
+        struct reading reading = {&classes, totals_only, .feed.is_silent = true, .skips_detail = true};
+        if (read_run(&reading, (const char *[]){outline->path, NULL}, NULL, NULL))
+            reading.feed.methods->outline(reading.feed.driver, outline);
+        methods = reading.feed.methods;
+        end_reading(&reading);
+    }
+    if (ok && list_params && methods)
+        ok = methods->list_runs(list_params, outlines, error);
+    put_classes(&classes);
+    bt_value_put_ref(totals_only);
     return ok;
 }

@@ -9,6 +9,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "feed.h"
+
 #define GRAPH_SUMMARY_DIR "summary"
 #define GRAPH_DETAIL_DIR "detail"
 
@@ -19,11 +21,17 @@
 
 /* Writes the report and the exports of the run. `dirs` (NULL-ended) are searched for parts: the run
  * directory, and any snapshots of parts in progress. SIGINT ends it early, with an error, and leaves no
- * half-written file. */
-bool graph_report(const char *plugin_dir, const char *const *dirs, const bt_value *params, GError **error);
+ * half-written file. `name` is how the report names the run, or NULL. */
+bool graph_report(const char *plugin_dir, const char *name, const char *const *dirs, const bt_value *params,
+                  GError **error);
 
-/* Compares two runs. Sets *regressed if "fail-over" was exceeded. */
-bool graph_diff(const char *plugin_dir, const char *run_a, const char *run_b, const bt_value *params,
+/* Compares the first `baselines` of `runs` (NULL-ended) with the rest. Sets *regressed if those fail
+ * "fail-over". */
+bool graph_diff(const char *plugin_dir, const char *const *runs, unsigned baselines, const bt_value *params,
                 bool *regressed, GError **error);
+
+/* Fills in each struct run_outline from the summaries of the run at its `path`, as far as they can be read.
+ * With `list_params`, then prints them as --runs does. */
+bool graph_outline(const char *plugin_dir, GArray *outlines, const bt_value *list_params, GError **error);
 
 #endif

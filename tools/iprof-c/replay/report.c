@@ -1,3 +1,4 @@
+/* Turns the reporting options into the sinks' parameters, and runs a report or a comparison with them. */
 #include "replay/report.h"
 
 #include <errno.h>
@@ -101,7 +102,8 @@ bool report_check_outputs(const struct options *options, const struct job *job, 
     return true;
 }
 
-/* `wants_timeline`: in the run directory, unless -l names another place. */
+/* `wants_timeline`: in the run directory, unless -l names another place. `run` is NULL if it will not be
+ * kept. */
 static bool report(const struct options *options, const struct job *job, const char *run,
                    const char *const *dirs, bool wants_timeline, GError **error)
 {
@@ -119,7 +121,7 @@ static bool report(const struct options *options, const struct job *job, const c
         bt_value_map_insert_string_entry(params, "timeline", timeline);
         bt_value_map_insert_string_entry(params, "timeline-name", linked ? TIMELINE_NAME : timeline);
     }
-    bool reported = graph_report(install_paths_get()->plugin_dir, dirs, params, error);
+    bool reported = graph_report(install_paths_get()->plugin_dir, run, dirs, params, error);
     bt_value_put_ref(params);
     if (linked && access(timeline, F_OK) == 0)
         timeline_link_point_at(timeline);
@@ -132,6 +134,15 @@ bool report_recorded(const struct options *options, const struct job *job, const
     g_autoptr(GError) error = NULL;
     bool wants_timeline = !options_given(options, "no-timeline") && !rescued;
     if (report(options, job, run, (const char *[]){run, rescued, NULL}, wants_timeline, &error))
+        return true;
+    say("%s", error->message);
+    return false;
+}
+
+bool report_discarded(const struct options *options, const struct job *job, const char *run)
+{
+    g_autoptr(GError) error = NULL;
+    if (report(options, job, NULL, (const char *[]){run, NULL}, false, &error))
         return true;
     say("%s", error->message);
     return false;
@@ -162,14 +173,22 @@ int report_replay(const struct options *options, GError **error)
 int report_diff(const struct options *options, GError **error)
 {
     struct job job = job_detect();
-    if (!check_exists(options->operands->pdata[0], error) ||
-        !check_exists(options->operands->pdata[1], error) || !report_check_outputs(options, &job, error))
+    const char *const *runs = (const char *const *)options->operands->pdata;
+    unsigned count = options->operands->len;
+    unsigned baselines = 1;
+    if (count != 2) {
+        set_error(error, "usage: iprof-c --diff RUN_A RUN_B");
+        return EXIT_OWN_FAILURE;
+    }
+    for (unsigned i = 0; i < count; i++)
+        if (!check_exists(runs[i], error))
+            return EXIT_OWN_FAILURE;
+    if (!report_check_outputs(options, &job, error))
         return EXIT_OWN_FAILURE;
     signals_release();
     bt_value *params = sink_parameters(options, &job);
     bool regressed = false;
-    bool compared = graph_diff(install_paths_get()->plugin_dir, options->operands->pdata[0],
-                               options->operands->pdata[1], params, &regressed, error);
+    bool compared = graph_diff(install_paths_get()->plugin_dir, runs, baselines, params, &regressed, error);
     bt_value_put_ref(params);
     return compared ? regressed : EXIT_OWN_FAILURE;
 }

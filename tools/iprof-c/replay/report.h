@@ -13,6 +13,9 @@ bool report_check_outputs(const struct options *options, const struct job *job, 
 bool report_recorded(const struct options *options, const struct job *job, const char *run,
                      const char *rescued);
 
+/* The same for a run that is about to be removed: it gets no timeline, and the report does not name it. */
+bool report_discarded(const struct options *options, const struct job *job, const char *run);
+
 /* The actions -r and --diff. They return the exit status. */
 int report_replay(const struct options *options, GError **error);
 int report_diff(const struct options *options, GError **error);

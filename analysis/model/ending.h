@@ -1,0 +1,19 @@
+/* What a run ran, and how that ended. */
+#ifndef MODEL_ENDING_H
+#define MODEL_ENDING_H
+
+#include "model/run.h"
+
+/* The part that speaks for the run: that of the lowest rank. NULL if there are no parts. */
+const struct part *run_first_part(const struct run *run);
+
+/* The words of its command. Free the array, but not the texts. */
+GPtrArray *run_command(const struct run *run);
+
+/* The same as a line for a shell. Free it with g_free(). */
+char *run_command_line(const struct run *run);
+
+/* A job's ending is that of its first rank that failed. NULL if none is known to have ended. */
+const struct iprof_part_end *run_ending(const struct run *run);
+
+#endif

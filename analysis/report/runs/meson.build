@@ -1,0 +1,3 @@
+analysis_sources += files(
+  'run_list.c',
+)
