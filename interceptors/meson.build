@@ -89,11 +89,13 @@ guest_includes = [contracts, include_directories('.')]
 
 # The stand-ins for dlsym and dlopen have to end in a jump, and a sanitizer's runtime calls them before it works.
 linker_lib = static_library('linker',
+  'core/interpose/atfork.c',
   'core/interpose/bypass_warnings.c',
   'core/interpose/dlfcn.c',
   'core/interpose/lookup.c',
   'core/link/api.c',
   'core/link/linker.c',
+  'core/link/linker_locks.c',
   'core/link/modules.c',
   include_directories: guest_includes,
   c_args: guest_args + ['-O2', '-foptimize-sibling-calls', '-fno-sanitize=all', '-fno-stack-protector'],
@@ -106,8 +108,10 @@ recorder_sources = files(
   'core/device/memory.c',
   'core/device/streams.c',
   'core/guest/descriptors.c',
+  'core/guest/forks.c',
   'core/guest/guest.c',
   'core/guest/map.c',
+  'core/guest/own_threads.c',
   'core/guest/pool.c',
   'core/guest/safe_read.c',
   'core/link/binding.c',
@@ -122,8 +126,12 @@ recorder_sources = files(
   'core/record/call.c',
   'core/record/definitions.c',
   'core/record/emit.c',
+  'core/record/fork.c',
+  'core/record/gaps.c',
+  'core/record/handler_calls.c',
   'core/record/intern.c',
   'core/record/intervals.c',
+  'core/record/lttng.c',
   'core/record/process.c',
   'core/record/second_copy.c',
   'core/record/selection.c',
@@ -134,7 +142,13 @@ recorder_sources = files(
   'core/stacks/unwinder.c',
 )
 
-core_lib = shared_library('iprof-core', catalog[0], catalog[1], recorder_sources, 'core/interpose/close.c',
+stand_in_sources = files(
+  'core/interpose/close.c',
+  'core/interpose/exec.c',
+  'core/interpose/threads.c',
+)
+
+core_lib = shared_library('iprof-core', catalog[0], catalog[1], recorder_sources, stand_in_sources,
   include_directories: guest_includes,
   c_args: guest_args,
   link_whole: linker_lib,

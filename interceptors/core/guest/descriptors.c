@@ -1,4 +1,4 @@
-/* Moves the tracer's descriptors to high numbers. */
+/* Finds room for the tracer's descriptors among the high numbers. */
 #include "core/guest/descriptors.h"
 
 #include <fcntl.h>
@@ -20,4 +20,17 @@ int descriptor_move_up(int fd)
         return fd;
     syscall(SYS_close, fd); /* close() is interposed, and may take LTTng's lock, which our caller holds */
     return moved;
+}
+
+bool descriptors_are_free(unsigned count)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return true;
+    /* The program takes the lowest numbers first. The allowance is for a few that it has placed high, and for
+     * those that a forked child has inherited from us. */
+    unsigned found = 0;
+    for (rlim_t fd = limit.rlim_cur, tries = 4 * count; fd-- > 0 && tries-- > 0 && found < count;)
+        found += fcntl((int)fd, F_GETFD) < 0;
+    return found == count;
 }

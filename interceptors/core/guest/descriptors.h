@@ -8,4 +8,7 @@
  * would get untraced. If there is none free, it keeps its own. */
 int descriptor_move_up(int fd) SHARED(descriptor_move_up);
 
+/* Whether that many of the highest numbers that the limit allows are unused. */
+bool descriptors_are_free(unsigned count);
+
 #endif

@@ -1,25 +1,58 @@
+/* The tracer's one lock, and the other basics of guest.h. */
 #include "core/guest/guest.h"
 
-#include <signal.h>
+#include "iprof/clock.h"
+
+#define NAP_NS 100000
 
 THREAD_LOCAL unsigned guest_depth;
+THREAD_LOCAL const void *guest_busy;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+/* Under the lock. */
+static unsigned lock_depth;
+static const void *busy_before_lock;
 
 void guest_lock(void)
 {
+    const void *outer = guest_begin_busy();
     pthread_mutex_lock(&lock);
+    if (lock_depth++ == 0)
+        busy_before_lock = outer;
 }
 
 void guest_unlock(void)
 {
+    const void *outer = --lock_depth == 0 ? busy_before_lock : guest_busy;
     pthread_mutex_unlock(&lock);
+    guest_set_busy(outer);
 }
 
 void guest_reset_lock(void)
 {
-    /* A recursive mutex knows its owner by a thread id, which the child does not inherit. */
+    /* A recursive mutex knows its owner by a thread id, which the child does not inherit. So the unlock
+     * fails, and serves only to tell a sanitizer. */
+    guest_unlock();
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    lock_depth = 0;
+}
+
+void guest_block_signals(sigset_t *saved)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, saved);
+}
+
+bool guest_nap(uint64_t *first_ns, unsigned limit_ms)
+{
+    uint64_t now_ns = iprof_now_ns();
+    if (!*first_ns)
+        *first_ns = now_ns;
+    if (now_ns - *first_ns >= limit_ms * (uint64_t)1000000)
+        return false;
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    return true;
 }
 
 void guest_at_thread_exit(struct thread_exit *hook)
@@ -30,20 +63,4 @@ void guest_at_thread_exit(struct thread_exit *hook)
     if (hook->has_key)
         pthread_setspecific(hook->key, hook);
     guest_unlock();
-}
-
-bool guest_start_thread(const char *name, void *(*run)(void *), void *data)
-{
-    sigset_t all;
-    sigset_t saved;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
-    bool started = pthread_create(&thread, NULL, run, data) == 0;
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
-    if (started) {
-        pthread_setname_np(thread, name);
-        pthread_detach(thread);
-    }
-    return started;
 }

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -51,6 +53,32 @@ static inline void guest_leave(struct guest guest)
     errno = guest.saved_errno;
 }
 
+/* Not NULL while this thread changes state that a call from a signal handler must leave alone. It is an
+ * address in the frame that set it, which shows whether a handler has since left that frame by longjmp. */
+extern THREAD_LOCAL const void *guest_busy SHARED(guest_busy);
+
+ALWAYS_INLINE void guest_set_busy(const void *frame)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    guest_busy = frame;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Marks the thread busy, if it is not yet. Afterwards, pass the result to guest_set_busy(). */
+ALWAYS_INLINE const void *guest_begin_busy(void)
+{
+    const void *outer = guest_busy;
+    guest_set_busy(outer ? outer : __builtin_dwarf_cfa());
+    return outer;
+}
+
+/* Blocks every signal of the calling thread, until pthread_sigmask(SIG_SETMASK, saved, NULL). */
+void guest_block_signals(sigset_t *saved) SHARED(guest_block_signals);
+
+/* Sleeps for a fraction of a millisecond and returns true, until `limit_ms` have passed since the first nap.
+ * *first_ns starts as 0. */
+bool guest_nap(uint64_t *first_ns, unsigned limit_ms) SHARED(guest_nap);
+
 /* The one lock for rare changes to shared tables. It is recursive, and held across fork(). Its holder must
  * not call a runtime, the dynamic linker or LTTng, whose own locks may be held by a thread that waits for it.
  */
@@ -68,7 +96,8 @@ struct thread_exit {
 };
 void guest_at_thread_exit(struct thread_exit *hook) SHARED(guest_at_thread_exit);
 
-/* Starts a detached thread of the tracer's own. It takes none of the program's signals. */
+/* Starts a detached thread of the tracer's own. It takes none of the program's signals, and does not keep the
+ * process alive once the program's threads have all ended. */
 bool guest_start_thread(const char *name, void *(*run)(void *), void *data) SHARED(guest_start_thread);
 
 #endif

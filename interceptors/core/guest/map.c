@@ -1,3 +1,4 @@
+/* An open-addressing hash table that is replaced, never rehashed in place, when it grows. */
 #include "core/guest/map.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Items in chunks of doubling size, with a lock-free list of the free ones. */
 #include "core/guest/pool.h"
 
 #include <stdlib.h>

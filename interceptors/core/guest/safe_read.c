@@ -1,3 +1,4 @@
+/* Reads the thread's own stack directly, and everything else through the kernel. */
 #include "core/guest/safe_read.h"
 
 #include <signal.h>
@@ -20,13 +21,15 @@ NEVER_INLINE void find_stack(void)
     void *bottom;
     size_t bytes;
     stack_bottom = stack_top = 1; /* empty, and not asked for again */
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return;
-    if (pthread_attr_getstack(&attributes, &bottom, &bytes) == 0) {
-        stack_top = (uintptr_t)bottom + bytes;
-        stack_bottom = stack_top - (bytes < MAX_STACK_BYTES ? bytes : MAX_STACK_BYTES);
+    struct guest guest = guest_enter();
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        if (pthread_attr_getstack(&attributes, &bottom, &bytes) == 0) {
+            stack_top = (uintptr_t)bottom + bytes;
+            stack_bottom = stack_top - (bytes < MAX_STACK_BYTES ? bytes : MAX_STACK_BYTES);
+        }
+        pthread_attr_destroy(&attributes);
     }
-    pthread_attr_destroy(&attributes);
+    guest_leave(guest);
 }
 
 /* How many bytes from `address` on are in the frames of our callers. None while the thread runs on a stack
@@ -52,7 +55,8 @@ __attribute__((no_sanitize("address", "thread"))) static void copy_unchecked(cha
         copy[done] = ((const volatile char *)source)[done];
 }
 
-/* The kernel reads the signal mask before it finds the operation invalid, and so changes nothing. */
+/* Probes with sigprocmask(): the kernel reads the new mask before it rejects the operation, so nothing
+ * changes. */
 static bool is_readable(uintptr_t address)
 {
     return address >= SMALLEST_PAGE &&
@@ -64,7 +68,7 @@ static bool read_through_kernel(void *copy, const void *source, size_t bytes)
     /* This call leaves device registers alone, and is safe against a concurrent munmap(). */
     if (!atomic_load_explicit(&kernel_refuses, memory_order_relaxed)) {
         struct iovec local = {copy, bytes}, remote = {(void *)source, bytes};
-        /* The pid would name a main thread that may have ended. */
+        /* By thread id, since the call fails on the pid once the main thread has ended. */
         long copied = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &local, 1ul, &remote, 1ul, 0ul);
         if (copied >= 0 || errno == EFAULT)
             return copied == (long)bytes;
@@ -78,6 +82,11 @@ static bool read_through_kernel(void *copy, const void *source, size_t bytes)
         return false;
     copy_unchecked(copy, source, bytes);
     return true;
+}
+
+bool safe_read_is_direct(const void *source, size_t bytes)
+{
+    return bytes <= live_stack_bytes(source);
 }
 
 bool safe_read(void *copy, const void *source, size_t bytes)

@@ -11,6 +11,8 @@
 #include "core/record/definitions.h"
 #include "core/record/process.h"
 
+#define LINKER_WAIT_MS 1000
+
 static THREAD_LOCAL char *deeply_bound; /* a file name, from malloc */
 
 static void thread_exits(void *unused)
@@ -96,7 +98,9 @@ void bypass_look_around(void)
     bool has_namespaces = _r_debug.r_version >= 2;
     if (likely(!deeply_bound && !has_namespaces))
         return;
-    struct guest guest = linker_enter();
+    struct guest guest;
+    if (!linker_acquire(&guest, LINKER_WAIT_MS))
+        return;
     char *file_name = deeply_bound;
     deeply_bound = NULL;
     if (file_name)
@@ -104,7 +108,7 @@ void bypass_look_around(void)
     free(file_name);
     if (has_namespaces)
         warn_of_namespaces();
-    linker_leave(guest);
+    linker_release(guest);
 }
 
 __attribute__((destructor)) static void look_at_exit(void)

@@ -8,9 +8,10 @@
 
 #include "core/interpose/bypass_warnings.h"
 #include "core/link/api.h"
+#include "core/link/binding.h"
 #include "core/link/caller.h"
 #include "core/link/linker.h"
-#include "core/record/emit.h"
+#include "core/record/lttng.h"
 #include "core/record/second_copy.h"
 
 void lookup_note_open(const char *path, int flags)
@@ -25,6 +26,7 @@ void lookup_note_close(void)
 {
     bypass_look_around();
     linker_set_error(NULL);
+    binding_before_close();
     caller_forget();
 }
 
@@ -55,7 +57,8 @@ static bool is_in_scope(void *handle, const struct function *function, const cha
     return local && local != function->wrapper;
 }
 
-/* Other libraries export the same names: an OpenCL loader finds its drivers so. Theirs stay theirs. */
+/* Other libraries export the same names, such as the drivers behind an OpenCL loader. Those are not wrapped.
+ */
 static bool is_the_runtimes(struct function *function, void *found)
 {
     struct module owner;
@@ -71,7 +74,7 @@ static bool is_the_runtimes(struct function *function, void *found)
 static bool would_deadlock(void)
 {
     char name[16] = "";
-    if (likely(!atomic_load_explicit(&lttng_loaders, memory_order_relaxed)) || prctl(PR_GET_NAME, name) != 0)
+    if (likely(!lttng_is_starting()) || prctl(PR_GET_NAME, name) != 0)
         return false;
     size_t length = strlen(name);
     return length >= 4 && strcmp(name + length - 4, "-ust") == 0;

@@ -1,4 +1,5 @@
-/* The steps of function_bind(), for code that meets a second copy of a runtime. Inside linker_enter(). */
+/* The steps of function_bind(), for code that meets a second copy of a runtime. None waits for the linker
+ * without limit. Inside guest_enter(). */
 #ifndef CORE_LINK_BINDING_H
 #define CORE_LINK_BINDING_H
 
@@ -16,5 +17,8 @@ void *binding_adopt(struct function *function, void *real);
 /* Keeps the program from unloading the library that holds `real`, and fills in `module`. False if that is no
  * library. */
 bool binding_keep_loaded(const void *real, struct module *module);
+
+/* Before the program's dlclose: finishes what binding_keep_loaded() put off because the linker was busy. */
+void binding_before_close(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Finds the library that a return address lies in, and remembers the answer. */
 #include "core/link/caller.h"
 
 #include "core/guest/map.h"
@@ -6,8 +7,8 @@
 
 _Atomic uint64_t caller_cache[CALLER_CACHE_SIZE];
 static _Atomic bool cache_in_use;
-/* Behind the cache, since two sites in one loop may share a place there, and a search of the modules takes
- * microseconds and the linker's lock. A value is its era << 8 | caller. */
+/* A second level, since two sites in one loop may collide in the cache, and a search of the modules takes
+ * microseconds. A value is era << 8 | caller; dlclose starts a new era. */
 static struct map known_sites;
 static _Atomic uintptr_t era = 1;
 
@@ -23,12 +24,23 @@ static bool follows_direct_call(const void *return_address)
 #endif
 }
 
+static bool is_vendor_library(const struct module *module)
+{
+    for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
+        if (iprof_library_match(module->path, iprof_apis[api].libraries))
+            return true;
+    return false;
+}
+
 static unsigned search_modules(const void *return_address)
 {
     struct module module;
-    unsigned caller = module_at(return_address, &module) ? module_runtime(&module) : IPROF_CALLER_PROGRAM;
+    bool is_in_module = module_at(return_address, &module);
+    unsigned caller = is_in_module ? module_runtime(&module) : IPROF_CALLER_PROGRAM;
     if (caller != IPROF_CALLER_PROGRAM && !follows_direct_call(return_address))
         caller |= CALLER_INDIRECT;
+    if (caller == IPROF_CALLER_PROGRAM && is_in_module && is_vendor_library(&module))
+        caller = IPROF_CALLER_LIBRARY;
     for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
         if (module_of_api(api, 1, &module))
             caller |= CALLER_AMBIGUOUS;

@@ -56,7 +56,7 @@ static inline bool caller_is_unambiguous(const void *return_address)
     return !(caller_cached(return_address) & ~((uint64_t)(0xff ^ CALLER_AMBIGUOUS) << CALLER_SHIFT));
 }
 
-/* A library may be about to go, and another to take its addresses. */
+/* Empties the cache. For dlclose, after which another library may be loaded at the same addresses. */
 void caller_forget(void);
 
 #endif

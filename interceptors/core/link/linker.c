@@ -1,3 +1,4 @@
+/* Calls the real dl functions, and keeps the program's pending dlerror() message across those calls. */
 #include "core/link/linker.h"
 
 #include <dlfcn.h>
@@ -5,6 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "core/guest/forks.h"
+#include "core/link/linker_locks.h"
 
 /* Every call of the linker forgets the pending error, so ours set it aside first. */
 static THREAD_LOCAL char *pending_error;
@@ -66,28 +70,74 @@ char *linker_take_error(void)
     return latest ? latest : returned_error;
 }
 
-struct guest linker_enter(void)
+static void set_error_aside(void)
 {
-    struct guest guest = guest_enter();
     const char *error = nesting ? NULL : real_linker()->dlerror();
     if (error)
         linker_set_error(strdup(error));
     nesting++;
+}
+
+static void drop_own_error(void)
+{
+    /* Twice: the first call hands out our error, and the second frees it. */
+    if (--nesting == 0 && real_linker()->dlerror())
+        real_linker()->dlerror();
+}
+
+struct guest linker_enter(void)
+{
+    struct guest guest = guest_enter();
+    set_error_aside();
     return guest;
 }
 
 void linker_leave(struct guest guest)
 {
-    /* Twice: the first call hands out our error, and the second frees it. */
-    if (--nesting == 0 && real_linker()->dlerror())
-        real_linker()->dlerror();
+    drop_own_error();
+    guest_leave(guest);
+}
+
+static bool try_to_acquire(void)
+{
+    forks_delay();
+    if (linker_locks_try_load())
+        return true;
+    forks_allow();
+    return false;
+}
+
+bool linker_acquire(struct guest *guest, unsigned wait_ms)
+{
+    static _Atomic unsigned waited_in_vain_ms;
+    if (linker_was_interrupted() || linker_list_is_held_here())
+        return false;
+    *guest = guest_enter();
+    for (uint64_t first_ns = 0; !try_to_acquire();) {
+        if (wait_ms <= waited_in_vain_ms) {
+            guest_leave(*guest);
+            return false;
+        }
+        if (!guest_nap(&first_ns, wait_ms))
+            waited_in_vain_ms = wait_ms;
+    }
+    waited_in_vain_ms = 0;
+    set_error_aside();
+    return true;
+}
+
+void linker_release(struct guest guest)
+{
+    drop_own_error();
+    linker_locks_release_load();
+    forks_allow();
     guest_leave(guest);
 }
 
 /* The linker tells who is asking from the return address, so these two must not end in a jump. */
 void *linker_open(const char *path, int flags)
 {
-    void *volatile handle = real_linker()->dlopen(path, flags);
+    void *volatile handle = linker_was_interrupted() ? NULL : real_linker()->dlopen(path, flags);
     return handle;
 }
 

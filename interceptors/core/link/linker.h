@@ -6,9 +6,16 @@
 #include "core/link/modules.h"
 
 /* guest_enter() and guest_leave(), for work that calls the functions below or loads libraries some other way.
- */
+ * Those wait for the linker without limit. So use these two only where the program or its runtime is using
+ * the linker anyway, as in the program's dlsym. */
 struct guest linker_enter(void) SHARED(linker_enter);
 void linker_leave(struct guest guest) SHARED(linker_leave);
+
+/* The same for work that an API call sets off. The linker may be running a constructor that waits for this
+ * thread, so this gives up after `wait_ms`, and at once if as long a wait was in vain and the linker is still
+ * busy. Until linker_release(), no other thread is in the linker or forks. Not under guest_lock(). */
+bool linker_acquire(struct guest *guest, unsigned wait_ms) SHARED(linker_acquire);
+void linker_release(struct guest guest) SHARED(linker_release);
 
 /* dlopen and dlsym, never answered with a wrapper. RTLD_NEXT means after all of our libraries. */
 void *linker_open(const char *path, int flags) SHARED(linker_open);

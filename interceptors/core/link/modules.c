@@ -1,3 +1,4 @@
+/* Searches the linker's list of loaded objects, and reads their symbol tables. */
 #include "core/link/modules.h"
 
 #include <string.h>
@@ -23,11 +24,9 @@ static const char *file_name(const char *path)
     return name;
 }
 
-struct search {
-    bool (*wanted)(const struct module *module, struct search *search);
-    uintptr_t key;
-    unsigned skip;
-    struct module *found;
+struct visitor {
+    bool (*visit)(const struct module *module, void *data);
+    void *data;
 };
 
 static int visit_module(struct dl_phdr_info *info, size_t size, void *data)
@@ -46,31 +45,55 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *data)
         if (start + segment->p_memsz > module.end)
             module.end = start + segment->p_memsz;
     }
-    struct search *search = data;
-    if (!search->wanted(&module, search) || search->skip--)
-        return 0;
-    *search->found = module;
-    return 1;
+    const struct visitor *visitor = data;
+    return !visitor->visit(&module, visitor->data);
 }
 
-static bool holds_address(const struct module *module, struct search *search)
+void module_each(bool (*visit)(const struct module *module, void *data), void *data)
 {
-    return search->key >= module->start && search->key < module->end;
+    /* The C library's own, since a sanitizer stands in for it, and calls us before its version works. */
+    static __typeof__(&dl_iterate_phdr) _Atomic iterate;
+    if (unlikely(!iterate))
+        iterate = module_libc_function("dl_iterate_phdr");
+    iterate(visit_module, &(struct visitor){visit, data});
+}
+
+struct search {
+    bool (*wanted)(const struct module *module, const void *key);
+    const void *key;
+    unsigned skip;
+    struct module *found;
+    bool is_found;
+};
+
+static bool search_on(const struct module *module, void *data)
+{
+    struct search *search = data;
+    search->is_found = search->wanted(module, search->key) && !search->skip--;
+    if (search->is_found)
+        *search->found = *module;
+    return !search->is_found;
+}
+
+static bool find(struct search search)
+{
+    module_each(search_on, &search);
+    return search.is_found;
 }
 
 bool module_at(const void *address, struct module *module)
 {
-    return dl_iterate_phdr(visit_module, &(struct search){holds_address, (uintptr_t)address, 0, module});
+    return find((struct search){module_holds, address, 0, module});
 }
 
-static bool has_prefix(const struct module *module, struct search *search)
+static bool has_prefix(const struct module *module, const void *prefix)
 {
-    return after_prefix(file_name(module->path), (const char *)search->key);
+    return after_prefix(file_name(module->path), prefix);
 }
 
 bool module_named(const char *prefix, struct module *module)
 {
-    return dl_iterate_phdr(visit_module, &(struct search){has_prefix, (uintptr_t)prefix, 0, module});
+    return find((struct search){has_prefix, prefix, 0, module});
 }
 
 bool module_exports_api(const struct module *module, unsigned api)
@@ -85,14 +108,14 @@ bool module_exports_family(const struct module *module, unsigned api, const char
     return family && after_prefix(symbol, family);
 }
 
-static bool is_api_library(const struct module *module, struct search *search)
+static bool is_api_library(const struct module *module, const void *api)
 {
-    return module_exports_api(module, search->key);
+    return module_exports_api(module, *(const unsigned *)api);
 }
 
 bool module_of_api(unsigned api, unsigned nth, struct module *module)
 {
-    return dl_iterate_phdr(visit_module, &(struct search){is_api_library, api, nth, module});
+    return find((struct search){is_api_library, &api, nth, module});
 }
 
 unsigned module_runtime(const struct module *module)
@@ -117,104 +140,132 @@ static const void *dynamic_table(const struct module *module, ElfW(Sxword) tag)
     return NULL;
 }
 
-/* Only the hash tables tell how long the symbol table is. */
-static uint32_t symbol_count(const struct module *module)
+struct symbol_table {
+    const ElfW(Sym) * symbols;
+    const char *names;
+    const ElfW(Versym) * versions; /* may be NULL */
+    /* The GNU hash table, if there is one. Symbols before `first_hashed` are not in it. */
+    const uint32_t *buckets, *chains;
+    uint32_t bucket_count, first_hashed;
+};
+
+static struct symbol_table symbol_table_of(const struct module *module)
 {
-    const uint32_t *hash = dynamic_table(module, DT_HASH);
-    if (hash)
-        return hash[1];
-    hash = dynamic_table(module, DT_GNU_HASH);
-    if (!hash)
-        return 0;
-    uint32_t first_hashed = hash[1];
-    const uint32_t *buckets = hash + 4 + hash[2] * (sizeof(ElfW(Addr)) / sizeof *hash);
-    const uint32_t *chains = buckets + hash[0];
+    struct symbol_table table = {dynamic_table(module, DT_SYMTAB), dynamic_table(module, DT_STRTAB),
+                                 dynamic_table(module, DT_VERSYM)};
+    const uint32_t *hash = table.symbols && table.names ? dynamic_table(module, DT_GNU_HASH) : NULL;
+    if (hash && hash[0]) {
+        table.bucket_count = hash[0];
+        table.first_hashed = hash[1];
+        table.buckets = hash + 4 + hash[2] * (sizeof(ElfW(Addr)) / sizeof *hash);
+        table.chains = table.buckets + table.bucket_count;
+    }
+    return table;
+}
+
+/* The last symbol of a bucket has the lowest bit of its hash set. */
+static uint32_t end_of_chain(const struct symbol_table *table, uint32_t first)
+{
+    while (!(table->chains[first - table->first_hashed] & 1))
+        first++;
+    return first + 1;
+}
+
+/* Only the hash tables tell how long the symbol table is. */
+static uint32_t symbol_count(const struct module *module, const struct symbol_table *table)
+{
+    const uint32_t *old_hash = table->symbols && table->names ? dynamic_table(module, DT_HASH) : NULL;
+    if (old_hash)
+        return old_hash[1];
     uint32_t last = 0;
-    for (uint32_t i = 0; i < hash[0]; i++)
-        if (buckets[i] > last)
-            last = buckets[i];
-    if (last < first_hashed)
-        return first_hashed;
-    while (!(chains[last - first_hashed] & 1))
-        last++;
-    return last + 1;
+    for (uint32_t i = 0; i < table->bucket_count; i++)
+        if (table->buckets[i] > last)
+            last = table->buckets[i];
+    return last ? end_of_chain(table, last) : 0;
+}
+
+/* Whether the symbol is defined, and in its current version. */
+static bool is_current(const struct symbol_table *table, uint32_t index)
+{
+    return table->symbols[index].st_shndx != SHN_UNDEF &&
+           !(table->versions && table->versions[index] & 0x8000);
+}
+
+static void *function_address(const struct module *module, const ElfW(Sym) * symbol)
+{
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? (void *)(module->bias + symbol->st_value)
+                                                                : NULL;
 }
 
 void module_each_function(const struct module *module,
                           bool (*visit)(const char *name, void *address, void *data), void *data)
 {
-    const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
-    const char *names = dynamic_table(module, DT_STRTAB);
-    const ElfW(Versym) *versions = dynamic_table(module, DT_VERSYM);
-    uint32_t count = symbols && names ? symbol_count(module) : 0;
-    for (uint32_t i = 0; i < count; i++) {
-        bool is_old_version = versions && versions[i] & 0x8000;
-        if (!is_old_version && symbols[i].st_shndx != SHN_UNDEF &&
-            ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC &&
-            !visit(names + symbols[i].st_name, (void *)(module->bias + symbols[i].st_value), data))
+    struct symbol_table table = symbol_table_of(module);
+    for (uint32_t i = 0, count = symbol_count(module, &table); i < count; i++) {
+        void *address = is_current(&table, i) ? function_address(module, &table.symbols[i]) : NULL;
+        if (address && !visit(table.names + table.symbols[i].st_name, address, data))
             return;
     }
 }
 
 const ElfW(Sym) * module_symbol(const struct module *module, const char *name)
 {
-    const ElfW(Sym) *symbols = dynamic_table(module, DT_SYMTAB);
-    const char *names = dynamic_table(module, DT_STRTAB);
-    for (uint32_t i = symbols && names ? symbol_count(module) : 0; i-- > 0;) {
-        const char *rest = after_prefix(names + symbols[i].st_name, name);
-        if (rest && !*rest && symbols[i].st_shndx != SHN_UNDEF)
-            return &symbols[i];
+    struct symbol_table table = symbol_table_of(module);
+    uint32_t first = 0, end;
+    if (table.buckets) {
+        uint32_t hash = 5381;
+        for (const char *letter = name; *letter; letter++)
+            hash = hash * 33 + (unsigned char)*letter;
+        first = table.buckets[hash % table.bucket_count];
+        end = first ? end_of_chain(&table, first) : 0;
+    } else {
+        end = symbol_count(module, &table);
+    }
+    for (uint32_t i = first; i < end; i++) {
+        const char *rest = after_prefix(table.names + table.symbols[i].st_name, name);
+        if (rest && !*rest && is_current(&table, i))
+            return &table.symbols[i];
     }
     return NULL;
 }
 
-struct wanted_function {
+void *module_function(const struct module *module, const char *name)
+{
+    return function_address(module, module_symbol(module, name));
+}
+
+struct next_search {
+    const void *caller; /* NULL once the caller's module has gone by */
     const char *name;
     void *address;
 };
 
-static bool match_function(const char *name, void *address, void *data)
+static bool search_after_caller(const struct module *module, void *data)
 {
-    struct wanted_function *wanted = data;
-    const char *rest = after_prefix(name, wanted->name);
-    if (rest && !*rest)
-        wanted->address = address;
-    return !wanted->address;
-}
-
-struct next_search {
-    struct search search; /* its key is the caller's address, until the caller's module has gone by */
-    struct wanted_function function;
-};
-
-static bool defines_after_caller(const struct module *module, struct search *search)
-{
-    struct wanted_function *function = &((struct next_search *)search)->function;
-    if (!search->key && module->path[0] == '/')
-        module_each_function(module, match_function, function);
-    else if (holds_address(module, search))
-        search->key = 0;
-    return function->address;
+    struct next_search *search = data;
+    if (!search->caller && module->path[0] == '/')
+        search->address = module_function(module, search->name);
+    else if (module_holds(module, search->caller))
+        search->caller = NULL;
+    return !search->address;
 }
 
 void *module_next_function(const void *caller, const char *name)
 {
-    struct module module;
-    struct next_search next = {{defines_after_caller, (uintptr_t)caller, 0, &module}, {name, NULL}};
-    dl_iterate_phdr(visit_module, &next.search);
-    return next.function.address;
+    struct next_search search = {caller, name};
+    module_each(search_after_caller, &search);
+    return search.address;
 }
 
 void *module_libc_function(const char *name)
 {
-    /* The linker's own list, since a sanitizer stands in for dl_iterate_phdr too. Before glibc 2.34 the dl
+    /* The C library is loaded at start-up, so this part of the list needs no lock. Before glibc 2.34 the dl
      * functions are in libdl. */
-    struct wanted_function wanted = {name, NULL};
-    for (const struct link_map *map = _r_debug.r_map; map && !wanted.address; map = map->l_next) {
+    void *address = NULL;
+    for (const struct link_map *map = _r_debug.r_map; map && !address; map = map->l_next) {
         const char *file = file_name(map->l_name);
         if (after_prefix(file, "libc.so.") || after_prefix(file, "libdl.so."))
-            module_each_function(&(struct module){.bias = map->l_addr, .dynamic = map->l_ld}, match_function,
-                                 &wanted);
+            address = module_function(&(struct module){.bias = map->l_addr, .dynamic = map->l_ld}, name);
     }
-    return wanted.address;
+    return address;
 }

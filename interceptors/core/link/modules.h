@@ -13,6 +13,15 @@ struct module {
     const ElfW(Dyn) * dynamic;
 };
 
+static inline bool module_holds(const struct module *module, const void *address)
+{
+    return (uintptr_t)address >= module->start && (uintptr_t)address < module->end;
+}
+
+/* Calls `visit` for each module in the order of loading, until it returns false. None is unloaded meanwhile.
+ */
+void module_each(bool (*visit)(const struct module *module, void *data), void *data);
+
 bool module_at(const void *address, struct module *module) SHARED(module_at);
 
 /* The first whose file name begins so. */
@@ -36,6 +45,9 @@ void module_each_function(const struct module *module,
 
 /* A function or variable that the module defines and exports, or NULL. It is at `bias` + `st_value`. */
 const ElfW(Sym) * module_symbol(const struct module *module, const char *name);
+
+/* The same symbol's address. NULL if it is not a plain function. */
+void *module_function(const struct module *module, const char *name);
 
 /* What dlsym(RTLD_NEXT) would give to `caller`, without the lock that it takes. NULL if that is not a plain
  * function. */

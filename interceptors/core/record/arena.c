@@ -1,3 +1,5 @@
+/* Maps the process's file whole but inaccessible, and opens it up as it fills. mlockall() would otherwise
+ * make all of it resident. */
 #include "core/record/arena.h"
 
 #include <fcntl.h>
@@ -11,9 +13,10 @@
 #define CACHE_LINE 64
 #define SMALLEST_PAGE 4096
 #define SMALLEST_ARENA (1u << 20)
+#define OPENING_STEP (256u << 10) /* a multiple of any page size */
 
 struct iprof_shared_process *arena_header;
-static size_t capacity, used, backed;
+static size_t capacity, opened, backed, used; /* each no more than the one before */
 
 /* The first store to a page of a full file system raises SIGBUS, but in a system call it merely fails. */
 static bool back_page(char *page)
@@ -36,26 +39,52 @@ static size_t allowed_size(void)
     return bytes - bytes % SMALLEST_PAGE;
 }
 
+/* After mlockall(MCL_FUTURE), a new mapping counts against RLIMIT_MEMLOCK in full, but the growth of an
+ * unlocked one does not. */
+static void *reserve(int fd, size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_NONE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+    if (memory != MAP_FAILED || errno != EAGAIN)
+        return memory;
+    void *page = mmap(NULL, 1, PROT_NONE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+    if (page == MAP_FAILED)
+        return page;
+    munlock(page, 1);
+    memory = mremap(page, 1, bytes, MREMAP_MAYMOVE);
+    if (memory == MAP_FAILED)
+        munmap(page, 1);
+    return memory;
+}
+
+/* Makes the next step after `from` accessible, and returns where it ends: `from` if that failed. */
+static size_t open_up(char *memory, size_t from, size_t limit)
+{
+    size_t bytes = limit - from < OPENING_STEP ? limit - from : OPENING_STEP;
+    return mprotect(memory + from, bytes, PROT_READ | PROT_WRITE) == 0 ? from + bytes : from;
+}
+
 bool arena_create(const char *path, uint64_t process)
 {
     size_t bytes = allowed_size();
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
-    void *memory = MAP_FAILED;
-    if (ftruncate(fd, (off_t)bytes) == 0)
-        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
+    void *memory = ftruncate(fd, (off_t)bytes) == 0 ? reserve(fd, bytes) : MAP_FAILED;
+    int error = memory == MAP_FAILED && errno != EINVAL ? errno : ENOSPC;
     close(fd);
-    if (memory == MAP_FAILED || !back_page(memory)) {
+    size_t first_step = memory == MAP_FAILED ? 0 : open_up(memory, 0, bytes);
+    if (!first_step || !back_page(memory)) {
         if (memory != MAP_FAILED)
             munmap(memory, bytes);
         unlink(path);
+        errno = error;
         return false;
     }
     madvise(memory, bytes, MADV_DONTDUMP);
 
     arena_header = memory;
     capacity = bytes;
+    opened = first_step;
     backed = SMALLEST_PAGE;
     used = 0;
     arena_take(sizeof *arena_header);
@@ -69,8 +98,13 @@ void *arena_take(size_t bytes)
 {
     guest_lock();
     size_t end = used + (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
-    while (end <= capacity && backed < end && back_page(arena_at(backed)))
+    while (end <= capacity && backed < end) {
+        if (backed == opened)
+            opened = open_up(arena_at(0), opened, capacity);
+        if (!back_page(arena_at(backed)))
+            break;
         backed += SMALLEST_PAGE;
+    }
     void *memory = NULL;
     if (end <= backed) {
         memory = arena_at(used);

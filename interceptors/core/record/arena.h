@@ -8,7 +8,8 @@
 
 extern struct iprof_shared_process *arena_header;
 
-/* Makes the file and maps it. A mapping inherited from the parent is left in place. */
+/* Makes the file and maps it. A mapping inherited from the parent is left in place. Sets errno on
+ * failure, to ENOSPC if there was no room. */
 bool arena_create(const char *path, uint64_t process);
 
 /* Zeroed and aligned to a cache line. NULL when there is no room, which the header then records. */

@@ -1,13 +1,14 @@
+/* --args: loads each API's provider library when it is first needed, and hands calls to it. */
 #include "core/record/arguments.h"
 
 #include <stdio.h>
-#include <time.h>
 
 #include "core/link/linker.h"
 #include "core/record/definitions.h"
-#include "core/record/emit.h"
+#include "core/record/lttng.h"
 
-#define MAX_WAIT_MS 3000 /* as long as LTTng waits for its daemon */
+/* Unlike blocks, arguments cannot be kept for later, so a call waits this long for a busy linker. */
+#define LINKER_WAIT_MS 2000
 
 static arguments_recorder *_Atomic recorders[IPROF_MAX_APIS];
 static THREAD_LOCAL uint64_t joined_process;
@@ -19,59 +20,64 @@ static void record_nothing(const struct call *call, const struct given *given, e
     (void)call, (void)given, (void)moment, (void)credit;
 }
 
-/* Threads may race to here, as they do to the first provider. */
-NEVER_INLINE arguments_recorder *load_recorder(unsigned api)
+static void load_recorder(unsigned api)
 {
     char name[64];
     snprintf(name, sizeof name, "libiprof-provider-%s.so", iprof_apis[api].name);
-    emit_start();
-    struct guest guest = linker_enter();
     void *library = linker_open_beside(name);
     arguments_recorder *recorder = library ? linker_symbol(library, ARGUMENTS_RECORDER_SYMBOL) : NULL;
     if (!recorder) {
         const char *error = real_linker()->dlerror();
         define_warning(IPROF_LOSS_DETAIL, "Arguments were not recorded: %s", error ? error : "no memory");
-        recorder = record_nothing;
     }
-    linker_leave(guest);
-    recorders[api] = recorder;
-    return recorder;
+    recorders[api] = recorder ? recorder : record_nothing;
 }
 
-/* After a fork(), one thread connects the child to LTTng. The others' blocks can be held back meanwhile, but
- * their arguments cannot, so they wait. */
-NEVER_INLINE void join_lttng(void)
+/* Starts LTTng in this process and loads the API's provider. False if that cannot be done now. */
+NEVER_INLINE bool prepare(unsigned api)
 {
-    struct guest guest = guest_enter();
+    struct guest in_linker;
+    if (!lttng_start(LINKER_WAIT_MS))
+        return false;
+    if (joined_process != this_process.id)
+        credit_bytes = 0;
     joined_process = this_process.id;
-    credit_bytes = 0;
-    if (emit_begin(0))
-        emit_end();
-    else
-        for (unsigned waited_ms = 0; lttng_loaders && waited_ms < MAX_WAIT_MS; waited_ms++)
-            nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    guest_leave(guest);
-}
-
-static inline void record(const struct call *call, const struct given *given, enum arguments_moment moment)
-{
-    unsigned api = iprof_function_api(call->function);
-    struct guest guest = guest_enter();
-    arguments_recorder *recorder = atomic_load_explicit(&recorders[api], memory_order_acquire);
-    (likely(recorder) ? recorder : load_recorder(api))(call, given, moment, &credit_bytes);
-    guest_leave(guest);
+    if (!recorders[api] && linker_acquire(&in_linker, LINKER_WAIT_MS)) {
+        if (lttng_begin_change()) {
+            load_recorder(api);
+            lttng_end_change();
+        }
+        linker_release(in_linker);
+    }
+    return recorders[api];
 }
 
 NEVER_INLINE void warn_of_loss(void)
 {
-    static _Atomic uint64_t warned_process;
-    if (atomic_exchange(&warned_process, this_process.id) == this_process.id)
+    static _Atomic uint64_t warned_process[2];
+    bool has_stopped = lttng_has_stopped();
+    if (atomic_exchange(&warned_process[has_stopped], this_process.id) == this_process.id)
         return;
+    define_warning(IPROF_LOSS_DETAIL, "some calls have no arguments: %s",
+                   has_stopped ? "they came after LTTng had stopped, as in a library's destructor"
+                               : "LTTng could not be started for them, as when a library's constructor waits "
+                                 "for the thread that makes them");
+}
+
+/* False if the event is lost. */
+static inline bool record(const struct call *call, const struct given *given, enum arguments_moment moment)
+{
+    unsigned api = iprof_function_api(call->function);
+    const void *outer = guest_begin_busy();
     struct guest guest = guest_enter();
-    define_warning(IPROF_LOSS_DETAIL,
-                   "some calls have no arguments: they came after LTTng had stopped, as in "
-                   "a library's destructor");
+    bool is_ready = likely(joined_process == this_process.id && recorders[api]) || prepare(api);
+    if (likely(is_ready))
+        recorders[api](call, given, moment, &credit_bytes);
+    if (unlikely(!is_ready || (moment == ARGUMENTS_ENTRY && lttng_has_stopped())))
+        warn_of_loss();
     guest_leave(guest);
+    guest_set_busy(outer);
+    return is_ready;
 }
 
 void arguments_enter(const struct call *call, struct given *given)
@@ -79,13 +85,8 @@ void arguments_enter(const struct call *call, struct given *given)
     bool is_wanted = process_records(IPROF_RECORD_ARGS) &&
                      !atomic_load_explicit(&this_process.control->detail_end_ns, memory_order_relaxed);
     given->process = is_wanted ? this_process.id : 0;
-    if (!is_wanted)
-        return;
-    if (unlikely(joined_process != this_process.id))
-        join_lttng();
-    if (unlikely(emit_has_stopped()))
-        warn_of_loss();
-    record(call, given, ARGUMENTS_ENTRY);
+    if (is_wanted && !record(call, given, ARGUMENTS_ENTRY))
+        given->process = 0;
 }
 
 void arguments_leave(const struct call *call, const struct given *given)

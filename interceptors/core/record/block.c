@@ -1,6 +1,9 @@
+/* Closes a thread's block: fixes its clock, emits it, folds it into the totals, and carries on the calls in
+ * progress. */
 #include "core/record/block.h"
 
 #include "core/record/emit.h"
+#include "core/record/handler_calls.h"
 #include "core/record/process.h"
 #include "iprof/clock.h"
 #include "iprof/fold.h"
@@ -21,7 +24,8 @@ void block_open(struct thread *thread)
     start_block(thread, iprof_anchor_now(this_process.use_cycle_counter));
 }
 
-/* The calls in progress will end in a later block, so they take along what only this one knows of them. */
+/* The calls in progress will end in a later block. Saves in their frames what they need from this one: their
+ * start, and the time of the calls nested in them. */
 static void carry_frames_over(struct thread *thread)
 {
     struct iprof_workspace *block = thread->workspace;
@@ -92,6 +96,7 @@ void block_close(struct thread *thread)
     struct guest guest = guest_enter();
     uint64_t scale;
     turn_block(thread, &scale);
+    handler_calls_collect();
     guest_leave(guest);
 }
 
@@ -140,6 +145,7 @@ void block_end_late(struct thread *thread, uint64_t end_ticks, int32_t status, u
     uint64_t ticks_ago = now.ticks > end_ticks ? now.ticks - end_ticks : 0;
     add_late_end(thread, now.ns - iprof_block_ns((struct iprof_block_clock){0, scale}, ticks_ago), status,
                  flags);
+    handler_calls_collect();
     guest_leave(guest);
 }
 

@@ -1,4 +1,5 @@
-/* The life of a thread's open block: everything about recording calls that is not the hot path. */
+/* The life of a thread's open block: everything about recording calls that is not the hot path. The thread
+ * must be marked busy (guest_busy), or have its signals blocked. */
 #ifndef CORE_RECORD_BLOCK_H
 #define CORE_RECORD_BLOCK_H
 
@@ -16,7 +17,7 @@ void block_end_late(struct thread *thread, uint64_t end_ticks, int32_t status, u
 /* Ends the innermost call in progress, which will never return. */
 void block_abandon_call(struct thread *thread);
 
-/* During exit(), which a signal handler may have called: takes back what the thread had half done. */
+/* Undoes or completes what the thread had half done when a signal handler called exit() or longjmp(). */
 void block_recover(struct thread *thread);
 
 #endif

@@ -1,10 +1,12 @@
-/* Every call but the usual one. */
+/* The calls that call.h does not record inline: first, nested, failed and detailed ones, and those that cross
+ * the end of a block. */
 #include "core/record/call.h"
 
 #include "core/link/caller.h"
 #include "core/record/arena.h"
 #include "core/record/block.h"
 #include "core/record/emit.h"
+#include "core/record/handler_calls.h"
 #include "core/record/second_copy.h"
 #include "core/record/selection.h"
 #include "core/record/stack_source.h"
@@ -23,7 +25,8 @@ static bool identify_caller(struct call *call, unsigned caller, const void *stac
     if (caller == iprof_function_api(call->function)) {
         if (!is_indirect)
             return false;
-        /* The last call of a callback, which belongs to whoever made the call that runs it. */
+        /* A callback ended in a tail call, which left the runtime's return address in place. It is charged to
+         * whoever made the call that runs the callback. */
         const struct iprof_workspace *block = this_workspace;
         caller = block && block->depth ? block->frames[block->depth - 1].caller : IPROF_CALLER_PROGRAM;
     }
@@ -51,12 +54,9 @@ static struct thread *thread_with_room(void)
     return NULL;
 }
 
-bool call_begin_slowly(struct call *call, struct function *function, const void *return_address,
-                       const void *stack_pointer)
+static inline bool begin(struct call *call, struct function *function, const void *return_address,
+                         const void *stack_pointer)
 {
-    call_prepare(call, false);
-    call->return_address = return_address;
-    call->function = function->id;
     call->real = RELAXED(function->real);
     if (unlikely(!call->real))
         call->real = function_bind(function, return_address);
@@ -72,10 +72,6 @@ bool call_begin_slowly(struct call *call, struct function *function, const void 
     }
 
     enum gate gate = gate_of(function);
-    if (unlikely(this_thread && this_thread->is_closing_block)) {
-        this_thread->shared->lost_calls += gate != GATE_CLOSED && caller == IPROF_CALLER_PROGRAM;
-        return true;
-    }
     if (!identify_caller(call, caller, stack_pointer))
         return true;
     call->hooked = call->real == bound;
@@ -94,9 +90,26 @@ bool call_begin_slowly(struct call *call, struct function *function, const void 
               ticks);
     call->recorded = true;
     call->detailed = gate == GATE_DETAILED;
-    if (call->detailed && gate_takes_stack(function) && call->caller == IPROF_CALLER_PROGRAM)
+    if (call->detailed && gate_takes_stack(function) && iprof_caller_acts_for_program(call->caller))
         call->stack = stack_record(call);
     return true;
+}
+
+bool call_begin_slowly(struct call *call, struct function *function, const void *return_address,
+                       const void *stack_pointer)
+{
+    call_prepare(call, false);
+    call->return_address = return_address;
+    call->function = function->id;
+    if (unlikely(guest_busy)) {
+        if (handler_is_running(__builtin_dwarf_cfa()))
+            return handler_call_begin(call, function);
+        thread_recover();
+    }
+    guest_set_busy(__builtin_dwarf_cfa());
+    bool has_real = begin(call, function, return_address, stack_pointer);
+    guest_set_busy(NULL);
+    return has_real;
 }
 
 /* A fork or a change of stack may have come between the call's two ends. */
@@ -110,10 +123,10 @@ static bool began_in(const struct call *call, const struct iprof_workspace *bloc
     return call->number / IPROF_BLOCK_SLOTS == RELAXED(block->number);
 }
 
-void call_restart(struct call *call)
+static inline void restart(struct call *call)
 {
     struct iprof_workspace *block = this_workspace;
-    if (!call->recorded || !is_in_progress(call, block))
+    if (!is_in_progress(call, block))
         return;
     if (call->stack)
         call->site_start_ns = iprof_now_ns();
@@ -127,6 +140,15 @@ void call_restart(struct call *call)
         block_close(this_thread);
         block->frames[call->depth].start_ns = iprof_now_ns();
     }
+}
+
+void call_restart(struct call *call)
+{
+    if (!call->recorded)
+        return;
+    guest_set_busy(__builtin_dwarf_cfa());
+    restart(call);
+    guest_set_busy(NULL);
 }
 
 void call_end_slowly(struct call *call, uint64_t ticks, int32_t status)

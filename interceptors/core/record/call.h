@@ -16,10 +16,11 @@ struct call {
     uint16_t function;
     uint8_t caller;
     uint8_t depth;
-    bool recorded; /* it is in the tally; if not, only `real`, `function`, `caller` and the flags are set */
-    bool hooked;   /* its hooks run: it is no runtime's call to itself or on our behalf. Also while paused. */
-    bool detailed; /* it has a stack or arguments, and call_restart() must follow */
-    bool failed;   /* set by call_end() */
+    bool recorded;   /* it is in the tally; if not, only `real`, `function`, `caller` and the flags are set */
+    bool hooked;     /* its hooks run, also while paused. Not for a runtime's call to itself or for us. */
+    bool detailed;   /* it has a stack or arguments, and call_restart() must follow */
+    bool failed;     /* set by call_end() */
+    bool in_handler; /* a signal handler made it while the thread was busy: see handler_calls.h */
     uint32_t stack;
     uint64_t site_start_ns;
     struct guest guest;
@@ -49,7 +50,7 @@ ALWAYS_INLINE void call_prepare(struct call *call, bool recorded)
     call->caller = IPROF_CALLER_PROGRAM;
     call->depth = 0;
     call->recorded = call->hooked = recorded;
-    call->detailed = call->failed = false;
+    call->detailed = call->failed = call->in_handler = false;
     call->stack = 0;
 }
 
@@ -80,14 +81,16 @@ HOT_PATH bool call_begin_usual(struct call *call, const struct function *functio
     call->return_address = return_address;
     call->stack = 0;
     struct iprof_workspace *block = this_workspace;
-    if (unlikely(!block || RELAXED(block->depth)))
+    if (unlikely(!block || guest_busy || RELAXED(block->depth)))
         return false;
+    guest_set_busy(STACK_POINTER);
     uint64_t ticks = iprof_cycles() - block->start_ticks;
     uint32_t slot = RELAXED(block->used);
-    if (unlikely(!record_fits(slot, ticks)))
-        return false;
-    call_open(call, block, slot, 0, IPROF_CALLER_PROGRAM, function->id, stack_pointer, ticks);
-    return true;
+    bool fits = record_fits(slot, ticks);
+    if (likely(fits))
+        call_open(call, block, slot, 0, IPROF_CALLER_PROGRAM, function->id, stack_pointer, ticks);
+    guest_set_busy(NULL);
+    return fits;
 }
 
 /* Starts the clock of any call. False if there is no real function, and then nothing else may follow.
@@ -111,7 +114,9 @@ ALWAYS_INLINE bool call_begin(struct call *call, struct function *function, cons
 /* Starts the clock again, so that our own work since call_begin() is not charged to the call. */
 void call_restart(struct call *call) SHARED(call_restart);
 
+/* With the thread marked busy. */
 void call_end_slowly(struct call *call, uint64_t ticks, int32_t status) SHARED(call_end_slowly);
+void handler_call_end(const struct call *call, int32_t status) SHARED(handler_call_end);
 
 /* Whether nothing has been recorded since the call began, and its end fits the block. */
 ALWAYS_INLINE bool call_is_latest(const struct call *call, const struct iprof_workspace *block, uint32_t slot,
@@ -125,14 +130,19 @@ HOT_PATH void call_end(struct call *call, int32_t status, bool failed)
 {
     struct iprof_workspace *block = this_workspace;
     call->failed = failed;
-    if (unlikely(!call->recorded || !block))
+    if (unlikely(!call->recorded || !block)) {
+        if (unlikely(call->in_handler))
+            handler_call_end(call, status);
         return;
+    }
+    guest_set_busy(STACK_POINTER);
     uint64_t ticks = record_ticks(block);
     uint32_t slot = RELAXED(block->used) - 1;
     if (likely(!failed && !call->stack && call_is_latest(call, block, slot, ticks)))
         record_close(block, slot, call->depth, call->caller, IPROF_RECORD_DONE, ticks, status);
     else
         call_end_slowly(call, ticks, status);
+    guest_set_busy(NULL);
 }
 
 /* Ends what call_begin_usual() began. Out of line, it leaves the wrapper no registers to save for it. */
@@ -141,15 +151,17 @@ __attribute__((unused)) NEVER_INLINE void call_end_usual(struct call *call, int3
     struct iprof_workspace *block = this_workspace;
     if (unlikely(!block))
         return;
+    guest_set_busy(call);
     uint64_t ticks = iprof_cycles() - block->start_ticks;
     uint32_t slot = RELAXED(block->used) - 1;
     if (likely(!failed && call_is_latest(call, block, slot, ticks))) {
         record_close(block, slot, 0, IPROF_CALLER_PROGRAM, IPROF_RECORD_DONE, ticks, status);
-        return;
+    } else {
+        call_prepare(call, true);
+        call->failed = failed;
+        call_end_slowly(call, ticks, status);
     }
-    call_prepare(call, true);
-    call->failed = failed;
-    call_end_slowly(call, ticks, status);
+    guest_set_busy(NULL);
 }
 
 /* Brackets a hook: `if (hook_enter(call)) { ...; hook_leave(call); }` */

@@ -1,75 +1,36 @@
+/* Writes events through LTTng within the run's budget, and keeps in shared memory those that it cannot take.
+ */
 #include "core/record/emit.h"
 
-#include <signal.h>
-
-#include "core/link/linker.h"
 #include "core/record/arena.h"
 #include "core/record/definitions.h"
+#include "core/record/lttng.h"
 #include "core/record/process.h"
 #include "core/record/totals.h"
 #include "iprof/clock.h"
 #include "iprof/definition.h"
-#include "iprof/provider.h"
 
 /* Threads draw on the budget in portions, to keep off its cache line. */
 #define BUDGET_PORTION 4096
 #define EVENT_HEADER_BYTES 8
-/* What LTTng cannot take waits in shared memory for the launcher, up to this much. It is how the calls of the
- * last destructors, which run after LTTng's own, get into the trace. */
+/* What LTTng cannot take waits in shared memory for the launcher, up to this much. It is how calls get into
+ * the trace while the dynamic linker is too busy to load LTTng, and after LTTng's destructor. */
 #define MAX_HELD_BYTES (4u << 20)
+/* Where LTTng is kept out, that is the whole timeline: two million calls. */
+#define MAX_HELD_BYTES_WITHOUT_LTTNG (32u << 20)
+/* Once half of MAX_HELD_BYTES is used, a thread waits this long for the linker rather than lose events. */
+#define LINKER_WAIT_MS 2000
 
-enum state {
-    UNLOADED,
-    INHERITED, /* loaded by the parent, and still tied to the parent's buffers */
-    READY,
-    UNAVAILABLE,
-};
-
-_Atomic unsigned lttng_loaders;
-
-static _Atomic enum state state;
-static const struct iprof_provider *_Atomic provider;
 static _Atomic iprof_offset emitted_definitions; /* the newest that has been */
 static _Atomic size_t held_bytes;
 
 static THREAD_LOCAL uint64_t credit_bytes;
 static THREAD_LOCAL uint64_t emit_start_ns;
 static THREAD_LOCAL unsigned timeouts_in_a_row;
-static THREAD_LOCAL sigset_t fork_signals;
-static THREAD_LOCAL const struct iprof_provider *fork_provider;
-
-static void load_provider(void)
-{
-    /* Threads may race to here: the dynamic linker makes all but one wait, which a lock of ours could not do
-     * safely for a thread that is inside a library's constructor. */
-    void *library = linker_open_beside(IPROF_PROVIDER_LIBRARY);
-    const struct iprof_provider *loaded = library ? linker_symbol(library, IPROF_PROVIDER_SYMBOL) : NULL;
-    if (!loaded) {
-        const char *error = real_linker()->dlerror();
-        define_warning(IPROF_LOSS_NONE, "LTTng could not be loaded into the program: %s",
-                       error ? error : "no memory");
-    }
-    provider = loaded;
-    atomic_store(&state, loaded ? READY : UNAVAILABLE);
-}
 
 void emit_start(void)
 {
-    enum state found = atomic_load(&state);
-    if (likely(found >= READY) || !process_records(IPROF_RECORD_DETAIL))
-        return;
-    struct guest guest = linker_enter();
-    lttng_loaders++;
-    if (found == UNLOADED) {
-        load_provider();
-    } else if (atomic_compare_exchange_strong(&state, &found, UNAVAILABLE)) {
-        /* LTTng would do this during the fork, but most children never make a traced call. */
-        provider->before_fork(&fork_signals);
-        provider->after_fork_in_child(&fork_signals);
-        atomic_store(&state, READY);
-    }
-    lttng_loaders--;
-    linker_leave(guest);
+    lttng_start(0);
 }
 
 static bool spend(size_t bytes)
@@ -93,8 +54,9 @@ static bool spend(size_t bytes)
     return true;
 }
 
-/* With them, the detail can be read even if the launcher never writes its summary. */
-static void emit_new_definitions(void)
+/* Definitions go into the detail too, so that it can be read even if the launcher never writes its summary.
+ */
+static void emit_new_definitions(const struct iprof_provider *provider)
 {
     iprof_offset done = atomic_load_explicit(&emitted_definitions, memory_order_acquire);
     iprof_offset newest = atomic_load_explicit(&arena_header->definitions, memory_order_acquire);
@@ -109,25 +71,20 @@ static void emit_new_definitions(void)
     }
 }
 
-bool emit_has_stopped(void)
+/* NULL if LTTng takes no event now. Otherwise emit_end() follows. */
+static const struct iprof_provider *begin_event(void)
 {
-    return atomic_load_explicit(&state, memory_order_acquire) == READY && !provider->enabled();
-}
-
-static bool lttng_begin(void)
-{
-    emit_start();
-    if (atomic_load_explicit(&state, memory_order_acquire) != READY || !provider->enabled() ||
-        atomic_load_explicit(&arena_header->detail_stalled, memory_order_relaxed))
-        return false;
+    const struct iprof_provider *provider = lttng_start(held_bytes > MAX_HELD_BYTES / 2 ? LINKER_WAIT_MS : 0);
+    if (!provider || atomic_load_explicit(&arena_header->detail_stalled, memory_order_relaxed))
+        return NULL;
     emit_start_ns = iprof_clock_ns(CLOCK_MONOTONIC_COARSE);
-    emit_new_definitions();
-    return true;
+    emit_new_definitions(provider);
+    return provider;
 }
 
 bool emit_begin(size_t bytes)
 {
-    return spend(bytes) && lttng_begin();
+    return spend(bytes) && begin_event();
 }
 
 /* A full buffer that nobody empties costs every event a whole timeout. One slow event proves nothing: the
@@ -141,18 +98,28 @@ void emit_end(void)
         atomic_store(&arena_header->detail_stalled, 1);
 }
 
+NEVER_INLINE void hold(enum iprof_event kind, const void *event)
+{
+    size_t limit = lttng_is_kept_out() ? MAX_HELD_BYTES_WITHOUT_LTTNG : MAX_HELD_BYTES;
+    if (held_bytes < limit && (held_bytes += define_event(kind, event)) >= limit && lttng_is_kept_out())
+        define_warning(IPROF_LOSS_DETAIL,
+                       "under ThreadSanitizer, a process's timeline ends after %u MiB of events",
+                       MAX_HELD_BYTES_WITHOUT_LTTNG >> 20);
+}
+
 void emit_detail(enum iprof_event kind, void *event, size_t bytes)
 {
-    if (!spend(bytes))
-        return;
-    memcpy(event, &this_process.id, sizeof this_process.id);
-    bool written = false;
-    if (likely(lttng_begin())) {
-        written = provider->emit(kind, event);
-        emit_end();
+    const void *outer = guest_begin_busy();
+    if (spend(bytes)) {
+        memcpy(event, &this_process.id, sizeof this_process.id);
+        const struct iprof_provider *provider = begin_event();
+        bool written = provider && provider->emit(kind, event);
+        if (provider)
+            emit_end();
+        if (unlikely(!written))
+            hold(kind, event);
     }
-    if (unlikely(!written) && atomic_load(&held_bytes) < MAX_HELD_BYTES)
-        atomic_fetch_add(&held_bytes, define_event(kind, event));
+    guest_set_busy(outer);
 }
 
 void emit_counted(enum iprof_event kind, void *event, size_t bytes)
@@ -162,48 +129,9 @@ void emit_counted(enum iprof_event kind, void *event, size_t bytes)
     emit_detail(kind, event, bytes);
 }
 
-/* The child must not inherit LTTng's locks in the middle of another thread's use of them. */
-void emit_before_fork(void)
+void emit_forget(void)
 {
-    fork_provider = provider;
-    if (fork_provider)
-        fork_provider->before_fork(&fork_signals);
-}
-
-void emit_after_fork(bool in_child)
-{
-    if (fork_provider)
-        fork_provider->after_fork_in_parent(&fork_signals);
-    if (!in_child)
-        return;
-    if (fork_provider) {
-        fork_provider->forget_threads();
-        atomic_store(&state, INHERITED);
-    }
     atomic_store(&emitted_definitions, 0);
     atomic_store(&held_bytes, 0);
     credit_bytes = 0;
-    lttng_loaders = 0;
-}
-
-static __typeof__(&pthread_cancel) real_cancel(void)
-{
-    static void *_Atomic next;
-    return linker_next(&next, "pthread_cancel");
-}
-
-__attribute__((constructor)) static void find_cancel(void)
-{
-    real_cancel();
-}
-
-/* At exit LTTng cancels its threads. In a child that has not started its own, their handles are stale, or by
- * now those of the program's threads. */
-INTERPOSED int pthread_cancel(pthread_t thread)
-{
-    struct module caller, lttng;
-    if (atomic_load(&state) == INHERITED && module_at(__builtin_return_address(0), &caller) &&
-        module_named("liblttng-ust.so", &lttng) && caller.start == lttng.start)
-        return 0;
-    return real_cancel()(thread);
 }

@@ -5,11 +5,8 @@
 #include "core/guest/guest.h"
 #include "iprof/events.h"
 
-/* Loads LTTng, if the run records detail and that has not happened yet. Not under guest_lock(). */
+/* Starts LTTng now rather than at the first event, if the dynamic linker is free. Not under guest_lock(). */
 void emit_start(void) SHARED(emit_start);
-
-/* How many threads are starting LTTng right now. */
-extern _Atomic unsigned lttng_loaders;
 
 /* Emits an event of about that many bytes, if detail is recorded. Fills in its `process`. Inside
  * guest_enter(), and not under guest_lock(). */
@@ -26,10 +23,7 @@ void emit_counted(enum iprof_event kind, void *event, size_t bytes) SHARED(emit_
 bool emit_begin(size_t bytes) SHARED(emit_begin);
 void emit_end(void) SHARED(emit_end);
 
-/* LTTng was loaded and takes no more events: its destructor has run, or its daemon is gone. */
-bool emit_has_stopped(void);
-
-void emit_before_fork(void);
-void emit_after_fork(bool in_child);
+/* In the child of a fork(). */
+void emit_forget(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* Joins the process to the run at its first traced call, reads the run's settings, and handles exit. */
 #include "core/record/process.h"
 
 #include <fcntl.h>
@@ -9,10 +10,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/guest/forks.h"
 #include "core/record/arena.h"
-#include "core/record/block.h"
 #include "core/record/definitions.h"
-#include "core/record/emit.h"
+#include "core/record/fork.h"
+#include "core/record/gaps.h"
+#include "core/record/handler_calls.h"
 #include "core/record/thread.h"
 #include "iprof/clock.h"
 
@@ -30,15 +33,14 @@ static struct iprof_control no_run;
 struct process this_process = {.control = &no_run};
 
 static _Atomic enum state state;
-static char shared_dir[256];
 static struct process_hooks *_Atomic hook_list;
 static iprof_offset definitions_at_fork; /* the parent goes on adding ids, which are not the child's */
 
-static bool map_control(void)
+static bool map_control(const char *shared_dir)
 {
-    char path[sizeof shared_dir + 32];
+    char path[MAX_SHARED_DIR_BYTES + 32];
     snprintf(path, sizeof path, "%s/" IPROF_CONTROL_FILE, shared_dir);
-    int fd = shared_dir[0] ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return false;
     struct iprof_control *control = mmap(NULL, sizeof *control, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -68,59 +70,38 @@ static void drain(void)
     if (atomic_load(&state) != ATTACHED)
         return;
     struct guest guest = guest_enter();
-    if (this_thread)
-        block_recover(this_thread);
+    thread_recover();
     for (struct process_hooks *hooks = hook_list; hooks; hooks = hooks->next)
         if (hooks->drain)
             hooks->drain();
     guest_leave(guest);
 }
 
-static void before_fork(void)
+void process_before_fork(void)
 {
-    emit_before_fork();
-    guest_lock();
     if (atomic_load(&state) == ATTACHED)
         definitions_at_fork = arena_header->definitions;
 }
 
-static void after_fork_in_parent(void)
-{
-    guest_unlock();
-    emit_after_fork(false);
-}
-
 /* The child joins the run as a process of its own, but only if it makes a traced call. */
-static void after_fork_in_child(void)
+void process_after_fork_in_child(void)
 {
-    guest_reset_lock();
-    emit_after_fork(true);
-    thread_forget();
     atomic_store(&state, DETACHED);
     for (struct process_hooks *hooks = hook_list; hooks; hooks = hooks->next)
         if (hooks->forked)
             hooks->forked();
 }
 
-/* Under guest_lock(), in our constructor or at an earlier call. The program may change its environment later.
- * And fork handlers that it registers after ours run outside them, so they may make calls or wait for some.
- */
-static void start_early(void)
-{
-    static bool has_fork_handlers;
-    const char *value = shared_dir[0] ? NULL : getenv(IPROF_SHARED_VARIABLE);
-    if (value && strlen(value) < sizeof shared_dir)
-        memcpy(shared_dir, value, strlen(value) + 1);
-    if (!has_fork_handlers)
-        has_fork_handlers = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
-}
-
 static bool join_run(void)
 {
+    const char *shared_dir = gaps_shared_dir();
+    if (!shared_dir)
+        return false;
     if (this_process.control == &no_run) {
-        start_early();
-        if (!map_control())
+        if (!map_control(shared_dir)) {
+            gaps_add_own_process(errno);
             return false;
+        }
         this_process.block_ticks = ticks_per_block();
     }
     struct iprof_control *control = this_process.control;
@@ -128,12 +109,16 @@ static bool join_run(void)
         return false;
 
     uint32_t number = atomic_fetch_add(&control->processes, 1) + 1;
-    char path[sizeof shared_dir + 32];
+    char path[MAX_SHARED_DIR_BYTES + 32];
     snprintf(path, sizeof path, "%s/" IPROF_PROCESS_PREFIX "%u", shared_dir, number);
     this_process.id = control->part | number;
     const struct iprof_shared_process *parent = arena_header;
+    errno = ENOSPC;
     if (number >> IPROF_PROCESS_BITS || !arena_create(path, this_process.id)) {
-        atomic_fetch_add(&control->lost_processes, 1);
+        if (errno == ENOSPC || !run_gaps)
+            atomic_fetch_add(&control->lost_processes, 1);
+        else
+            gaps_add_own_process(errno);
         return false;
     }
     if (parent)
@@ -147,6 +132,7 @@ bool process_attach(void)
 {
     if (unlikely(atomic_load_explicit(&state, memory_order_acquire) == DETACHED)) {
         struct guest guest = guest_enter();
+        fork_add_handlers();
         guest_lock();
         if (atomic_load(&state) == DETACHED)
             atomic_store(&state, join_run() ? ATTACHED : UNTRACED);
@@ -167,7 +153,8 @@ void process_pause(bool paused)
     uint64_t request = iprof_switch(iprof_now_ns(), paused);
     atomic_store(&this_process.switched, request);
 
-    /* The list ends on a resume, so that what follows it counts as recorded. */
+    /* A full list must end with a resume: the analysis takes its last entry to hold for the rest of the run.
+     */
     if (listed + paused >= IPROF_MAX_SWITCHES || !process_attach())
         return;
     struct guest guest = guest_enter();
@@ -207,9 +194,15 @@ void process_add_hooks(struct process_hooks *hooks)
     hooks->next = hook_list;
     hook_list = hooks;
     guest_unlock();
-    /* Registered now, it runs before the handlers with which the runtime, started earlier, shuts down. */
-    if (hooks->drain)
-        atexit(drain);
+    if (!hooks->drain)
+        return;
+    /* Exit handlers run in reverse order, so this one precedes those with which the runtime shuts down. The C
+     * library does not protect their list across fork(). */
+    struct guest guest = guest_enter();
+    forks_delay();
+    atexit(drain);
+    forks_allow();
+    guest_leave(guest);
 }
 
 static void main_thread_exits(void *unused)
@@ -224,18 +217,19 @@ extern int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, vo
 
 __attribute__((constructor)) static void process_starts(void)
 {
-    guest_lock();
-    start_early();
-    guest_unlock();
+    int saved_errno = errno;
+    fork_add_handlers();
+    gaps_shared_dir();
     __cxa_thread_atexit_impl(main_thread_exits, NULL, &state);
+    errno = saved_errno;
 }
 
 __attribute__((destructor)) static void process_ends(void)
 {
     if (atomic_load(&state) != ATTACHED)
         return;
-    if (this_thread)
-        block_recover(this_thread);
+    thread_recover();
     thread_abandon_calls(__builtin_dwarf_cfa());
+    handler_calls_collect();
     atomic_store(&arena_header->exit_ns, iprof_now_ns());
 }

@@ -64,4 +64,8 @@ struct process_hooks {
 };
 void process_add_hooks(struct process_hooks *hooks) SHARED(process_add_hooks);
 
+/* For the fork handlers. The first runs under guest_lock(). */
+void process_before_fork(void);
+void process_after_fork_in_child(void);
+
 #endif

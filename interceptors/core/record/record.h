@@ -27,7 +27,7 @@ ALWAYS_INLINE bool record_fits(uint32_t slot, uint64_t ticks)
 ALWAYS_INLINE void record_open(struct iprof_workspace *block, uint32_t slot, uint32_t depth, unsigned caller,
                                uint16_t function, uint64_t ticks)
 {
-    /* As the format's two words: from the members, compilers make slower code. The ticks fit `start`. */
+    /* Written as two words, which compiles to faster code than setting the members. The ticks fit `start`. */
     uint64_t second = function | depth << 16 | caller << 28;
     char *record = (char *)&block->records[slot];
     memcpy(record, &ticks, sizeof ticks);
@@ -36,8 +36,8 @@ ALWAYS_INLINE void record_open(struct iprof_workspace *block, uint32_t slot, uin
     PUBLISH(block->used, slot + 1);
 }
 
-/* A process that dies in here has the call neither in its totals nor among its unfinished calls, never in
- * both. */
+/* The order of the stores matters if the process is killed between them: the call may be missing, but is
+ * never both in the totals and among the unfinished calls. */
 ALWAYS_INLINE void record_close(struct iprof_workspace *block, uint32_t slot, uint32_t depth, unsigned caller,
                                 unsigned flags, uint64_t ticks, int32_t status)
 {

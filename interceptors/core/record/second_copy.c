@@ -3,7 +3,6 @@
 
 #include "core/guest/map.h"
 #include "core/link/binding.h"
-#include "core/link/linker.h"
 #include "core/record/definitions.h"
 #include "core/record/process.h"
 
@@ -15,7 +14,7 @@ void *function_for_caller(struct function *function, const void *caller)
     if (likely(real))
         return real;
 
-    struct guest guest = linker_enter();
+    struct guest guest = guest_enter();
     struct module module;
     real = function->exported ? binding_find_in_scope(function, caller) : NULL;
     if (real && real != function->real && binding_keep_loaded(real, &module) && process_attach())
@@ -25,7 +24,7 @@ void *function_for_caller(struct function *function, const void *caller)
     if (!real)
         real = function->real;
     map_set(&known, key, real);
-    linker_leave(guest);
+    guest_leave(guest);
     return real;
 }
 
@@ -33,7 +32,7 @@ void *function_intercept(struct function *function, void *found)
 {
     if (!found || found == function->wrapper)
         return found;
-    struct guest guest = linker_enter();
+    struct guest guest = guest_enter();
     void *real = atomic_load(&function->real);
     if (!real)
         real = binding_adopt(function, found);
@@ -42,6 +41,6 @@ void *function_intercept(struct function *function, void *found)
                        "the program looked up a second implementation of %s functions: calls through those "
                        "pointers were not traced",
                        iprof_apis[iprof_function_api(function->id)].name);
-    linker_leave(guest);
+    guest_leave(guest);
     return real == found ? function->wrapper : found;
 }

@@ -1,3 +1,4 @@
+/* Sets up and retires a thread's records, and finds the calls that it has left without returning. */
 #include "core/record/thread.h"
 
 #include <stdlib.h>
@@ -5,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core/guest/safe_read.h"
 #include "core/record/arena.h"
 #include "core/record/block.h"
 #include "core/record/call.h"
@@ -105,6 +107,11 @@ static void thread_exits(void *unused)
     if (!thread)
         return;
     struct guest guest = guest_enter();
+    /* A handler's call that was set aside now would never be collected. */
+    sigset_t saved;
+    guest_block_signals(&saved);
+    if (guest_busy)
+        thread_recover();
     if (thread->workspace)
         retire_workspace(thread);
     if (this_record_is_shared)
@@ -112,6 +119,7 @@ static void thread_exits(void *unused)
     else
         ended_threads++;
     free_this_thread();
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
     guest_leave(guest);
 }
 
@@ -212,7 +220,19 @@ uint64_t thread_next_call(void)
                              thread->workspace ? thread->workspace->used : 0);
 }
 
-/* A frame that the stack has grown over again is told from a live one by what it no longer holds. */
+/* The frame may be on the stack of a fiber that has been freed. False if it cannot be read. */
+NEVER_INLINE bool read_foreign_frame(const struct iprof_shared_frame *frame, struct call *call,
+                                     const void **pushed)
+{
+    struct guest guest = guest_enter();
+    bool is_read = safe_read(call, frame->owner, sizeof *call) &&
+                   safe_read(pushed, (const void *const *)frame->stack_pointer - 1, sizeof *pushed);
+    guest_leave(guest);
+    return is_read;
+}
+
+/* A call has been left if the stack has shrunk past its frame, or has grown over it again and overwritten it.
+ */
 __attribute__((no_sanitize("address"))) static bool is_alive(const struct iprof_shared_frame *frame,
                                                              const void *stack_pointer)
 {
@@ -220,19 +240,38 @@ __attribute__((no_sanitize("address"))) static bool is_alive(const struct iprof_
         return true;
     if (stack_pointer >= frame->stack_pointer)
         return false;
+    struct call copy;
+    const struct call *call = frame->owner;
+    const void *pushed;
+    if (likely(safe_read_is_direct(call, (const char *)frame->stack_pointer - (const char *)call)))
+        pushed = ((const void *const *)frame->stack_pointer)[-1];
+    else if (read_foreign_frame(frame, &copy, &pushed))
+        call = &copy;
+    else
+        return false;
 #ifdef __x86_64__
-    /* Whatever the caller calls next puts another return address here. */
-    if (((const void *const *)frame->stack_pointer)[-1] != frame->owner->return_address)
+    /* Whatever the caller calls next pushes another return address. */
+    if (pushed != call->return_address)
         return false;
 #endif
-    return frame->owner->number == frame->call && frame->owner->function == frame->function;
+    return call->number == frame->call && call->function == frame->function;
 }
 
 void thread_abandon_calls(const void *stack_pointer)
 {
     const struct iprof_workspace *block = this_workspace;
+    const void *outer = guest_begin_busy();
     while (block && block->depth && !is_alive(&block->frames[block->depth - 1], stack_pointer))
         block_abandon_call(this_thread);
+    guest_set_busy(outer);
+}
+
+void thread_recover(void)
+{
+    guest_set_busy(__builtin_dwarf_cfa());
+    if (this_thread)
+        block_recover(this_thread);
+    guest_set_busy(NULL);
 }
 
 void thread_forget(void)

@@ -32,6 +32,10 @@ uint64_t thread_next_call(void) SHARED(thread_next_call);
 /* Ends the calls in progress that a longjmp or an exception has left, as seen from `stack_pointer`. */
 void thread_abandon_calls(const void *stack_pointer);
 
+/* The thread will not return to what a signal handler interrupted: makes its records whole, and marks it not
+ * busy. */
+void thread_recover(void);
+
 /* In the child of a fork(). */
 void thread_forget(void);
 

@@ -1,3 +1,4 @@
+/* Finds or adds the cell of a total, through a private index of the thread's cells. */
 #include "core/record/totals.h"
 
 #include <stdlib.h>
@@ -84,15 +85,21 @@ void cells_release(struct cells *cells)
 uint64_t *totals_touch(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c)
 {
     static THREAD_LOCAL uint64_t nowhere[IPROF_TOTAL_VALUES];
+    const void *outer = guest_begin_busy();
     struct thread *thread = thread_attach();
-    return thread ? cells_touch(&thread->cells, (struct iprof_total_key){kind, a, b, c}) : nowhere;
+    uint64_t *values =
+        thread ? cells_touch(&thread->cells, (struct iprof_total_key){kind, a, b, c}) : nowhere;
+    guest_set_busy(outer);
+    return values;
 }
 
 void totals_commit(void)
 {
     if (!this_thread)
         return;
+    const void *outer = guest_begin_busy();
     _Atomic uint64_t *commit = &this_thread->shared->commit;
     atomic_store_explicit(commit, atomic_load_explicit(commit, memory_order_relaxed) + IPROF_COMMIT_STEP,
                           memory_order_release);
+    guest_set_busy(outer);
 }

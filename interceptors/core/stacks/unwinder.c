@@ -12,7 +12,9 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "core/guest/forks.h"
 #include "core/link/linker.h"
+#include "core/link/linker_locks.h"
 #include "core/record/definitions.h"
 
 #if __has_include(<libunwind.h>)
@@ -27,6 +29,7 @@
 #define BUNDLED_LIBRARY "bundled/libiprfc-unwind.so.8" /* in the portable package */
 #define SMALLEST_PAGE 4096
 #define KERNEL_SIGSET_BYTES 8
+#define LINKER_WAIT_MS 1000
 
 #define QUOTED(name) #name
 #define FIND(library, name) ((__typeof__(&name))linker_symbol(library, QUOTED(name)))
@@ -74,6 +77,21 @@ access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int
     return 0;
 }
 
+/* unw_backtrace() frees its cache in the last round of a thread's destructors, by which time ThreadSanitizer
+ * has let go of the thread and crashes. This is slower, and has no such cache. */
+static int backtrace_by_steps(void **addresses, int capacity)
+{
+    ucontext_t context;
+    unw_cursor_t cursor;
+    unw_word_t address;
+    int count = 0;
+    if (getcontext(&context) == 0 && start_cursor(&cursor, (unw_context_t *)&context) == 0)
+        while (count < capacity && step_cursor(&cursor) > 0 &&
+               get_register(&cursor, UNW_REG_IP, &address) == 0)
+            addresses[count++] = (void *)address;
+    return count;
+}
+
 static bool start(void)
 {
     /* In the global scope it would replace the program's own C++ unwinder. */
@@ -100,26 +118,61 @@ static bool start(void)
         __atomic_store_n(&accessors->access_mem, access_memory, __ATOMIC_RELEASE);
     }
     guest_unlock();
-    take_backtrace = found;
+    take_backtrace = linker_symbol(RTLD_DEFAULT, "__tsan_init") ? backtrace_by_steps : found;
     return true;
+}
+
+static void warn_of_busy_linker(void)
+{
+    define_warning(IPROF_LOSS_NONE,
+                   "some calls have no stack: they were made while the dynamic linker was busy");
+}
+
+NEVER_INLINE void try_to_start(void)
+{
+    static _Atomic bool has_failed;
+    struct guest guest;
+    if (has_failed)
+        return;
+    if (!linker_acquire(&guest, LINKER_WAIT_MS)) {
+        warn_of_busy_linker();
+        return;
+    }
+    has_failed = !take_backtrace && !start();
+    if (has_failed)
+        define_warning(IPROF_LOSS_NONE, "no call stacks: " LIBRARY " is not installed");
+    linker_release(guest);
+}
+
+/* libunwind has locks of its own, under which it calls dl_iterate_phdr(). */
+static bool begin_unwinding(const void *frame)
+{
+    if (!take_backtrace || unwinding_frame)
+        return false;
+    if (linker_list_is_held_here()) {
+        warn_of_busy_linker();
+        return false;
+    }
+    forks_delay();
+    unwinding_frame = (uintptr_t)frame;
+    readable_page = 0;
+    return true;
+}
+
+static void end_unwinding(void)
+{
+    unwinding_frame = 0;
+    forks_allow();
 }
 
 int unwinder_backtrace(void **addresses, int capacity)
 {
-    static _Atomic bool tried;
-    if (unlikely(!tried)) {
-        struct guest guest = linker_enter();
-        if (!start())
-            define_warning(IPROF_LOSS_NONE, "no call stacks: " LIBRARY " is not installed");
-        tried = true;
-        linker_leave(guest);
-    }
-    if (!take_backtrace || unwinding_frame)
+    if (unlikely(!take_backtrace))
+        try_to_start();
+    if (!begin_unwinding(__builtin_frame_address(0)))
         return 0;
-    unwinding_frame = (uintptr_t)__builtin_frame_address(0);
-    readable_page = 0;
     int count = take_backtrace(addresses, capacity);
-    unwinding_frame = 0;
+    end_unwinding();
     return count;
 }
 
@@ -161,10 +214,8 @@ unsigned unwinder_step_through(struct iprof_native_frame *frames, unsigned capac
     ucontext_t context;
     unw_cursor_t cursor;
     *trampoline = 0;
-    if (!take_backtrace || unwinding_frame || getcontext(&context) != 0)
+    if (getcontext(&context) != 0 || !begin_unwinding(__builtin_frame_address(0)))
         return 0;
-    unwinding_frame = (uintptr_t)__builtin_frame_address(0);
-    readable_page = 0;
     unsigned count = 0;
     bool more = start_cursor(&cursor, (unw_context_t *)&context) == 0;
     for (unsigned step = 0; more && count < capacity && step < 2 * capacity; step++) {
@@ -180,7 +231,7 @@ unsigned unwinder_step_through(struct iprof_native_frame *frames, unsigned capac
         frames[count++] = frame;
         more = step_cursor(&cursor) > 0;
     }
-    unwinding_frame = 0;
+    end_unwinding();
     return count;
 }
 

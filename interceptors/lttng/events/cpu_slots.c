@@ -1,3 +1,4 @@
+/* Maps CPUs onto the few buffers that the daemon makes for a process (iprof/cpu_slots.h). */
 #include "iprof/cpu_slots.h"
 
 #include <lttng/ust-getcpu.h>
@@ -9,7 +10,7 @@ static int current_slot(void)
     return cpu < 0 ? 0 : cpu % IPROF_CPU_SLOTS;
 }
 
-/* Before any event: those of --args are emitted only once this library is loaded. */
+/* This runs before any event is emitted, since the providers of --args are loaded after this library. */
 __attribute__((constructor)) static void fold_cpus(void)
 {
     lttng_ust_getcpu_override(current_slot);

@@ -1,3 +1,4 @@
+/* libiprof-provider.so: the tracepoints of iprof/events.h, behind the interface of iprof/provider.h. */
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "tracepoints.h"
@@ -9,16 +10,24 @@
 #include "iprof/provider.h"
 
 static _Atomic bool finished;
+static void (*_Atomic before_finish)(void);
 
-/* Defined after the destructors that unregister the tracepoints, so it runs before them. Whatever other
- * threads and later destructors record must then go another way. */
+static void call_before_finish(void (*hook)(void))
+{
+    before_finish = hook;
+}
+
+/* Defined after the destructors that unregister the tracepoints, so it runs before them. From then on, the
+ * core keeps the events of other threads and later destructors in shared memory. */
 __attribute__((destructor)) static void finish(void)
 {
     finished = true;
-    /* If a signal handler called exit() from inside a tracepoint, they would wait for this thread to leave
-     * it. */
+    /* If a signal handler called exit() from inside a tracepoint, those destructors would wait for this
+     * thread to leave it. */
     while (lttng_ust_urcu_read_ongoing())
         lttng_ust_urcu_read_unlock();
+    if (before_finish)
+        before_finish();
 }
 
 static bool enabled(void)
@@ -56,10 +65,16 @@ static void forget_threads(void)
 {
     lttng_ust_urcu_before_fork();
     lttng_ust_urcu_after_fork_child();
-    /* This thread registers anew. Its old entry goes if another thread connects the child. */
+    /* Makes this thread register again, since LTTng drops its entry if another thread connects the child. */
     lttng_ust_urcu_reader = NULL;
 }
 
 __attribute__((visibility("default"))) const struct iprof_provider iprof_provider = {
-    enabled,       emit, lttng_ust_before_fork, lttng_ust_after_fork_parent, lttng_ust_after_fork_child,
-    forget_threads};
+    .enabled = enabled,
+    .emit = emit,
+    .before_fork = lttng_ust_before_fork,
+    .after_fork_in_parent = lttng_ust_after_fork_parent,
+    .after_fork_in_child = lttng_ust_after_fork_child,
+    .forget_threads = forget_threads,
+    .call_before_finish = call_before_finish,
+};

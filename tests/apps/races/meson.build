@@ -8,11 +8,11 @@ sanitized = {
   # GCC warns of the collector's fences, which order its reads of another process's memory.
   'c_args': ['-fsanitize=thread', '-g', '-Wno-unknown-warning-option', '-Wno-tsan'] + vendor_args,
   'link_args': '-fsanitize=thread',
-  'dependencies': [glib_dep, threads_dep, dl_dep],
+  'dependencies': [glib_dep, dependency('libelf'), threads_dep, dl_dep],
   'override_options': ['b_sanitize=none'],
 }
 harness = static_library('harness', 'harness.c', recorder_sources, '../../../tools/iprof-c/summary/read_shared.c',
-                         kwargs: sanitized)
+                         '../../../tools/iprof-c/record/gap_list.c', kwargs: sanitized)
 
 executable('recorder', 'recorder.c', link_whole: harness, link_with: linker_lib, kwargs: sanitized)
 correlation_sources = ['correlation.c']

@@ -9,8 +9,10 @@
 
 #include "cli/message.h"
 #include "iprof/clock.h"
+#include "iprof/shared.h"
 #include "os/proc.h"
 #include "record/signals.h"
+#include "record/untraced.h"
 
 #define MAX_NAMED_SURVIVORS 8
 
@@ -46,7 +48,9 @@ bool child_prepare(struct child *child, const char *path, char *const *command, 
         close(ends[0]);
         return fail(error, "cannot start \"%s\": %s.", path, g_strerror(cause));
     }
-    *child = (struct child){pid, ends[0], signal_witness_start(pid), g_steal_pointer(&strangers)};
+    *child =
+        (struct child){pid, ends[0], signal_witness_start(pid), g_steal_pointer(&strangers),
+                       untraced_watch_new(g_environ_getenv((char **)environment, IPROF_SHARED_VARIABLE))};
     return true;
 }
 
@@ -57,6 +61,7 @@ void child_cancel(struct child *child)
     kill(child->pid, SIGKILL);
     waitpid(child->pid, NULL, 0);
     g_array_unref(child->strangers);
+    untraced_watch_free(child->watch);
 }
 
 int child_release(struct child *child)
@@ -140,6 +145,17 @@ static GArray *list_survivors(const struct child *child)
     return survivors;
 }
 
+static GArray *list_own_children(const void *child)
+{
+    return list_survivors(child);
+}
+
+/* Returns how long to wait for a signal before calling it again. */
+static uint64_t look_for_untraced(struct child *child)
+{
+    return untraced_watch_poll(child->watch, list_own_children, child);
+}
+
 static void name_survivors(const GArray *survivors, struct ending *ending)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -169,7 +185,8 @@ static void wait_for_descendants(struct child *child, uint64_t grace_ns, struct 
             name_survivors(survivors, ending);
             return;
         }
-        if (signals_is_termination(signals_take(&all, NULL, deadline_ns - now_ns))) {
+        uint64_t pause_ns = look_for_untraced(child);
+        if (signals_is_termination(signals_take(&all, NULL, MIN(deadline_ns - now_ns, pause_ns)))) {
             ending->interrupted = true;
             /* It is likely that they got the signal too. */
             deadline_ns = MIN(deadline_ns, iprof_now_ns() + 100 * NS_PER_MS);
@@ -184,7 +201,7 @@ struct ending child_wait(struct child *child, uint64_t grace_ns)
     sigfillset(&all);
     while (!reap(child, &ending)) {
         siginfo_t info;
-        int number = signals_take(&all, &info, UINT64_MAX);
+        int number = signals_take(&all, &info, look_for_untraced(child));
         ending.interrupted |= signals_is_termination(number);
         if (number && number != SIGCHLD)
             pass_on(child, &info);
@@ -194,5 +211,6 @@ struct ending child_wait(struct child *child, uint64_t grace_ns)
     wait_for_descendants(child, grace_ns, &ending);
     ending.end_ns = iprof_now_ns();
     g_array_unref(child->strangers);
+    untraced_watch_free(child->watch);
     return ending;
 }

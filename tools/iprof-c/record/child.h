@@ -15,6 +15,7 @@ struct child {
     int gate;
     struct witness witness;
     GArray *strangers; /* pid_t: our children that do not descend from the program */
+    struct untraced_watch *watch;
 };
 
 struct ending {

@@ -12,6 +12,7 @@
 #include "iprof/events.h"
 #include "lttng/trace_session.h"
 #include "os/files.h"
+#include "record/gap_list.h"
 
 static const struct {
     const char *option;
@@ -110,7 +111,9 @@ struct iprof_control *control_create(const char *shared_dir, const struct option
                   sizeof control->settings >> 10);
         return NULL;
     }
-    control = map(shared_dir, true);
+    struct iprof_gaps *gaps = gap_list_map(shared_dir, true);
+    control = gaps ? map(shared_dir, true) : NULL;
+    gap_list_unmap(gaps);
     if (!control) {
         set_error(error, "cannot create shared memory in \"%s\": %s.", shared_dir, g_strerror(errno));
         return NULL;

@@ -2,6 +2,7 @@ launcher_sources += files(
   'backends.c',
   'child.c',
   'control.c',
+  'gap_list.c',
   'live.c',
   'part.c',
   'program.c',
@@ -11,4 +12,5 @@ launcher_sources += files(
   'signal_witness.c',
   'signals.c',
   'timer.c',
+  'untraced.c',
 )

@@ -11,6 +11,7 @@
 #include "iprof/clock.h"
 #include "iprof/definition.h"
 #include "iprof/fold.h"
+#include "record/gap_list.h"
 
 /* A busy thread changes while it is copied; sooner or later a copy falls between two of its transactions. */
 #define COPY_ATTEMPTS 10000
@@ -287,5 +288,10 @@ uint32_t collect_processes(const char *shared_dir, const struct iprof_control *c
         give_warning(&collector, IPROF_LOSS_TOTALS,
                      "%u processes were not traced: there was no room for their totals in shared memory",
                      control->lost_processes);
+    g_autoptr(GArray) gaps = gap_list_warnings(shared_dir, control);
+    for (guint i = 0; i < gaps->len; i++) {
+        const struct iprof_warning *gap = &g_array_index(gaps, struct iprof_warning, i);
+        GIVE(&collector, warning, .loss = gap->loss, .text = gap->text);
+    }
     return collected;
 }
