@@ -1,3 +1,4 @@
+/* Decodes Babeltrace2's event messages into our structs, by a plan for each class of events. */
 #include "input/reader.h"
 
 #include <inttypes.h>
@@ -28,7 +29,9 @@ struct reader {
     GHashTable *plans; /* by event class, of which it holds a reference */
     const bt_event_class *last_class;
     const struct plan *last_plan;
-    GArray *words; /* no event has two sequences */
+    GArray *words;          /* no event has two sequences */
+    GHashTable *damaged;    /* the streams whose current packet is skipped */
+    const bt_message *held; /* the last event, until the next message shows that it is whole */
 };
 
 static void put_event_class(void *event_class)
@@ -41,14 +44,17 @@ struct reader *reader_new(struct driver *driver)
     struct reader *reader = g_new(struct reader, 1);
     *reader = (struct reader){.driver = driver,
                               .plans = g_hash_table_new_full(NULL, NULL, put_event_class, g_free),
-                              .words = g_array_new(false, false, sizeof(uint64_t))};
+                              .words = g_array_new(false, false, sizeof(uint64_t)),
+                              .damaged = g_hash_table_new(NULL, NULL)};
     return reader;
 }
 
 void reader_free(struct reader *reader)
 {
+    bt_message_put_ref(reader->held);
     g_hash_table_unref(reader->plans);
     g_array_unref(reader->words);
+    g_hash_table_unref(reader->damaged);
     g_free(reader);
 }
 
@@ -199,14 +205,49 @@ static bool take_event(struct reader *reader, const bt_message *message)
     return driver_event(reader->driver, plan->kind, &decoded, written_ns);
 }
 
+/* A hole in a file reads as events of zeros, and no true event is of part 0. */
+static bool is_in_hole(struct reader *reader, const bt_event *event)
+{
+    const struct plan *plan = plan_of(reader, bt_event_borrow_class_const(event));
+    if (plan->action != KNOWN)
+        return false;
+    const bt_field *process = bt_field_structure_borrow_member_field_by_index_const(
+        bt_event_borrow_payload_field_const(event), plan->members[0]);
+    return iprof_part_of(bt_field_integer_unsigned_get_value(process)) == 0;
+}
+
+/* The event before a hole may end inside it, and those after it in the packet are read out of step. Returns
+ * whether this event is to be skipped. */
+static bool skips(struct reader *reader, const bt_event *event)
+{
+    if (g_hash_table_size(reader->damaged) &&
+        g_hash_table_contains(reader->damaged, bt_event_borrow_stream_const(event)))
+        return true;
+    if (!is_in_hole(reader, event))
+        return false;
+    BT_MESSAGE_PUT_REF_AND_RESET(reader->held);
+    g_hash_table_add(reader->damaged, (void *)bt_event_borrow_stream_const(event));
+    /* If it is in a summary, the check of the totals finds those that are missing. */
+    driver_warn(reader->driver, IPROF_LOSS_DETAIL,
+                "A file of the trace is damaged, and some of its events were skipped.");
+    return true;
+}
+
 bool reader_take(struct reader *reader, const bt_message *message)
 {
     bt_message_type type = bt_message_get_type(message);
+    if (type == BT_MESSAGE_TYPE_EVENT && skips(reader, bt_message_event_borrow_event_const(message)))
+        return true;
+    bool go_on = !reader->held || take_event(reader, reader->held);
+    BT_MESSAGE_PUT_REF_AND_RESET(reader->held);
     if (type == BT_MESSAGE_TYPE_EVENT)
-        return take_event(reader, message);
+        bt_message_get_ref(reader->held = message);
+    if (type == BT_MESSAGE_TYPE_PACKET_END)
+        g_hash_table_remove(reader->damaged, bt_packet_borrow_stream_const(
+                                                 bt_message_packet_end_borrow_packet_const(message)));
     /* A discarded event is no loss: its writer tried again, and counted it or warned if that failed too. */
     if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
         driver_warn(reader->driver, IPROF_LOSS_DETAIL,
                     "LTTng dropped events: it could not write them in time.");
-    return true;
+    return go_on;
 }

@@ -62,7 +62,8 @@ class Bundle:
         name = "libiprfc-" + soname.removeprefix("liblttng-" if is_guest_lttng else "lib")
         if name not in self.origins:
             copy = self.add_file(origin, name)
-            if not is_guest_lttng:  # which must go on calling the functions that our core interposes
+            # LTTng's must go on using the functions and variables that we interpose.
+            if not soname.startswith("liblttng-"):
                 elf_files.bind_to_itself(copy)
             elf_files.patch(copy, "--set-soname", name)
             self.link(copy, is_guest)

@@ -8,7 +8,7 @@ import pytest
 
 from support import timeline
 from support.ctf import SCHEMAS, write_trace
-from support.product import app
+from support.product import IPROF, app
 from support.synthetic import Part
 
 CALLS = 20_000
@@ -126,6 +126,29 @@ def test_a_truncated_stream_gives_what_came_before_the_cut(iprof, recorded):
         CALLS, True, False)
     assert any("damaged or cut short" in warning for warning in result.report["warnings"])
     assert CALLS // 2 < len(timeline.load(iprof.cwd / "t.json", perfetto=False).slices) < CALLS
+
+
+def test_a_zeroed_page_of_detail_leaves_the_tally_exact(iprof):
+    good = iprof.record(IPROF.with_name("iprof-self-test"))
+    stream = largest_stream(good.directory, "detail")
+    data = stream.read_bytes()
+    pages = [start for start in range(0, len(data), 4096) if any(data[start:start + 4096])]
+    assert len(pages) > 10
+    for start in pages:
+        stream.write_bytes(data[:start] + bytes(4096) + data[start + 4096:])
+        report = iprof.replay(good.directory, "-l", "t.json").report
+        assert report["markers"] == good.report["markers"] and report["complete"]
+        assert not report["detail_complete"] and "damaged" in " ".join(report["warnings"])
+
+
+@pytest.mark.parametrize("copied", ["part", "part/summary/totals", "part/detail/ust"])
+def test_a_copy_inside_the_run_is_left_out(iprof, recorded, copied):
+    directory = shutil.copytree(recorded, iprof.cwd / "run")
+    whole = iprof.replay(directory, "-l", "t.json").report
+    shutil.copytree(directory / copied, directory / f"{copied}.bak")
+    report = iprof.replay(directory, "-l", "t.json").report
+    assert report["warnings"] and all(f"{copied}.bak" in text and "is a copy of" in text for text in report["warnings"])
+    assert {**report, "warnings": []} == whole
 
 
 @pytest.mark.parametrize("length", [2 ** 31 - 2, 2 ** 32 - 2])

@@ -31,8 +31,13 @@
 #define COMMAND_TIMEOUT_S 10
 #define HOME_BYTES (64 << 10)
 
+/* Takes the place of liblttng-ctl's variable, which keeps it from printing on the program's standard error.
+ * Its constructor would, under a small `ulimit -s`. */
+int lttng_opt_quiet = true;
+
 /* The daemon that commands go to, or 0. */
 static volatile sig_atomic_t commanded;
+static volatile sig_atomic_t given_up; /* the last that was killed for not answering */
 static sigset_t mask_before_commands;
 
 bool fake_uid_is_shown(void)
@@ -43,6 +48,7 @@ bool fake_uid_is_shown(void)
 static void give_up_on_daemon(int signal_number)
 {
     (void)signal_number;
+    given_up = commanded;
     if (commanded)
         kill(-commanded, SIGKILL);
 }
@@ -53,6 +59,7 @@ void daemon_begin_commands(const struct daemon *daemon)
     unsetenv("LTTNG_RUNDIR"); /* from 2.14, it would lead to the user's own daemon */
     /* Members of the tracing group would be sent to the system-wide daemon. No group can have this name. */
     lttng_set_tracing_group("iprof-c:none");
+    lttng_opt_quiet = !message_debugging;
     commanded = daemon->pid;
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up_on_daemon, .sa_flags = SA_RESTART}, NULL);
     sigset_t alarm_only;
@@ -213,6 +220,8 @@ static char *first_error(const struct daemon *daemon)
 char *daemon_complaint(const struct daemon *daemon)
 {
     char *message = first_error(daemon);
+    if (!message && given_up == daemon->pid)
+        return g_strdup("it gave no answer in " G_STRINGIFY(COMMAND_TIMEOUT_S) " s");
     siginfo_t ending = {0};
     waitid(P_PID, (id_t)daemon->pid, &ending, WEXITED | WNOHANG | WNOWAIT);
     if (message || !ending.si_pid)

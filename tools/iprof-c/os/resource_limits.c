@@ -24,8 +24,8 @@ static const struct limit {
     {RLIMIT_STACK, 's', "stack size", KIB, 128 * KIB, 256 * KIB, 0, LTTNG_STACK_BYTES},
     {RLIMIT_AS, 'v', "virtual memory", KIB, 64 * MIB, 64 * MIB, 0, 1024 * MIB},
     {RLIMIT_DATA, 'd', "data size", KIB, 16 * MIB, 16 * MIB, 0, 1024 * MIB},
-    {RLIMIT_NPROC, 'u', "processes and threads", 1, 0, 0, 0, 8192},
-    {RLIMIT_NOFILE, 'n', "open files", 1, 16, 48, 8, 1024},
+    {RLIMIT_NPROC, 'u', "processes and threads", 1, 4, 64, 0, 8192},
+    {RLIMIT_NOFILE, 'n', "open files", 1, 16, 80, 8, 1024},
     {RLIMIT_FSIZE, 'f', "file size", KIB, 256 * KIB, 5 * MIB, 0, RLIM_INFINITY},
 };
 

@@ -1,3 +1,4 @@
+/* A recording from start to end: prepares it, runs the program, has the totals saved, and reports. */
 #include "record/record.h"
 
 #include <errno.h>
@@ -7,6 +8,7 @@
 #include "cli/message.h"
 #include "job/reporter_election.h"
 #include "lttng/daemon.h"
+#include "os/resource_limits.h"
 #include "record/backends.h"
 #include "record/program.h"
 #include "record/session_owner.h"
@@ -63,8 +65,10 @@ static int start_program(const struct recording *part, const struct session_owne
         return EXIT_OWN_FAILURE;
     if (part->control->flags & IPROF_RECORD_DETAIL)
         environment = daemon_client_environment(environment, session_owner->lttng_home);
-    if (!child_prepare(child, path, command_of(part), environment, error))
+    if (!child_prepare(child, path, command_of(part), environment, error)) {
+        limits_explain(error);
         return EXIT_OWN_FAILURE;
+    }
     if (!save_head(part, passes, path, child->pid, error)) {
         child_cancel(child);
         return EXIT_OWN_FAILURE;

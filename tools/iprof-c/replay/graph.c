@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "os/install_paths.h"
+#include "replay/copies.h"
 #include "replay/crash_guard.h"
+#include "replay/interrupts.h"
 #include "replay/salvage.h"
 #include "summary/packed.h"
 
@@ -25,24 +27,6 @@ struct reading {
     struct feed feed;
     bool skips_detail;
 };
-
-static volatile sig_atomic_t interrupted;
-
-static void note_interrupt(int signal_number)
-{
-    (void)signal_number;
-    interrupted = true;
-}
-
-static struct sigaction catch_interrupts(void)
-{
-    struct sigaction before;
-    interrupted = false;
-    sigaction(SIGINT, NULL, &before);
-    if (before.sa_handler != SIG_IGN)
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt, .sa_flags = SA_RESTART}, NULL);
-    return before;
-}
 
 /* The first thing that went wrong in Babeltrace2. Clears its error. */
 static char *take_cause(void)
@@ -250,6 +234,9 @@ static void read_traces(struct reading *reading, const GPtrArray *dirs, enum ipr
     for (guint i = 0; i < dirs->len && !interrupted; i++)
         find_traces(dirs->pdata[i], 0, traces);
     g_ptr_array_sort(traces, compare_paths);
+    g_autofree char *copied = copies_remove(traces);
+    if (copied)
+        reading->feed.methods->warn(reading->feed.driver, IPROF_LOSS_NONE, copied);
     for (guint i = 0; i < traces->len && !interrupted; i++)
         if (!packed_read(traces->pdata[i], take_packed, &reading->feed))
             read_trace(reading, traces->pdata[i], loss);
@@ -295,13 +282,13 @@ static void end_reading(struct reading *reading)
 bool graph_report(const char *plugin_dir, const char *name, const char *const *dirs, const bt_value *params,
                   GError **error)
 {
-    struct sigaction before = catch_interrupts();
+    interrupts_catch();
     struct classes classes = {0};
     struct reading reading = {&classes, params, .feed.name = name};
     bool ok = load_classes(&classes, plugin_dir, error) && read_run(&reading, dirs, NULL, error);
     end_reading(&reading);
     put_classes(&classes);
-    sigaction(SIGINT, &before, NULL);
+    interrupts_release();
     return ok;
 }
 
@@ -319,7 +306,7 @@ bool graph_diff(const char *plugin_dir, const char *const *runs, unsigned baseli
                 bool *regressed, GError **error)
 {
     bt_value *totals_only = with_totals_only(params);
-    struct sigaction before = catch_interrupts();
+    interrupts_catch();
     struct classes classes = {0};
     guint count = g_strv_length((char **)runs);
     struct reading *readings = g_new0(struct reading, count);
@@ -341,7 +328,7 @@ bool graph_diff(const char *plugin_dir, const char *const *runs, unsigned baseli
     g_free(readings);
     put_classes(&classes);
     bt_value_put_ref(totals_only);
-    sigaction(SIGINT, &before, NULL);
+    interrupts_release();
     return ok;
 }
 

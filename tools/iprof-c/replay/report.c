@@ -8,6 +8,7 @@
 
 #include "cli/message.h"
 #include "os/install_paths.h"
+#include "os/resource_limits.h"
 #include "record/live.h"
 #include "record/run_dir.h"
 #include "record/signals.h"
@@ -122,6 +123,8 @@ static bool report(const struct options *options, const struct job *job, const c
         bt_value_map_insert_string_entry(params, "timeline-name", linked ? TIMELINE_NAME : timeline);
     }
     bool reported = graph_report(install_paths_get()->plugin_dir, run, dirs, params, error);
+    if (!reported && strstr((*error)->message, g_strerror(EFBIG)))
+        limits_explain(error);
     bt_value_put_ref(params);
     if (linked && access(timeline, F_OK) == 0)
         timeline_link_point_at(timeline);

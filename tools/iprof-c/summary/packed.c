@@ -62,6 +62,17 @@ static bool read_uuid(int metadata, uint8_t uuid[16])
     return true;
 }
 
+bool packed_trace_uuid(const char *trace, uint8_t uuid[PACKED_UUID_BYTES])
+{
+    g_autofree char *path = g_build_filename(trace, "metadata", NULL);
+    int metadata = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (metadata < 0)
+        return false;
+    bool found = read_uuid(metadata, uuid);
+    close(metadata);
+    return found;
+}
+
 static bool stamp_trace(const char *trace, struct stamp *stamp)
 {
     DIR *directory = opendir(trace);
@@ -73,13 +84,8 @@ static bool stamp_trace(const char *trace, struct stamp *stamp)
         if (*entry->d_name != '.' && entry->d_type != DT_DIR &&
             fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode))
             stamp->bytes += (uint64_t)status.st_size;
-    int metadata = openat(dirfd(directory), "metadata", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     closedir(directory);
-    if (metadata < 0)
-        return false;
-    bool ok = read_uuid(metadata, stamp->uuid);
-    close(metadata);
-    return ok;
+    return packed_trace_uuid(trace, stamp->uuid);
 }
 
 static uint32_t checksum(const uint8_t *file, size_t bytes)

@@ -11,6 +11,10 @@
 #include "iprof/events.h"
 
 #define PACKED_SUFFIX ".packed"
+#define PACKED_UUID_BYTES 16
+
+/* The UUID in a trace's metadata, by which a copy names its trace. False if there is none. */
+bool packed_trace_uuid(const char *trace, uint8_t uuid[PACKED_UUID_BYTES]);
 
 /* Appends an event's fields, without padding. A CTF stream has them in the same form. */
 void packed_append_fields(GByteArray *file, enum iprof_event kind, const void *event);
