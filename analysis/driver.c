@@ -239,7 +239,7 @@ bool driver_summary_read(struct driver *driver)
         return false;
     struct run *run = driver->analysis.run;
     run_link(run);
-    if (*driver->options.ranges || !audit_totals_are_whole(run))
+    if (driver->options.is_narrowed || !audit_totals_are_whole(run))
         return true;
     print_tables(driver);
     driver->detail_skipped = options_flag(&driver->options, "totals-only");
@@ -355,7 +355,7 @@ bool driver_finish(struct driver *driver, bool *regressed, GError **error)
     GError *unsorted = NULL;
     bool sorted = order_finish(driver->analysis.order, &unsorted);
     completeness_check(run, sorted && !driver->detail_skipped);
-    if (!*driver->options.ranges && audit_totals_are_whole(run) && !is_interrupted(driver))
+    if (!driver->options.is_narrowed && audit_totals_are_whole(run) && !is_interrupted(driver))
         print_tables(driver);
     driver->refold = refold_new(run);
     if (sorted)

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "cli/moment.h"
 #include "cli/option_table.h"
 
 /* What the launcher tells a sink beside the user's options. */
@@ -41,6 +42,9 @@ static const char *expected_type(const bt_value *value, enum option_type type)
         return is_count(value) ? NULL : "a whole number";
     case TYPE_REAL:
         return is_count(value) || bt_value_is_real(value) ? NULL : "a number";
+    case TYPE_MOMENT:
+        return bt_value_is_string(value) || is_count(value) || bt_value_is_real(value) ? NULL
+                                                                                       : OPTION_MOMENTS;
     case TYPE_TEXTS:
         return is_texts(value) ? NULL : "a string or an array of strings";
     default:
@@ -73,6 +77,23 @@ static char **copy_texts(const struct options *options, const char *key)
     return texts;
 }
 
+static bool read_moment(const struct options *options, const char *key, struct moment *moment, GError **error)
+{
+    const char *text = options_text(options, key);
+    double seconds = options_real(options, key, 0);
+    if (!find(options, key))
+        return true;
+    if (text ? !option_parse_moment(text, &seconds) : !(seconds >= 0 && seconds <= 1e9)) {
+        g_set_error(error, ANALYSIS_ERROR, 0, "the parameter \"%s\" must be " OPTION_MOMENTS ".", key);
+        return false;
+    }
+    if (seconds >= 0)
+        *moment = (struct moment){MOMENT_TIME, (uint64_t)(seconds * 1e9 + 0.5)};
+    else
+        moment->kind = g_str_equal(text, "first-kernel") ? MOMENT_FIRST_KERNEL : MOMENT_LAST_KERNEL;
+    return true;
+}
+
 bool options_init(struct options *options, const bt_value *params, GError **error)
 {
     bt_value_get_ref(params);
@@ -88,6 +109,11 @@ bool options_init(struct options *options, const bt_value *params, GError **erro
     options->exclude = copy_texts(options, "exclude");
     options->skip_frames = copy_texts(options, "skip-frames");
     options->ranges = copy_texts(options, "range");
+    if (!read_moment(options, "from", &options->from, error) ||
+        !read_moment(options, "to", &options->to, error))
+        return false;
+    options->has_window = options->from.kind || options->to.kind;
+    options->is_narrowed = options->has_window || *options->ranges;
     return true;
 }
 

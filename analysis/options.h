@@ -6,11 +6,25 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* The value of --from or --to. */
+struct moment {
+    enum {
+        MOMENT_NONE,
+        MOMENT_TIME,
+        MOMENT_FIRST_KERNEL, /* its start */
+        MOMENT_LAST_KERNEL,  /* its end */
+    } kind;
+    uint64_t time_ns;
+};
+
 struct options {
     const bt_value *params;
     /* Those that several outputs obey. The lists end with NULL. */
     bool json, extended, kernel_verbose, basenames, all_rows;
     char **include, **exclude, **ranges, **skip_frames;
+    struct moment from, to;
+    bool has_window;  /* --from or --to */
+    bool is_narrowed; /* that or --range: the totals are made from the spans that are left */
 };
 
 /* Fails on a parameter of the wrong type: see cli/option_table.c. Clear `options` in either case. */

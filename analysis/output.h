@@ -7,6 +7,8 @@
 #include "write/json.h"
 #include "write/report.h"
 
+struct sweep;
+
 /* One of the runs of --diff. */
 struct compared_run {
     struct run *run;
@@ -23,7 +25,8 @@ struct analysis {
     struct report *report; /* NULL in a sink that only writes a file */
     struct run *baseline;  /* with --diff, the totals of the first run; else NULL */
     GArray *compared;      /* with --diff, all the runs: those of A, then those of B, which end with `run` */
-    bool regressed;        /* set by an output: --fail-over was exceeded */
+    const struct sweep *sweep; /* set by the breakdown, if there is one: final after `end` */
+    bool regressed;            /* set by an output: --fail-over was exceeded */
 };
 
 /* The members are called in this order, on one thread; all but `open` may be NULL. After a failure only

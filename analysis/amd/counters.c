@@ -50,7 +50,7 @@ static char *pair_key(uint64_t a, uint64_t b)
 struct counters *counters_new(struct run *run, bool with_dispatches)
 {
     struct counters counters = {.run = run,
-                                .with_dispatches = with_dispatches || *run->options->ranges,
+                                .with_dispatches = with_dispatches || run->options->is_narrowed,
                                 .metrics = table_of(metric_free),
                                 .sets = table_of(free_set),
                                 .sums = g_array_new(false, false, sizeof(struct iprof_kernel_counts)),
@@ -178,7 +178,7 @@ unsigned counters_begin(struct counters *counters)
     g_autoptr(GList) metrics = g_list_sort(g_hash_table_get_values(counters->metrics), compare_places);
     for (const GList *item = metrics; item; item = item->next)
         add_to_set(counters, item->data);
-    for (guint i = 0; i < counters->sums->len && !*counters->run->options->ranges; i++)
+    for (guint i = 0; i < counters->sums->len && !counters->run->options->is_narrowed; i++)
         add_sum(counters, &g_array_index(counters->sums, struct iprof_kernel_counts, i));
     return g_hash_table_size(counters->by_dispatch) ? SPAN_BIT(SPAN_DEVICE_OP) : 0;
 }
@@ -200,7 +200,7 @@ bool counters_span(struct counters *counters, const struct span *span, struct co
                                  .dispatch = op->dispatch};
     if (!dispatch->set || !dispatch->readings)
         return false;
-    if (*counters->run->options->ranges)
+    if (counters->run->options->is_narrowed)
         readings_merge(readings_of(counters, *dispatch), dispatch->readings);
     return true;
 }

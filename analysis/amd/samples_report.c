@@ -58,9 +58,9 @@ static bool end(void *self, GError **error)
     if (!samples->totals->len)
         hardware_explain_absence(run, "--pc-sampling",
                                  "no sample fell into a kernel. A shorter --pc-interval takes more.");
-    else if (*run->options->ranges)
-        run_warn(run, IPROF_LOSS_NONE,
-                 "--pc-sampling: the samples are those of the whole run, whatever --range.");
+    else if (run->options->is_narrowed)
+        run_warn(run, IPROF_LOSS_NONE, "--pc-sampling: the samples are those of the whole run, whatever %s.",
+                 *run->options->ranges ? "--range" : "--from and --to");
     return true;
 }
 

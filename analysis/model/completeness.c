@@ -155,7 +155,7 @@ static void audit_process(struct run *run, struct process *process)
 {
     const struct part *part = process->part;
     bool has_spans = process->events_read[IPROF_EVENT_block] || process->events_read[IPROF_EVENT_device_op];
-    process->refold = *run->options->ranges || (!has_totals(process) && has_spans);
+    process->refold = run->options->is_narrowed || (!has_totals(process) && has_spans);
     if (!has_totals(process) && part->ended)
         run_warn(run, IPROF_LOSS_TOTALS, "Some totals of process %s are missing%s.",
                  process_title(run, process),
@@ -247,7 +247,8 @@ void completeness_check(struct run *run, bool detail_read)
                  "The detail ends at %s of %s, where the budget ran out: the totals go on to the end, the "
                  "timeline does not. Record with a larger --budget for more.",
                  text_duration(run->detail_end_ns).text, text_duration(run->wall_ns).text);
-    if (*run->options->ranges && !run->detail_complete)
-        run_warn(run, IPROF_LOSS_TOTALS, "--range counts from the per-call detail, and this run has %s.",
+    if (run->options->is_narrowed && !run->detail_complete)
+        run_warn(run, IPROF_LOSS_TOTALS, "%s from the per-call detail, and this run has %s.",
+                 *run->options->ranges ? "--range counts" : "--from and --to count",
                  run->has_detail ? "only some of it" : "none: record without --no-timeline");
 }

@@ -149,6 +149,10 @@ struct run {
     uint32_t pids;      /* processes as users count them */
     uint64_t origin_ns; /* CLOCK_REALTIME at time 0 of the run */
     uint64_t wall_ns;
+    /* Set by order_finish(). The kernels' are 0 if there is none; without a window, its edges are the run's.
+     */
+    uint64_t first_kernel_ns, last_kernel_ns;
+    uint64_t from_ns, to_ns;
     /* Final when the spans have been given out. */
     bool complete, detail_complete;
     bool has_detail;        /* some part recorded more than totals, and it was read */
@@ -170,6 +174,12 @@ static inline uint64_t run_time(const struct part *part, uint64_t host_ns)
 {
     int64_t time_ns = (int64_t)(host_ns + (uint64_t)part->shift_ns);
     return time_ns < 0 ? 0 : MIN((uint64_t)time_ns, RUN_MAX_NS);
+}
+
+/* The length of the run, or of the window of --from and --to. */
+static inline uint64_t run_window_ns(const struct run *run)
+{
+    return run->options->has_window ? run->to_ns - run->from_ns : run->wall_ns;
 }
 
 /* Look-ups by the ids of events and totals. They hash, so they are not for every call. What the trace does

@@ -3,7 +3,8 @@
  * Spans come in order of start; a parent comes before its children, and a launch before its operations. Times
  * are nanoseconds since the start of the run, on all hosts. To keep that order where two clocks disagree, a
  * start can be moved a little later; a duration is never changed. What --include, --exclude and --range leave
- * out does not come. A span, and the arrays and data that it points to, are valid only during the call. */
+ * out does not come, and what crosses an edge of --from or --to is cut there.
+ * A span, and the arrays and data that it points to, are valid only during the call. */
 #ifndef MODEL_SPAN_H
 #define MODEL_SPAN_H
 
@@ -46,7 +47,7 @@ struct attachment {
 struct launched_op {
     uint64_t id; /* span_device_op.id */
     const struct operation *operation;
-    uint64_t duration_ns;
+    uint64_t start_ns, duration_ns;
 };
 
 /* What few calls have. */

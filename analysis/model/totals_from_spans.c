@@ -64,7 +64,7 @@ static uint64_t *find_of_thread(void *data, struct iprof_total_key key)
 
 struct refold *refold_new(struct run *run)
 {
-    bool any = *run->options->ranges;
+    bool any = run->options->is_narrowed;
     for (guint i = 0; i < run->processes->len; i++) {
         struct process *process = run->processes->pdata[i];
         if (process->refold)

@@ -1,3 +1,4 @@
+/* Reads one thread's sorted items, and makes a span of each call with all that belongs to it. */
 #include <string.h>
 
 #include "order/stage.h"
@@ -86,9 +87,10 @@ static void add_launched(struct cursor *cursor, const struct iprof_device_op *op
     uint64_t id = cursor->next_op++;
     if (!order_shows_op(cursor->order, cursor->process, op))
         return;
-    struct launched_op launched = {id, run_operation(cursor->order->run, cursor->process, op->operation),
-                                   op->end_ns > op->start_ns ? MIN(op->end_ns - op->start_ns, RUN_MAX_NS)
-                                                             : 0};
+    struct launched_op launched = {
+        id, run_operation(cursor->order->run, cursor->process, op->operation),
+        MAX(run_time(cursor->process->part, op->start_ns), cursor->span.start_ns + 1),
+        op->end_ns > op->start_ns ? MIN(op->end_ns - op->start_ns, RUN_MAX_NS) : 0};
     g_array_append_val(cursor->launched, launched);
 }
 

@@ -1,3 +1,4 @@
+/* Takes the detail events as they are decoded, and files each in the sorter that will put it in place. */
 #include <string.h>
 
 #include "order/stage.h"
@@ -50,11 +51,11 @@ static void add_loose(struct order *order, uint64_t process, uint64_t id, uint32
 static void collect_block(struct order *order, const struct thread *thread, const struct iprof_block *block)
 {
     uint32_t slots = MIN(block->slots.count / 2, IPROF_BLOCK_SLOTS);
-    uint8_t squeezed[BLOCK_CODEC_MAX_BYTES];
+    uint8_t encoded[BLOCK_CODEC_MAX_BYTES];
     struct block_place place = {.slots = slots,
-                                .bytes = block_encode(block->slots.items, slots, squeezed),
+                                .bytes = block_encode(block->slots.items, slots, encoded),
                                 .clock = {block->start_ns, block->scale}};
-    place.offset = spill_append(&order->blocks, squeezed, place.bytes);
+    place.offset = spill_append(&order->blocks, encoded, place.bytes);
     add_to_call(order, thread, iprof_call_number(block->number, 0), ITEM_BLOCK, &place, sizeof place);
 
     uint32_t latest_ticks = 0;

@@ -1,3 +1,4 @@
+/* Joins the sorted items into spans: the two ends of a range, and an operation with its launch. */
 #include <string.h>
 
 #include "model/compare.h"
@@ -25,6 +26,12 @@ static void add_timed(struct order *order, const struct span *span, const void *
     if (bytes)
         memcpy(copy + 1, data, bytes);
     order->counts[span->type]++;
+    if (span->type == SPAN_DEVICE_OP && span->op.operation->info.kind == IPROF_KIND_KERNEL) {
+        struct run *run = order->run;
+        run->first_kernel_ns =
+            run->last_kernel_ns ? MIN(run->first_kernel_ns, span->start_ns) : span->start_ns;
+        run->last_kernel_ns = MAX(run->last_kernel_ns, span->end_ns);
+    }
 }
 
 bool order_shows_op(struct order *order, struct process *process, const struct iprof_device_op *op)
@@ -215,10 +222,10 @@ struct block_place order_take_block(struct item_reader *reader)
 bool order_read_block(const struct order *order, const struct block_place *place,
                       struct iprof_record *records)
 {
-    uint8_t squeezed[BLOCK_CODEC_MAX_BYTES];
-    if (!spill_read(&order->blocks, place->offset, squeezed, place->bytes))
+    uint8_t encoded[BLOCK_CODEC_MAX_BYTES];
+    if (!spill_read(&order->blocks, place->offset, encoded, place->bytes))
         return false;
-    block_decode(squeezed, place->slots, records);
+    block_decode(encoded, place->slots, records);
     for (uint32_t slot = 0; slot < place->slots; slot++)
         if (G_UNLIKELY(records[slot].flags & IPROF_RECORD_LATE))
             for (uint32_t end = MIN(slot + IPROF_LATE_SLOTS, place->slots); slot + 1 < end;)
@@ -331,9 +338,9 @@ static bool join_calls(struct order *order, uint64_t *next_op)
 bool order_finish(struct order *order, GError **error)
 {
     uint64_t next_op = 1;
-    if (sorter_finish(&order->loose, go_on, order) && join_loose(order, &next_op) &&
-        sorter_finish(&order->by_call, go_on, order) && join_calls(order, &next_op) &&
-        sorter_finish(&order->by_time, go_on, order))
-        return true;
-    return order_fail(order, error);
+    bool ok = sorter_finish(&order->loose, go_on, order) && join_loose(order, &next_op) &&
+              sorter_finish(&order->by_call, go_on, order) && join_calls(order, &next_op) &&
+              sorter_finish(&order->by_time, go_on, order);
+    window_find(order->run);
+    return ok || order_fail(order, error);
 }

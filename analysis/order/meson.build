@@ -6,4 +6,5 @@ analysis_sources += files(
   'replay.c',
   'sorter.c',
   'spill.c',
+  'window.c',
 )

@@ -1,3 +1,4 @@
+/* Merges all threads' calls and the timed spans into one stream in order of start, and applies --range. */
 #include "order/heap.h"
 #include "order/stage.h"
 
@@ -21,7 +22,8 @@ struct replay {
     struct cursor **cursors;
     struct item_reader timed;
     guint next_thread_items;
-    GHashTable *selected_names; /* NULL without --range */
+    const struct run *window_of; /* NULL without --from and --to */
+    GHashTable *selected_names;  /* NULL without --range */
     struct selection *of_threads, *of_processes;
 };
 
@@ -54,7 +56,8 @@ static inline void give(struct replay *replay, struct span *span, uint64_t earli
     span->start_ns = replay->now_ns;
     if (span->type == SPAN_CALL && span->call.function->hidden)
         return;
-    if (!replay->selected_names || is_selected(replay, span))
+    if ((!replay->selected_names || is_selected(replay, span)) &&
+        (!replay->window_of || window_cut(replay->window_of, span)))
         replay->take(replay->data, span);
 }
 
@@ -154,6 +157,7 @@ bool order_replay(struct order *order, unsigned types, span_taker *take, void *d
     struct replay replay = {.order = order,
                             .take = take,
                             .data = data,
+                            .window_of = run->options->has_window ? run : NULL,
                             .heap = g_new(struct heap_entry, threads + 1),
                             .timed_source = threads,
                             .cursors = g_new0(struct cursor *, threads + 1),

@@ -1,3 +1,4 @@
+/* An external merge sort: batches are sorted in memory, written as runs, and merged once. */
 #include "order/sorter.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* A buffer that overflows into an unlinked temporary file. */
 #include "order/spill.h"
 
 #include <errno.h>

@@ -1,9 +1,10 @@
 /* The inside of the ordering stage.
  *
- * collect.c   puts blocks in a spill, and what belongs to a call in `by_call`, keyed by thread and call
- * number join.c      pairs the ends of ranges, finds each operation's launch, and moves what is timed to
- * `by_time` cursor.c    reads one thread's part of `by_call`, which is already in order of start replay.c
- * merges the cursors and `by_time`
+ * - intake.c puts blocks in a spill, and what belongs to a call in `by_call`, keyed by thread and call
+ * number.
+ * - join.c pairs the ends of ranges, finds each operation's launch, and moves what is timed to `by_time`.
+ * - cursor.c reads one thread's part of `by_call`, which is already in order of start.
+ * - replay.c merges the cursors and `by_time`, and window.c cuts the result to --from and --to.
  *
  * Items hold pointers into the run, so the files mean nothing to another process. */
 #ifndef ORDER_STAGE_H
@@ -51,7 +52,7 @@ static inline uint64_t item_call(const struct item *item)
 
 struct block_place {
     uint64_t offset;
-    uint32_t slots, bytes; /* the bytes are from squeeze() */
+    uint32_t slots, bytes; /* the bytes are from block_encode() */
     struct iprof_block_clock clock;
 };
 
@@ -76,7 +77,7 @@ struct order {
     int failure;
     struct spill blocks;
     struct sorter by_call, loose, by_time;
-    GArray *all_thread_items; /* struct strand, by start */
+    GArray *all_thread_items; /* struct thread_items, by start */
     GArray *latest_ns;        /* by thread index, on the host's clock */
     uint64_t counts[SPAN_TYPE_COUNT];
     const struct function *functions[4096]; /* see order_function() */
@@ -100,6 +101,12 @@ struct block_place order_take_block(struct item_reader *reader);
 /* Reads a block, and marks every slot that holds no call of its own as IPROF_RECORD_LATE. */
 bool order_read_block(const struct order *order, const struct block_place *place,
                       struct iprof_record *records);
+
+/* Sets the run's from_ns and to_ns, once its first and last kernels are known. */
+void window_find(struct run *run);
+
+/* Cuts a span to that window. False if it lies outside. */
+bool window_cut(const struct run *run, struct span *span);
 
 /* Explains why the stage stopped, and returns false. */
 bool order_fail(const struct order *order, GError **error);

@@ -1,3 +1,4 @@
+/* Formats numbers without the locale, and escapes what a terminal could act on. */
 #include "write/text.h"
 
 #include <inttypes.h>
@@ -55,6 +56,14 @@ struct short_text text_percent(uint64_t part, uint64_t whole)
     uint64_t hundredths = whole ? (uint64_t)(((unsigned __int128)part * 10000 + whole / 2) / whole) : 0;
     struct short_text out;
     snprintf(out.text, sizeof out.text, "%" PRIu64 ".%02u%%", hundredths / 100, (unsigned)(hundredths % 100));
+    return out;
+}
+
+struct short_text text_share(uint64_t part, uint64_t whole)
+{
+    uint64_t tenths = whole ? (uint64_t)(((unsigned __int128)part * 1000 + whole / 2) / whole) : 0;
+    struct short_text out;
+    snprintf(out.text, sizeof out.text, "%" PRIu64 ".%u%%", tenths / 10, (unsigned)(tenths % 10));
     return out;
 }
 

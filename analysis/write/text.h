@@ -14,6 +14,7 @@ struct short_text text_duration(uint64_t duration_ns);         /* 412.06ms */
 struct short_text text_bytes(uint64_t bytes);                  /* 4.19MB */
 struct short_text text_count(uint64_t count);                  /* 10,342 */
 struct short_text text_percent(uint64_t part, uint64_t whole); /* 98.10% */
+struct short_text text_share(uint64_t part, uint64_t whole);   /* 98.1% */
 
 static inline const char *text_plural(uint64_t count)
 {

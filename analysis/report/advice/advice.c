@@ -1,3 +1,4 @@
+/* Hands the spans to the rules that want them, ranks their findings, and writes those as text and JSON. */
 #include "report/advice/advice.h"
 
 #include <string.h>
@@ -101,6 +102,14 @@ void advice_add(struct advice *advice, struct finding finding, const char *evide
     g_array_append_val(advice->findings, entry);
 }
 
+bool advice_has(const struct advice *advice, const struct rule *rule)
+{
+    for (guint i = 0; i < advice->findings->len; i++)
+        if (g_array_index(advice->findings, struct entry, i).rule == rule)
+            return true;
+    return false;
+}
+
 static int compare_entries(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
@@ -141,6 +150,15 @@ static char *cost_text(const struct advice *advice, const struct finding *findin
     return g_strdup_printf("%s%s (%s of the time)", qualifiers[finding->certainty],
                            text_duration(finding->cost_ns).text,
                            text_percent(finding->cost_ns, advice->whole_ns).text);
+}
+
+char *advice_first(const struct advice *advice)
+{
+    if (!advice->findings || !advice->findings->len)
+        return NULL;
+    const struct entry *entry = &g_array_index(advice->findings, struct entry, 0);
+    g_autofree char *cost = cost_text(advice, &entry->finding);
+    return g_strconcat(entry->rule->id, cost ? ": " : NULL, cost, NULL);
 }
 
 static void print_entry(const struct advice *advice, unsigned index, struct report *report)
@@ -187,6 +205,9 @@ static void write_entry(const struct advice *advice, const struct entry *entry, 
     json_text(json, "call", finding->site.function ? finding->site.function->name->text : NULL);
     site_json(advice->stacks, finding->site, json);
     json_text(json, "text", text);
+    json_text(json, "evidence", entry->evidence);
+    json_text(json, "at_stake", cost);
+    json_text(json, "change", change_of(finding));
     json_end_object(json);
 }
 

@@ -48,6 +48,10 @@ static inline void advice_call(struct advice *advice, const struct span *span)
 /* After the sweep is finished. */
 void advice_conclude(struct advice *advice);
 
+/* "small-copies: an estimated 3.10ms (12.00% of the time)", or NULL without a finding. Free it with g_free().
+ */
+char *advice_first(const struct advice *advice);
+
 /* Both take an advice that is all zeros, too. */
 void advice_text(const struct advice *advice, struct report *report, bool all);
 void advice_json(const struct advice *advice, struct json *json);

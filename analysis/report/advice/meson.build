@@ -7,6 +7,7 @@ analysis_sources += files(
   'rules/first_touch_faults.c',
   'rules/leaked_memory.c',
   'rules/pageable_async_copy.c',
+  'rules/read_back_every_step.c',
   'rules/rebuilt_program.c',
   'rules/small_copies.c',
   'rules/sync_after_every_launch.c',

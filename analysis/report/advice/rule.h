@@ -16,6 +16,7 @@
     RULE(use_graphs) \
     RULE(alloc_in_loop) \
     RULE(pageable_async_copy) \
+    RULE(read_back_every_step) \
     RULE(small_copies) \
     RULE(copy_on_apu) \
     RULE(first_touch_faults) \
@@ -37,6 +38,7 @@ struct rule_context {
     struct run *run;
     const struct sweep *sweep;       /* its results are final in `conclude` */
     const struct idle_gap *idle_gap; /* before the span, if that is a device operation */
+    uint64_t copy_wait_ns; /* if it is a call that copies: the part that it waited for earlier operations */
     /* By the index of a process: when it last asked for a device's times, or 0. A program that does so
      * between two steps is measuring them, and takes them one by one on purpose. */
     uint64_t *measured_ns;
@@ -48,8 +50,8 @@ struct rule_context {
 uint64_t rule_context_waited_ns(const struct rule_context *rule_context, const struct thread *thread,
                                 uint64_t from_ns, uint64_t to_ns, struct site *site);
 
-/* The part of the lull before a kernel that is the price of launching it. The host's own code is no part of
- * that, and nor is what may be a compilation at the first launch or a wait for another device. */
+/* The part of the idle gap before a kernel that is the price of launching it. The host's own code is no part
+ * of that, and nor is what may be a compilation at the first launch or a wait for another device. */
 uint64_t rule_context_launch_gap_ns(const struct rule_context *rule_context);
 
 /* Host time that a device's work hides is not lost. Cuts `host_ns` down to the longest time for which a
@@ -97,6 +99,11 @@ struct advice;
 
 /* Drops a finding whose cost is no real share of the run. The evidence is one or two whole sentences. */
 void advice_add(struct advice *advice, struct finding finding, const char *evidence, ...) G_GNUC_PRINTF(3, 4);
+
+struct rule;
+
+/* Whether a rule that is earlier in RULES has made a finding. */
+bool advice_has(const struct advice *advice, const struct rule *rule);
 
 #define CLASS_BIT(name) (1u << IPROF_CLASS_##name)
 #define FAILED_CALLS (1u << IPROF_CLASS_COUNT)

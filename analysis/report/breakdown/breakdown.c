@@ -1,8 +1,11 @@
+/* Gathers the breakdown from the device operations: the sweep, the gaps, launch latencies and bandwidths. */
 #include "report/breakdown/breakdown.h"
 
 #include <string.h>
 
 #include "model/compare.h"
+
+#define MAX_PLAIN_NAME_BYTES 40
 
 void breakdown_init(struct breakdown *breakdown, struct run *run, struct stacks *stacks)
 {
@@ -13,13 +16,15 @@ void breakdown_init(struct breakdown *breakdown, struct run *run, struct stacks 
         .bandwidths = g_malloc0_n(run->devices->len + 1, sizeof *breakdown->bandwidths),
     };
     sweep_init(&breakdown->sweep, run,
-               run->detail_end_ns ? MIN(run->detail_end_ns, run->wall_ns) : run->wall_ns);
+               run->detail_end_ns ? CLAMP(run->detail_end_ns, run->from_ns, run->to_ns) : run->to_ns);
+    host_calls_init(&breakdown->host_calls, run, &breakdown->sweep);
     gaps_init(&breakdown->gaps);
 }
 
 void breakdown_clear(struct breakdown *breakdown)
 {
     sweep_clear(&breakdown->sweep);
+    host_calls_clear(&breakdown->host_calls);
     gaps_clear(&breakdown->gaps);
     g_clear_pointer(&breakdown->latencies, g_array_unref);
     g_free(breakdown->bandwidths);
@@ -34,6 +39,8 @@ static void add_latency(struct breakdown *breakdown, const struct span *span, co
     uint64_t launch_ns = MIN(span->op.launch ? span->op.launch_start_ns : span->op.submit_ns, span->start_ns);
     uint64_t delay_ns = span->start_ns - launch_ns;
     latency->kernel = name;
+    latency->operation = span->op.operation;
+    latency->run_ns += span_duration_ns(span);
     latency->min_ns = latency->count++ ? MIN(latency->min_ns, delay_ns) : delay_ns;
     latency->max_ns = MAX(latency->max_ns, delay_ns);
     latency->sum_ns += delay_ns;
@@ -41,6 +48,12 @@ static void add_latency(struct breakdown *breakdown, const struct span *span, co
         latency->unqueued++;
         latency->unqueued_sum_ns += delay_ns;
     }
+}
+
+static void add_copy(struct copy_sum *sum, const struct span *span)
+{
+    *sum =
+        (struct copy_sum){sum->count + 1, sum->bytes + span->op.bytes, sum->time_ns + span_duration_ns(span)};
 }
 
 void breakdown_op(struct breakdown *breakdown, const struct span *span, struct idle_gap *idle_gap)
@@ -52,9 +65,9 @@ void breakdown_op(struct breakdown *breakdown, const struct span *span, struct i
         add_latency(breakdown, span, idle_gap);
     } else if (info->direction != IPROF_DIRECTION_NONE && span->op.bytes) {
         struct bandwidth *bandwidth = &breakdown->bandwidths[span->op.queue->device->index][info->direction];
-        bandwidth->count++;
-        bandwidth->bytes += span->op.bytes;
-        bandwidth->time_ns += span_duration_ns(span);
+        add_copy(&bandwidth->all, span);
+        if (span->op.bytes >= MIN_BANDWIDTH_BYTES)
+            add_copy(&bandwidth->large, span);
     }
 }
 
@@ -105,4 +118,11 @@ void breakdown_finish(struct breakdown *breakdown)
     gaps_finish(&breakdown->gaps, sweep);
     sort_latencies(breakdown->latencies);
     breakdown->untimed = count_untimed(breakdown->run);
+}
+
+const struct name *breakdown_kernel_name(const struct breakdown *breakdown, const struct operation *kernel)
+{
+    return strlen(kernel->name->text) > MAX_PLAIN_NAME_BYTES
+               ? names_base(breakdown->run->names, kernel->symbol)
+               : kernel->name;
 }

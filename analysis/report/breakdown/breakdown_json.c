@@ -1,9 +1,12 @@
+/* The breakdown as lists of the JSON report. */
+#include "model/compare.h"
 #include "report/breakdown/breakdown.h"
 
 static void write_place(const struct device *device, struct json *json)
 {
     json_text(json, "host", device->process->part->begin.host);
     json_unsigned(json, "device", device->number);
+    json_text(json, "title", device->title);
 }
 
 static void write_idle(uint64_t sum_ns, const uint64_t *by_activity_ns, struct json *json)
@@ -15,28 +18,49 @@ static void write_idle(uint64_t sum_ns, const uint64_t *by_activity_ns, struct j
     json_end_object(json);
 }
 
-static void write_device(const struct breakdown *breakdown, const struct device_time *device,
-                         struct json *json)
+static void write_times(const struct device_time *device, struct json *json)
 {
-    json_begin_object(json, NULL);
-    write_place(device->device, json);
     json_unsigned(json, "whole_ns", device_whole_ns(device));
     json_unsigned(json, "kernels_ns", device->kernels_ns);
     json_unsigned(json, "copies_ns", device->copies_ns);
     json_unsigned(json, "both_ns", device->both_ns);
     write_idle(device_idle_ns(device), device->idle_ns, json);
+}
+
+static double rate_of(struct copy_sum sum)
+{
+    return (double)sum.bytes * 1e9 / (double)sum.time_ns;
+}
+
+static void write_device(const struct breakdown *breakdown, const struct device_time *device,
+                         struct json *json)
+{
+    json_begin_object(json, NULL);
+    write_place(device->device, json);
+    write_times(device, json);
+    const struct call_times *other = host_calls_longest_other(&breakdown->host_calls);
+    json_text(json, "other_call", other ? other->name->text : NULL);
+    if (device->kernels) {
+        struct device_time kernel_span = device_kernel_span(device);
+        json_begin_object(json, "kernel_span");
+        json_unsigned(json, "start_ns", device->first_kernel_ns);
+        json_unsigned(json, "end_ns", device->kernels_until_ns);
+        write_times(&kernel_span, json);
+        json_end_object(json);
+    }
 
     json_begin_list(json, "bandwidth");
     for (unsigned direction = 0; direction < IPROF_DIRECTION_COUNT; direction++) {
         const struct bandwidth *bandwidth = &breakdown->bandwidths[device->device->index][direction];
-        if (!bandwidth->count)
+        if (!bandwidth->all.count)
             continue;
         json_begin_object(json, NULL);
         json_text(json, "direction", direction_name(direction));
-        json_unsigned(json, "calls", bandwidth->count);
-        json_unsigned(json, "bytes", bandwidth->bytes);
-        json_unsigned(json, "time_ns", bandwidth->time_ns);
-        json_real(json, "bytes_per_s", (double)bandwidth->bytes * 1e9 / (double)bandwidth->time_ns);
+        json_unsigned(json, "calls", bandwidth->all.count);
+        json_unsigned(json, "bytes", bandwidth->all.bytes);
+        json_unsigned(json, "time_ns", bandwidth->all.time_ns);
+        json_real(json, "bytes_per_s", rate_of(bandwidth->all));
+        json_real(json, "large_bytes_per_s", rate_of(bandwidth->large));
         json_end_object(json);
     }
     json_end_list(json);
@@ -69,12 +93,42 @@ static void write_latency(const struct latency *latency, struct json *json)
     json_end_object(json);
 }
 
+static int compare_call_times(const void *left, const void *right)
+{
+    const struct call_times *a = left, *b = right;
+    RETURN_IF_DIFFERENT(b->time_ns, a->time_ns);
+    return g_strcmp0(a->name ? a->name->text : NULL, b->name ? b->name->text : NULL);
+}
+
+static void write_copy_calls(GArray *all, struct json *json)
+{
+    g_autoptr(GArray) sorted = g_array_copy(all);
+    g_array_sort(sorted, compare_call_times);
+    for (guint i = 0; i < sorted->len; i++) {
+        const struct call_times *times = &g_array_index(sorted, struct call_times, i);
+        if (!times->calls)
+            continue;
+        json_begin_object(json, NULL);
+        json_text(json, "name", times->name->text);
+        json_unsigned(json, "calls", times->calls);
+        json_unsigned(json, "time_ns", times->time_ns);
+        json_unsigned(json, "wait_ns", times->wait_ns);
+        json_unsigned(json, "transfer_ns", times->transfer_ns);
+        json_end_object(json);
+    }
+}
+
 void breakdown_json(const struct breakdown *breakdown, struct json *json)
 {
     json_begin_list(json, "breakdown");
     for (unsigned i = 0; i < breakdown->sweep.device_count; i++)
         if (breakdown->sweep.devices[i].operations)
             write_device(breakdown, &breakdown->sweep.devices[i], json);
+    json_end_list(json);
+
+    json_begin_list(json, "copy_calls");
+    if (breakdown->host_calls.times)
+        write_copy_calls(breakdown->host_calls.times, json);
     json_end_list(json);
 
     json_begin_list(json, "gaps");

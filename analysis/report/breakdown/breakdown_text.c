@@ -1,7 +1,11 @@
+/* The breakdown as text: a few lines, or tables with --breakdown. */
 #include <inttypes.h>
 
 #include "report/breakdown/breakdown.h"
 #include "write/text.h"
+
+#define NAMED_CALL_PERCENT 5 /* of the time: from there on, a line names the function behind it */
+#define MAX_SITE_COLUMNS 100
 
 static bool was_paused(const struct sweep *sweep)
 {
@@ -15,11 +19,14 @@ static void print_heading(const struct breakdown *breakdown, struct report *repo
 {
     const struct run *run = breakdown->run;
     g_autoptr(GString) line = g_string_new("Where the time went");
+    if (run->options->has_window)
+        g_string_append_printf(line, " | from %s to %s", text_duration(run->from_ns).text,
+                               text_duration(run->to_ns).text);
     if (*run->options->ranges)
         g_string_append(line, " | inside the chosen ranges");
     else if (was_paused(&breakdown->sweep))
         g_string_append(line, " | while recording was not paused");
-    if (breakdown->sweep.end_ns < run->wall_ns)
+    if (breakdown->sweep.end_ns < run->to_ns)
         g_string_append_printf(line, " | the first %s, until the budget ran out",
                                text_duration(breakdown->sweep.end_ns).text);
     else if (!run->detail_complete)
@@ -46,8 +53,19 @@ static unsigned rank_activities(const struct device_time *device, enum activity 
     return count;
 }
 
+/* "in other calls (most in clGetDeviceInfo)" */
+static char *cause_text(const struct breakdown *breakdown, const struct device_time *device,
+                        enum activity activity)
+{
+    const struct call_times *other =
+        activity == ACTIVITY_OTHER ? host_calls_longest_other(&breakdown->host_calls) : NULL;
+    if (!other || device->idle_ns[activity] * 100 < device_whole_ns(device) * NAMED_CALL_PERCENT)
+        return g_strdup(activity_names[activity].text);
+    return g_strdup_printf("%s (most in %s)", activity_names[activity].text, other->name->text);
+}
+
 /* The largest causes of idleness by name and the others as one, so that the line still adds up. */
-static char *idle_causes(const struct device_time *device)
+static char *idle_causes(const struct breakdown *breakdown, const struct device_time *device)
 {
     enum activity ranked[ACTIVITY_UNSEEN];
     unsigned count = rank_activities(device, ranked);
@@ -55,10 +73,11 @@ static char *idle_causes(const struct device_time *device)
     GString *text = g_string_new(NULL);
     for (unsigned i = 0; i < count; i++) {
         uint64_t idle_ns = device->idle_ns[ranked[i]];
+        g_autofree char *cause = cause_text(breakdown, device, ranked[i]);
         if (i && (i >= 3 || idle_ns < whole_ns / 200))
             rest_ns += idle_ns;
         else
-            g_string_append_printf(text, "%s%s %s", i ? ", " : "", activity_names[ranked[i]].text,
+            g_string_append_printf(text, "%s%s %s", i ? ", " : "", cause,
                                    text_percent(idle_ns, whole_ns).text);
     }
     if (rest_ns)
@@ -66,16 +85,28 @@ static char *idle_causes(const struct device_time *device)
     return g_string_free(text, false);
 }
 
-static void print_summary(const struct device_time *device, struct report *report)
+static void print_kernel_span(const struct device_time *device, struct report *report)
+{
+    struct device_time span = device_kernel_span(device);
+    uint64_t whole_ns = device_whole_ns(&span);
+    if (device->kernels > 1)
+        report_line(report, STYLE_PLAIN, "    busy %s of the %s from the first kernel to the last",
+                    text_percent(whole_ns - device_idle_ns(&span), whole_ns).text,
+                    text_duration(whole_ns).text);
+}
+
+static void print_summary(const struct breakdown *breakdown, const struct device_time *device,
+                          struct report *report)
 {
     uint64_t whole_ns = device_whole_ns(device), idle_ns = device_idle_ns(device);
     report_line(report, STYLE_PLAIN, "  %s: kernels %s, copies %s, both at once %s, idle %s",
                 device->device->title, text_percent(device->kernels_ns, whole_ns).text,
                 text_percent(device->copies_ns, whole_ns).text, text_percent(device->both_ns, whole_ns).text,
                 text_percent(idle_ns, whole_ns).text);
-    g_autofree char *causes = idle_causes(device);
+    g_autofree char *causes = idle_causes(breakdown, device);
     if (idle_ns)
         report_line(report, STYLE_PLAIN, "    idle while the host was %s", causes);
+    print_kernel_span(device, report);
 }
 
 static void add_part(struct table *table, const char *name, uint64_t part_ns, uint64_t whole_ns)
@@ -85,7 +116,8 @@ static void add_part(struct table *table, const char *name, uint64_t part_ns, ui
     table_cell(table, text_percent(part_ns, whole_ns).text);
 }
 
-static void print_parts(const struct device_time *device, struct report *report)
+static void print_parts(const struct breakdown *breakdown, const struct device_time *device,
+                        struct report *report)
 {
     uint64_t whole_ns = device_whole_ns(device);
     struct table *table = table_new("State|Time|Time(%)");
@@ -94,12 +126,14 @@ static void print_parts(const struct device_time *device, struct report *report)
     add_part(table, "Both at once", device->both_ns, whole_ns);
     enum activity ranked[ACTIVITY_UNSEEN];
     for (unsigned i = 0, count = rank_activities(device, ranked); i < count; i++) {
-        g_autofree char *name = g_strconcat("Idle, host ", activity_names[ranked[i]].text, NULL);
+        g_autofree char *cause = cause_text(breakdown, device, ranked[i]);
+        g_autofree char *name = g_strconcat("Idle, host ", cause, NULL);
         add_part(table, name, device->idle_ns[ranked[i]], whole_ns);
     }
     add_part(table, "Total", whole_ns, whole_ns);
     report_gap(report);
     report_line(report, STYLE_PLAIN, "%s", device->device->label);
+    print_kernel_span(device, report);
     table_print(table, report);
 }
 
@@ -114,26 +148,29 @@ static void print_gap(const struct breakdown *breakdown, const struct gap *gap, 
                       struct report *report)
 {
     g_autoptr(GString) line = g_string_new(lead);
-    g_string_append_printf(line, "%s from %s", text_duration(gap->idle_ns).text,
-                           gap->start_ns ? text_duration(gap->start_ns).text : "the start");
+    g_string_append_printf(line, "idle for %s", text_duration(gap->idle_ns).text);
     if (breakdown->busy_devices > 1)
         g_string_append_printf(line, " on %s", gap->device->device->title);
+    if (gap->start_ns)
+        g_string_append_printf(line, ", starting at %s", text_duration(gap->start_ns).text);
+    else
+        g_string_append(line, " when the run began");
     if (gap->call.function)
         append_name(line, report, ", host in ", gap->call.function->name, "");
     else
         g_string_append_printf(line, ", host mostly %s", activity_names[gap->mostly].text);
     g_autofree char *call_site = site_text(breakdown->stacks, gap->call);
     if (call_site)
-        g_string_append_printf(line, " at %s", call_site);
+        text_append_safe(g_string_append(line, " at "), call_site, MAX_SITE_COLUMNS);
     if (gap->range)
         append_name(line, report, ", in range \"", gap->range, "\"");
     if (gap->next)
-        append_name(line, report, ", until ", gap->next->name, "");
+        append_name(line, report, ", until ", breakdown_kernel_name(breakdown, gap->next), "");
     else
         g_string_append(line, ", until the end");
     g_autofree char *launch_site = call_site ? NULL : site_text(breakdown->stacks, gap->launch);
     if (launch_site)
-        g_string_append_printf(line, " from %s", launch_site);
+        text_append_safe(g_string_append(line, " from "), launch_site, MAX_SITE_COLUMNS);
     report_line(report, STYLE_PLAIN, "%s", line->str);
 }
 
@@ -163,7 +200,7 @@ static void print_latencies(const struct breakdown *breakdown, struct report *re
     table_print(table, report);
 }
 
-static struct short_text text_rate(const struct bandwidth *bandwidth)
+static struct short_text text_rate(const struct copy_sum *bandwidth)
 {
     struct short_text rate = {"-"};
     if (bandwidth->time_ns) {
@@ -178,7 +215,7 @@ static void print_bandwidths(const struct breakdown *breakdown, struct report *r
     struct table *table = NULL;
     for (unsigned i = 0; i < breakdown->sweep.device_count; i++) {
         for (unsigned direction = 0; direction < IPROF_DIRECTION_COUNT; direction++) {
-            const struct bandwidth *bandwidth = &breakdown->bandwidths[i][direction];
+            const struct copy_sum *bandwidth = &breakdown->bandwidths[i][direction].all;
             if (!bandwidth->count)
                 continue;
             table = table ? table : table_new("Device|Direction|Calls|Byte|Time|Bandwidth");
@@ -187,7 +224,7 @@ static void print_bandwidths(const struct breakdown *breakdown, struct report *r
             table_cellf(table, "%" PRIu64, bandwidth->count);
             table_cell(table, text_bytes(bandwidth->bytes).text);
             table_cell(table, text_duration(bandwidth->time_ns).text);
-            table_cell(table, text_rate(bandwidth).text);
+            table_cell(table, text_rate(&breakdown->bandwidths[i][direction].large).text);
         }
     }
     if (!table)
@@ -211,10 +248,10 @@ static void print_rates(const struct breakdown *breakdown, struct report *report
 
     g_autoptr(GString) line = g_string_new(NULL);
     for (unsigned direction = 0; direction < IPROF_DIRECTION_COUNT; direction++) {
-        struct bandwidth sum = {0};
+        struct copy_sum sum = {0};
         for (unsigned i = 0; i < breakdown->sweep.device_count; i++) {
-            sum.bytes += breakdown->bandwidths[i][direction].bytes;
-            sum.time_ns += breakdown->bandwidths[i][direction].time_ns;
+            sum.bytes += breakdown->bandwidths[i][direction].large.bytes;
+            sum.time_ns += breakdown->bandwidths[i][direction].large.time_ns;
         }
         if (sum.time_ns)
             g_string_append_printf(line, "%s%s %s", line->len ? ", " : "", direction_name(direction),
@@ -224,12 +261,24 @@ static void print_rates(const struct breakdown *breakdown, struct report *report
         report_line(report, STYLE_PLAIN, "  Bandwidth: %s", line->str);
 }
 
+/* The tally shows such a call as a slow copy. */
+static void print_copy_wait(const struct breakdown *breakdown, struct report *report)
+{
+    const struct call_times *copy = host_calls_longest_wait(&breakdown->host_calls);
+    if (copy && copy->wait_ns > copy->transfer_ns &&
+        copy->wait_ns * 100 >= run_window_ns(breakdown->run) * NAMED_CALL_PERCENT)
+        report_line(report, STYLE_PLAIN,
+                    "  Of the %s in %s, %s was waiting for earlier work; the copies took %s",
+                    text_duration(copy->time_ns).text, copy->name->text, text_duration(copy->wait_ns).text,
+                    text_duration(copy->transfer_ns).text);
+}
+
 static void print_short_form(const struct breakdown *breakdown, struct report *report)
 {
     unsigned shown = report_rows(report, breakdown->busy_devices, true);
     for (unsigned i = 0, left = shown; i < breakdown->sweep.device_count && left; i++) {
         if (breakdown->sweep.devices[i].operations) {
-            print_summary(&breakdown->sweep.devices[i], report);
+            print_summary(breakdown, &breakdown->sweep.devices[i], report);
             left--;
         }
     }
@@ -237,6 +286,7 @@ static void print_short_form(const struct breakdown *breakdown, struct report *r
         report_line(report, STYLE_PLAIN, "  (%u more: --breakdown)", breakdown->busy_devices - shown);
     if (breakdown->gaps.count)
         print_gap(breakdown, &breakdown->gaps.longest[0], "  Longest gap: ", report);
+    print_copy_wait(breakdown, report);
     print_rates(breakdown, report);
 }
 
@@ -244,13 +294,14 @@ static void print_long_form(const struct breakdown *breakdown, struct report *re
 {
     for (unsigned i = 0; i < breakdown->sweep.device_count; i++)
         if (breakdown->sweep.devices[i].operations)
-            print_parts(&breakdown->sweep.devices[i], report);
+            print_parts(breakdown, &breakdown->sweep.devices[i], report);
     if (breakdown->gaps.count)
         report_line(report, STYLE_HEADING, "Longest gaps");
     for (unsigned i = 0; i < breakdown->gaps.count; i++)
         print_gap(breakdown, &breakdown->gaps.longest[i], "  ", report);
     print_latencies(breakdown, report);
     print_bandwidths(breakdown, report);
+    print_copy_wait(breakdown, report);
 }
 
 void breakdown_text(const struct breakdown *breakdown, struct report *report, bool long_form)

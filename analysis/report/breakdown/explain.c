@@ -3,6 +3,7 @@
 #include "output.h"
 #include "report/advice/advice.h"
 #include "report/breakdown/breakdown.h"
+#include "report/breakdown/conclusion.h"
 #include "report/breakdown/windows.h"
 
 struct explain {
@@ -49,6 +50,7 @@ static bool explain_begin(void *self, unsigned *types, GError **error)
     }
     explain->obstacle = NULL;
     explain->windows = explain->in_ranges ? g_array_new(false, false, sizeof(struct span)) : windows_new(run);
+    explain->analysis->sweep = &explain->breakdown.sweep;
     breakdown_init(&explain->breakdown, run, run->stacks);
     *types = SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) |
              advice_init(&explain->advice, run, run->stacks, &explain->breakdown.sweep);
@@ -61,10 +63,13 @@ static inline void take_call(struct explain *explain, const struct span *span)
     bool by_program = iprof_caller_acts_for_program(span->call.caller);
     /* Runtimes start up and load code inside whatever call comes first. Their other calls say nothing more
      * than the program's call around them, or come from helper threads. */
-    if (by_program || activity == ACTIVITY_BUILD || activity == ACTIVITY_SETUP)
-        sweep_activity(&explain->breakdown.sweep, span, activity);
-    if (!by_program)
+    if (!by_program) {
+        if (activity == ACTIVITY_BUILD || activity == ACTIVITY_SETUP)
+            sweep_activity(&explain->breakdown.sweep, span, activity);
         return;
+    }
+    host_calls_take(&explain->breakdown.host_calls, span);
+    explain->advice.rule_context.copy_wait_ns = explain->breakdown.host_calls.wait_ns;
     if (span_duration_ns(span) >= explain->breakdown.gaps.min_cover_ns)
         gaps_add_cover(&explain->breakdown.gaps, span);
     /* A library that probes by trying is nothing to advise on. */
@@ -147,11 +152,18 @@ static void explain_json(void *self, struct json *json)
     struct explain *explain = self;
     breakdown_json(&explain->breakdown, json);
     advice_json(&explain->advice, json);
+    g_autoptr(GPtrArray) sentences =
+        conclusion_new(explain->analysis->run, &explain->breakdown, &explain->advice);
+    json_begin_list(json, "conclusion");
+    for (guint i = 0; i < sentences->len; i++)
+        json_text(json, NULL, sentences->pdata[i]);
+    json_end_list(json);
 }
 
 static void explain_close(void *self)
 {
     struct explain *explain = self;
+    explain->analysis->sweep = NULL;
     advice_clear(&explain->advice);
     breakdown_clear(&explain->breakdown);
     g_clear_pointer(&explain->windows, g_array_unref);

@@ -1,3 +1,4 @@
+/* Keeps the longest idle gaps, and the long calls and ranges that may explain them. */
 #include "report/breakdown/gaps.h"
 
 #include <string.h>

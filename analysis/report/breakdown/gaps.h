@@ -32,7 +32,7 @@ void gaps_clear(struct gaps *gaps);
 /* A call of the program or a range that lasts at least min_cover_ns. */
 void gaps_add_cover(struct gaps *gaps, const struct span *span);
 
-/* `next` is the operation that ended the lull at `end_ns`, or NULL. */
+/* `next` is the operation that ended the gap at `end_ns`, or NULL. */
 void gaps_add(struct gaps *gaps, const struct idle_gap *idle_gap, uint64_t end_ns, const struct span *next);
 
 void gaps_finish(struct gaps *gaps, const struct sweep *sweep);

@@ -2,8 +2,10 @@ analysis_sources += files(
   'breakdown.c',
   'breakdown_json.c',
   'breakdown_text.c',
+  'conclusion.c',
   'explain.c',
   'gaps.c',
+  'host_calls.c',
   'sweep.c',
   'windows.c',
 )

@@ -1,3 +1,4 @@
+/* Follows each device and its host through the spans, and sums what they were doing. */
 #include "report/breakdown/sweep.h"
 
 #include <string.h>
@@ -19,9 +20,10 @@ static void free_host(void *data)
     g_free(host);
 }
 
-static struct host *add_host(struct sweep *sweep)
+static struct host *add_host(struct sweep *sweep, uint64_t from_ns)
 {
     struct host *host = g_new0(struct host, 1);
+    host->now_ns = from_ns;
     host->next_idle_ns = UINT64_MAX;
     host->devices = g_ptr_array_new();
     g_ptr_array_add(sweep->hosts, host);
@@ -52,9 +54,12 @@ static void find_hosts(struct sweep *sweep, const struct run *run)
     for (unsigned i = 0; i < sweep->device_count; i++) {
         struct host **host = &host_of_root[root_of(parents, i)];
         if (!*host)
-            *host = add_host(sweep);
-        sweep->devices[i] =
-            (struct device_time){.device = run->devices->pdata[i], .host = *host, .idle = true};
+            *host = add_host(sweep, run->from_ns);
+        sweep->devices[i] = (struct device_time){.device = run->devices->pdata[i],
+                                                 .host = *host,
+                                                 .idle = true,
+                                                 .copies_until_ns = run->from_ns,
+                                                 .now_ns = run->from_ns};
         g_ptr_array_add((*host)->devices, &sweep->devices[i]);
     }
     for (guint i = 0; i < run->processes->len; i++)
@@ -128,6 +133,16 @@ static void advance_device(struct device_time *device, uint64_t now_ns, struct i
     idle_gap->idle_ns = now_ns - idle_gap->start_ns - idle_gap->by_activity_ns[ACTIVITY_UNSEEN];
 }
 
+static void note_kernel(struct device_time *device)
+{
+    device->before_last_kernel.copies_ns = device->copies_ns;
+    memcpy(device->before_last_kernel.idle_ns, device->idle_ns, sizeof device->idle_ns);
+    if (device->kernels++)
+        return;
+    device->first_kernel_ns = device->now_ns;
+    device->before_first_kernel = device->before_last_kernel;
+}
+
 void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idle_gap)
 {
     struct device_time *device = &sweep->devices[span->op.queue->device->index];
@@ -135,18 +150,30 @@ void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idl
     if (span->op.operation != device->latest.operation)
         idle_gap->is_novel = g_hash_table_add(sweep->operations, (void *)span->op.operation);
     bool is_kernel = span->op.operation->info.kind == IPROF_KIND_KERNEL;
+    if (is_kernel)
+        note_kernel(device);
     uint64_t *until_ns = is_kernel ? &device->kernels_until_ns : &device->copies_until_ns;
     *until_ns = MAX(*until_ns, span->end_ns);
     device->idle = false;
     device->operations++;
     device->latest =
         (struct past_op){span->op.operation, span->thread, span->op.submit_ns, span->start_ns, span->end_ns};
+    device->host->busy_until_ns = MAX(device->host->busy_until_ns, span->end_ns);
     device->host->next_idle_ns = MIN(device->host->next_idle_ns, busy_until_ns(device));
 }
 
 void sweep_finish(struct sweep *sweep, struct device_time *device, struct idle_gap *idle_gap)
 {
     advance_device(device, sweep->end_ns, idle_gap);
+}
+
+struct device_time device_kernel_span(const struct device_time *device)
+{
+    struct device_time span = *device;
+    span.copies_ns = device->before_last_kernel.copies_ns - device->before_first_kernel.copies_ns;
+    for (unsigned i = 0; i < ACTIVITY_COUNT; i++)
+        span.idle_ns[i] = device->before_last_kernel.idle_ns[i] - device->before_first_kernel.idle_ns[i];
+    return span;
 }
 
 uint64_t device_idle_ns(const struct device_time *device)

@@ -30,10 +30,12 @@ extern const uint8_t activity_of_class[IPROF_CLASS_COUNT];
  * end of each activity says all that there is to know. */
 struct host {
     uint64_t now_ns;
-    uint64_t next_idle_ns; /* when the first of its busy devices runs dry */
-    unsigned active;       /* a bit for each activity that lasts beyond now_ns */
+    uint64_t next_idle_ns;        /* when the first of its busy devices runs dry */
+    uint64_t busy_until_ns;       /* when the last of them does */
+    uint64_t copy_waits_until_ns; /* until then, ACTIVITY_COPY is spent waiting for earlier operations */
+    unsigned active;              /* a bit for each activity that lasts beyond now_ns */
     uint64_t until_ns[ACTIVITY_COUNT];
-    uint64_t spent_ns[ACTIVITY_COUNT]; /* they add up to now_ns */
+    uint64_t spent_ns[ACTIVITY_COUNT]; /* they add up to the time from --from until now_ns */
     GPtrArray *devices;                /* struct device_time */
 };
 
@@ -44,6 +46,11 @@ struct past_op {
     uint64_t submit_ns, start_ns, end_ns;
 };
 
+/* What a device did apart from kernels, up to some moment. */
+struct time_without_kernels {
+    uint64_t copies_ns, idle_ns[ACTIVITY_COUNT];
+};
+
 struct device_time {
     const struct device *device;
     struct host *host;
@@ -51,6 +58,8 @@ struct device_time {
     /* The result. Fills, maps and all else that is no kernel count as copies. */
     uint64_t kernels_ns, copies_ns, both_ns;
     uint64_t idle_ns[ACTIVITY_COUNT];
+    uint64_t kernels, first_kernel_ns; /* the last ends at kernels_until_ns */
+    struct time_without_kernels before_first_kernel, before_last_kernel;
 
     uint64_t now_ns, kernels_until_ns, copies_until_ns;
     bool idle;
@@ -85,6 +94,9 @@ void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idl
 /* Once for each device that has operations, after the last span. */
 void sweep_finish(struct sweep *sweep, struct device_time *device, struct idle_gap *idle_gap);
 
+/* The result for the time from the device's first kernel to its last. */
+struct device_time device_kernel_span(const struct device_time *device);
+
 uint64_t device_idle_ns(const struct device_time *device);
 uint64_t device_whole_ns(const struct device_time *device);
 
@@ -100,6 +112,11 @@ static inline void host_spend(struct host *host, uint64_t now_ns)
         if (end_ns <= now_ns)
             host->active &= ~(1u << activity);
         end_ns = CLAMP(end_ns, cursor_ns, now_ns);
+        if (activity == ACTIVITY_COPY) {
+            uint64_t waited_ns = CLAMP(host->copy_waits_until_ns, cursor_ns, end_ns) - cursor_ns;
+            host->spent_ns[ACTIVITY_WAIT] += waited_ns;
+            cursor_ns += waited_ns;
+        }
         host->spent_ns[activity] += end_ns - cursor_ns;
         cursor_ns = end_ns;
     }

@@ -1,3 +1,4 @@
+/* Finds when each process was being recorded, from the switches of its launcher and its own. */
 #include "report/breakdown/windows.h"
 
 #include "model/compare.h"
@@ -20,7 +21,14 @@ static int compare_switches(const void *left, const void *right)
     return 0;
 }
 
-static void add_windows(GArray *windows, const struct process *process)
+static void add_window(GArray *windows, const struct run *run, struct span window)
+{
+    window.start_ns = MAX(window.start_ns, run->from_ns);
+    if (window.start_ns < window.end_ns)
+        g_array_append_val(windows, window);
+}
+
+static void add_windows(GArray *windows, const struct run *run, const struct process *process)
 {
     g_autoptr(GArray) switches = g_array_new(false, false, sizeof(uint64_t));
     add_switches(switches, process->part->properties);
@@ -34,14 +42,14 @@ static void add_windows(GArray *windows, const struct process *process)
         bool is_paused = value & 1;
         window.end_ns = run_time(process->part, value >> 1);
         if (is_paused && !was_paused)
-            g_array_append_val(windows, window);
+            add_window(windows, run, window);
         else if (was_paused && !is_paused)
             window.start_ns = window.end_ns;
         was_paused = is_paused;
     }
     window.end_ns = UINT64_MAX;
     if (!was_paused)
-        g_array_append_val(windows, window);
+        add_window(windows, run, window);
 }
 
 static int compare_windows(const void *left, const void *right)
@@ -54,7 +62,7 @@ GArray *windows_new(const struct run *run)
 {
     GArray *windows = g_array_new(false, false, sizeof(struct span));
     for (guint i = 0; i < run->processes->len; i++)
-        add_windows(windows, run->processes->pdata[i]);
+        add_windows(windows, run, run->processes->pdata[i]);
     g_array_sort(windows, compare_windows);
     return windows;
 }

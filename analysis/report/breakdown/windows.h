@@ -1,4 +1,5 @@
-/* The times during which each process was being recorded: all of the run, unless it was paused. */
+/* The times during which each process was being recorded: all of the run, unless it was paused or --from is
+ * given. */
 #ifndef REPORT_BREAKDOWN_WINDOWS_H
 #define REPORT_BREAKDOWN_WINDOWS_H
 

@@ -15,7 +15,7 @@ static void add_run(struct comparison *comparison, const struct compared_run *of
     const GPtrArray *operations = run->rows->tables[ROWS_DEVICE];
     for (guint i = 0; i < operations->len; i++)
         run->device_ns += ((const struct row *)operations->pdata[i])->time_ns;
-    figure_add(&comparison->wall_ns[side], of->run->wall_ns);
+    figure_add(&comparison->wall_ns[side], run_window_ns(of->run));
     figure_add(&comparison->device_ns[side], run->device_ns);
 }
 

@@ -190,7 +190,11 @@ static void conclude(const struct comparison *comparison,
 {
     const struct figure *sums[] = {comparison->wall_ns, comparison->device_ns};
     for (size_t i = 0; i < G_N_ELEMENTS(sums); i++) {
-        g_autofree char *line = sum_text(comparison, i ? "Device time" : "Wall", sums[i]);
+        g_autofree char *line = sum_text(comparison,
+                                         i ? "Device time"
+                                         : comparison->runs[SIDE_A]->of.run->options->has_window ? "Window"
+                                                                                                 : "Wall",
+                                         sums[i]);
         if (!i || sums[i][SIDE_A].sum || sums[i][SIDE_B].sum)
             say(to,
                 comparison_growth(comparison, sums[i]) == GROWTH_WITHIN_LIMIT ? STYLE_PLAIN : STYLE_WARNING,
@@ -288,7 +292,7 @@ static void write_side(const struct comparison *comparison, enum side side, stru
         const struct compared_rows *run = &comparison->runs[side][i];
         json_begin_object(json, NULL);
         json_text(json, "run", run->of.name);
-        json_unsigned(json, "wall_ns", run->of.run->wall_ns);
+        json_unsigned(json, "wall_ns", run_window_ns(run->of.run));
         json_unsigned(json, "device_ns", run->device_ns);
         json_end_object(json);
         complete &= run->of.run->complete;

@@ -5,11 +5,14 @@
 #include <string.h>
 
 #include "model/compare.h"
+#include "model/ending.h"
 #include "model/filter.h"
+#include "report/breakdown/sweep.h"
 #include "report/tally/tally.h"
 #include "write/text.h"
 
 #define MAX_DEVICES_IN_LINE 8
+#define MAX_COMMAND_COLUMNS 200
 
 struct busy {
     uint64_t busy_ns, until_ns;
@@ -17,6 +20,7 @@ struct busy {
 };
 
 struct footer {
+    const struct analysis *analysis;
     struct run *run;
     struct busy *devices;
     guint device_count;
@@ -28,6 +32,7 @@ static void *open_footer(struct analysis *analysis, GError **error)
     if (!analysis->report || analysis->baseline)
         return NULL;
     struct footer *footer = g_new0(struct footer, 1);
+    footer->analysis = analysis;
     footer->run = analysis->run;
     return footer;
 }
@@ -58,6 +63,15 @@ static void take_op(void *self, const struct span *span)
 static bool has_busy_time(const struct footer *footer, guint device)
 {
     return footer->run->detail_complete && footer->devices[device].used;
+}
+
+/* The time of which a device's busy time is a share: the same as in the breakdown. 0 if that is not known. */
+static uint64_t whole_of(const struct footer *footer, guint device)
+{
+    const struct sweep *sweep = footer->analysis->sweep;
+    if (sweep && (footer->run->options->is_narrowed || sweep->devices[device].idle_ns[ACTIVITY_UNSEEN]))
+        return device_whole_ns(&sweep->devices[device]);
+    return *footer->run->options->ranges ? 0 : run_window_ns(footer->run);
 }
 
 static int compare_calls(const void *left, const void *right)
@@ -176,6 +190,17 @@ static void print_signals(const struct run *run, struct report *report)
     }
 }
 
+static void print_run(const struct analysis *analysis, struct report *report)
+{
+    g_autofree char *command = run_command_line(analysis->run);
+    g_autoptr(GString) line = g_string_new("Run");
+    if (analysis->run_name)
+        g_string_append_printf(line, " %s", analysis->run_name);
+    g_string_append(line, ": ");
+    text_append_safe(line, command, report->columns ? report->columns - 2 : MAX_COMMAND_COLUMNS);
+    report_line(report, STYLE_PLAIN, "%s", line->str);
+}
+
 static void print_wall(const struct footer *footer, struct report *report)
 {
     const struct run *run = footer->run;
@@ -185,11 +210,12 @@ static void print_wall(const struct footer *footer, struct report *report)
     for (guint i = 0; i < footer->device_count; i++) {
         if (!has_busy_time(footer, i) || (++used > MAX_DEVICES_IN_LINE && !report->all_rows))
             continue;
-        uint64_t busy_ns = MIN(footer->devices[i].busy_ns, run->wall_ns);
-        unsigned tenths = run->wall_ns ? (unsigned)((busy_ns * 1000 + run->wall_ns / 2) / run->wall_ns) : 0;
-        g_string_append_printf(line, " | %s busy %u.%u%%",
-                               ((const struct device *)run->devices->pdata[i])->label, tenths / 10,
-                               tenths % 10);
+        uint64_t whole_ns = whole_of(footer, i), busy_ns = footer->devices[i].busy_ns;
+        g_string_append_printf(line, " | %s busy %s", ((const struct device *)run->devices->pdata[i])->label,
+                               whole_ns ? text_share(MIN(busy_ns, whole_ns), whole_ns).text
+                                        : text_duration(busy_ns).text);
+        if (whole_ns && whole_ns != run->wall_ns)
+            g_string_append_printf(line, " of the %s reported on", text_duration(whole_ns).text);
     }
     if (used > MAX_DEVICES_IN_LINE && !report->all_rows)
         g_string_append_printf(line, " | (%u more: --all-rows)", used - MAX_DEVICES_IN_LINE);
@@ -246,6 +272,8 @@ static const char *hint_for(const struct run *run, const struct rows *rows)
         run->unfinished->len)
         return NULL;
     const GPtrArray *properties = ((const struct part *)run->parts->pdata[0])->properties;
+    if (run->options->has_window)
+        return "no call is left to report. Check --from and --to.";
     if (filter_is_set_in(run) || *run->options->ranges)
         return "no call is left to report. Check --include, --exclude and --range.";
     if (was_paused(run))
@@ -270,6 +298,7 @@ static void print_footer(void *self, struct report *report)
         report_line(report, STYLE_PLAIN, "iprof-c: %s", hint_for(run, rows));
     } else {
         print_signals(run, report);
+        print_run(footer->analysis, report);
         print_wall(footer, report);
         print_completeness(run, rows, report);
     }
@@ -322,6 +351,8 @@ static void write_footer(void *self, struct json *json)
         json_unsigned(json, "device", device->number);
         json_text(json, "name", device->info.name);
         json_unsigned(json, "busy_ns", footer->devices[i].busy_ns);
+        if (whole_of(footer, i))
+            json_unsigned(json, "whole_ns", whole_of(footer, i));
         json_end_object(json);
     }
     json_end_list(json);

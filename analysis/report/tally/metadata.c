@@ -210,6 +210,12 @@ static void write_metadata(void *self, struct json *json)
     json_text(json, "run", analysis->run_name);
     write_words(json, "command", command);
     json_unsigned(json, "wall_ns", run->wall_ns);
+    if (run->options->has_window) {
+        json_begin_object(json, "window");
+        json_unsigned(json, "from_ns", run->from_ns);
+        json_unsigned(json, "to_ns", run->to_ns);
+        json_end_object(json);
+    }
     const struct iprof_part_end *ending = run_ending(run);
     json_begin_object(json, "exit");
     if (ending && ending->signal)

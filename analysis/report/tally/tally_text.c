@@ -152,7 +152,7 @@ static void print_section(const struct section *section, const struct rows *rows
     struct row total = sum_from(section, 0);
     /* Ranges nest, so their sum means nothing. */
     bool has_total = section->table != ROWS_MARKERS;
-    uint64_t whole = has_total ? amount_of(section, &total) : section->run->wall_ns;
+    uint64_t whole = has_total ? amount_of(section, &total) : run_window_ns(section->run);
     guint shown = report_rows(report, section->count, section->rows[0]->key.caller != NULL);
     for (guint i = 0; i < shown; i++)
         add_row(table, section, section->rows[i], whole);

@@ -120,7 +120,8 @@ def test_latency_is_no_more_than_the_program_saw_from_launch_to_finish(sleeps):
 def test_the_default_is_a_few_lines_and_the_long_form_has_the_tables(sleeps):
     iprof, recording = sleeps
     short = re.search(r"^Where the time went\n(.+\n)+", iprof("-r", recording.directory).stdout, re.MULTILINE)[0]
-    assert len(short.splitlines()) <= 6
+    assert len(short.splitlines()) <= 7
+    assert "from the first kernel to the last" in short
     assert "in its own code" in short and "Longest gap: " in short
     long = iprof("-r", recording.directory, "--breakdown").stdout
     for text in "Idle, host building programs |", "Longest gaps", "From launch to start", "Bandwidth |":

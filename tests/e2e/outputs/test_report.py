@@ -280,9 +280,11 @@ def test_babeltrace2_gives_the_same_tally_and_timeline_of_a_real_run(iprof):
         assert process.returncode == 0, process.stderr
         return process.stdout
 
-    assert babeltrace("sink.iprof.tally") == text_report(iprof, recording.directory)
+    # Only the launcher knows the run's directory.
+    assert babeltrace("sink.iprof.tally") == text_report(iprof, recording.directory).replace(
+        f"Run {recording.directory}:", "Run:")
     assert json.loads(babeltrace("sink.iprof.tally", "-p", "json=yes,extended=yes")) == iprof.replay(
-        recording.directory, "-e").report
+        recording.directory, "-e").report | {"run": None}
     assert babeltrace("sink.iprof.timeline", "-p", 'timeline="own.json"') == ""
 
     def calls(path):

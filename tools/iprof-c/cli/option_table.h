@@ -22,6 +22,7 @@ enum option_type {
     TYPE_INTEGER,  /* at least `minimum` */
     TYPE_REAL,     /* not negative */
     TYPE_SIZE,     /* bytes, with an optional K, M, G or T */
+    TYPE_MOMENT,   /* see moment.h */
     TYPE_RANKS,    /* 0,4-7 */
     TYPE_INPUT,    /* a file to read */
     TYPE_OUTPUT,   /* a path that may hold placeholders */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cli/message.h"
+#include "cli/moment.h"
 
 static const struct option_info *find(const char *name)
 {
@@ -96,6 +97,8 @@ static char *expectation(const struct option_info *option, const char *value)
         return g_strdup("a number such as 2 or 0.5");
     case TYPE_SIZE:
         return parse_size(value, &number) ? NULL : g_strdup("a size such as 500M or 2G");
+    case TYPE_MOMENT:
+        return option_parse_moment(value, &number) ? NULL : g_strdup(OPTION_MOMENTS);
     case TYPE_RANKS:
         return parse_ranks(value, 0, &listed) ? NULL : g_strdup("a list of ranks such as 0,4-7");
     case TYPE_INPUT:
@@ -323,11 +326,13 @@ static bool goes_with(const char *action, const struct option_info *option)
 {
     static const char *const of_diff[] = {"analysis-output", "json",  "all-rows", "basenames",
                                           "max-name-size",   "range", "include",  "exclude",
-                                          "fail-over",       NULL};
+                                          "fail-over",       "from",  "to",       NULL};
     if (option->group == GROUP_ACTION || option->group == GROUP_GENERAL)
         return true;
     if (strcmp(action, "diff") == 0)
         return g_strv_contains(of_diff, option->name);
+    if (strcmp(action, "runs") == 0)
+        return strcmp(option->name, "json") == 0;
     if (strcmp(action, "list-counters") == 0)
         return option->group != GROUP_RECORDING;
     return strcmp(action, "replay") == 0 && option->group != GROUP_RECORDING;
@@ -336,10 +341,11 @@ static bool goes_with(const char *action, const struct option_info *option)
 bool options_check(const struct options *options, GError **error)
 {
     static const char *const conflicts[][2] = {
-        {"no-timeline", "timeline"}, {"no-timeline", "args"},   {"no-timeline", "trace"},
-        {"no-timeline", "sample"},   {"no-timeline", "range"},  {"no-timeline", "breakdown"},
-        {"no-analysis", "timeline"}, {"no-analysis", "sqlite"}, {"no-analysis", "csv"},
-        {"no-analysis", "results"},  {"no-analysis", "folded"}, {"no-analysis", "roofline"},
+        {"no-timeline", "timeline"}, {"no-timeline", "args"},      {"no-timeline", "trace"},
+        {"no-timeline", "sample"},   {"no-timeline", "range"},     {"no-timeline", "from"},
+        {"no-timeline", "to"},       {"no-timeline", "breakdown"}, {"no-analysis", "timeline"},
+        {"no-analysis", "sqlite"},   {"no-analysis", "csv"},       {"no-analysis", "results"},
+        {"no-analysis", "folded"},   {"no-analysis", "roofline"},
     };
     for (const struct option_info *option = option_table; options->action && option->name; option++)
         if (options_given(options, option->name) && !goes_with(options->action, option))
@@ -353,6 +359,11 @@ bool options_check(const struct options *options, GError **error)
         return fail(error, "--folded needs call stacks. Add --stacks.");
     if (options_given(options, "duration") && options_number(options, "duration") == 0)
         return fail(error, "--duration 0 would record nothing. Give a number such as 2 or 0.5.");
+    double from, to;
+    if (options_given(options, "from") && options_given(options, "to") &&
+        option_parse_moment(options_text(options, "from"), &from) &&
+        option_parse_moment(options_text(options, "to"), &to) && to >= 0 && from >= to)
+        return fail(error, "--from must be earlier than --to. Both count from the start of the run.");
     if (options_given(options, "fail-over") && !options_given(options, "diff"))
         return fail(error, "--fail-over is for comparing: iprof-c --diff RUN_A RUN_B --fail-over PERCENT.");
     return true;

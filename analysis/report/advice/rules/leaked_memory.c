@@ -105,7 +105,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
 {
     const struct state *state = self;
     if (!rule_context->run->detail_complete || rule_context->run->detail_end_ns ||
-        *rule_context->run->options->ranges)
+        rule_context->run->options->is_narrowed)
         return;
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     GHashTableIter iterator;

@@ -11,10 +11,15 @@ struct series {
     uint64_t start_ns;
 };
 
-struct state {
-    struct series *threads;
+/* Uploads and downloads are different loops, so each direction is a finding of its own. */
+struct copies {
     struct cost_sum cost_sum;
     uint64_t bytes;
+};
+
+struct state {
+    struct series *threads;
+    struct copies uploads, downloads;
 };
 
 static const struct wording change = {"small-copies", "Pack the pieces into one buffer and copy that once."};
@@ -50,16 +55,18 @@ static void take(void *self, const struct rule_context *rule_context, const stru
         struct site wait;
         uint64_t waited_ns =
             rule_context_waited_ns(rule_context, span->thread, series->start_ns, span->start_ns, &wait);
-        cost_sum_add(&state->cost_sum, span->thread, site_of_call(span), span_duration_ns(span) + waited_ns);
-        state->bytes += facts->transfer_bytes;
+        struct copies *copies = facts->direction == IPROF_DIRECTION_H2D ? &state->uploads : &state->downloads;
+        cost_sum_add(&copies->cost_sum, span->thread, site_of_call(span),
+                     span_duration_ns(span) - rule_context->copy_wait_ns + waited_ns);
+        copies->bytes += facts->transfer_bytes;
     }
     *series = (struct series){facts->direction, span->start_ns};
 }
 
-static void conclude(void *self, const struct rule_context *rule_context, struct advice *advice)
+static void add_finding(const struct copies *copies, const char *way, const struct rule_context *rule_context,
+                        struct advice *advice)
 {
-    const struct state *state = self;
-    const struct cost_sum *cost_sum = &state->cost_sum;
+    const struct cost_sum *cost_sum = &copies->cost_sum;
     if (cost_sum->count < MIN_COPIES)
         return;
     struct site site = cost_sum_site(cost_sum);
@@ -68,17 +75,28 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
     advice_add(
         advice,
         (struct finding){cost_sum->count, MIN(cost_sum->worst_ns, exposed_ns), COST_ESTIMATED, site, &change},
-        "%s copies of %s on average, mostly by %s, came straight after another small copy in the same "
+        "%s copies of %s on average %s the device, mostly by %s, came straight after another small copy in "
+        "the same "
         "direction. Each took %s.",
-        text_count(cost_sum->count).text, text_bytes(state->bytes / cost_sum->count).text,
+        text_count(cost_sum->count).text, text_bytes(copies->bytes / cost_sum->count).text, way,
         site.function->name->text, text_duration(cost_sum->sum_ns / cost_sum->count).text);
+}
+
+static void conclude(void *self, const struct rule_context *rule_context, struct advice *advice)
+{
+    const struct state *state = self;
+    add_finding(&state->uploads, "to", rule_context, advice);
+    /* Packing the pieces of a read-back saves less than leaving it out, and is often a library's business. */
+    if (!advice_has(advice, &read_back_every_step_rule))
+        add_finding(&state->downloads, "from", rule_context, advice);
 }
 
 static void clear(void *self)
 {
     struct state *state = self;
     g_free(state->threads);
-    cost_sum_clear(&state->cost_sum);
+    cost_sum_clear(&state->uploads.cost_sum);
+    cost_sum_clear(&state->downloads.cost_sum);
 }
 
 const struct rule small_copies_rule = {
