@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/guest/safe_read.h"
 #include "core/record/definitions.h"
 #include "core/record/emit.h"
 #include "core/record/thread.h"
@@ -30,6 +31,13 @@ struct origin origin_of(const struct call *call)
     return origin;
 }
 
+/* An outer call may be on the stack of a fiber that has been freed. */
+static uint32_t stack_of(const struct call *call)
+{
+    uint32_t stack;
+    return process_records(IPROF_RECORD_STACKS) && safe_read(&stack, &call->stack, sizeof stack) ? stack : 0;
+}
+
 struct origin origin_current(void)
 {
     thread_abandon_calls(__builtin_dwarf_cfa());
@@ -40,7 +48,7 @@ struct origin origin_current(void)
             continue;
         origin.has_call = true;
         origin.function = block->frames[depth].function;
-        origin.stack = block->frames[depth].owner->stack;
+        origin.stack = stack_of(block->frames[depth].owner);
         origin.call = block->frames[depth].call;
         break;
     }

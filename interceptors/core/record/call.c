@@ -105,6 +105,7 @@ bool call_begin_slowly(struct call *call, struct function *function, const void 
         if (handler_is_running(__builtin_dwarf_cfa()))
             return handler_call_begin(call, function);
         thread_recover();
+        guest_depth = 0;
     }
     guest_set_busy(__builtin_dwarf_cfa());
     bool has_real = begin(call, function, return_address, stack_pointer);

@@ -1,3 +1,4 @@
+/* Packs events into the process's shared memory, where the launcher finds them. */
 #include "core/record/definitions.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* The sets of names, operations and queues, each a hash table from the bytes to an id. */
 #include "core/record/intern.h"
 
 #include <stdlib.h>

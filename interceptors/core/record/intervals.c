@@ -1,3 +1,4 @@
+/* Keeps a thread's open intervals, each of which is recorded as a call. */
 #include "core/record/intervals.h"
 
 #define MAX_OPEN 4 /* a construct and an operation inside it, with room to spare */

@@ -2,8 +2,6 @@
  * the dynamic linker. Until then, emit.c keeps events in shared memory. */
 #include "core/record/lttng.h"
 
-#include <unistd.h>
-
 #include "core/guest/descriptors.h"
 #include "core/guest/forks.h"
 #include "core/link/linker.h"
@@ -14,6 +12,8 @@
 
 /* LTTng gives up on its daemon after 15 s. */
 #define MAX_START_MS 20000
+#define SPARE_DESCRIPTORS 12
+#define REFUSAL_NS 10000000
 
 enum state {
     UNLOADED,
@@ -108,14 +108,16 @@ bool lttng_is_kept_out(void)
 }
 
 /* LTTng takes two for each buffer and a few more. Without them it holds the program up for 15 s, and the
- * program must keep some too. */
+ * program must keep some too. Counting takes many system calls, so a refusal stands for a while. */
 static bool has_descriptors_to_spare(void)
 {
-    static _Atomic long buffers;
-    if (!buffers)
-        buffers = sysconf(_SC_NPROCESSORS_CONF);
-    return descriptors_are_free(16 +
-                                2 * (buffers > 0 && buffers < IPROF_CPU_SLOTS ? buffers : IPROF_CPU_SLOTS));
+    static _Atomic uint64_t refused_until_ns;
+    if (iprof_now_ns() < refused_until_ns)
+        return false;
+    if (descriptors_are_free(SPARE_DESCRIPTORS + 2 * IPROF_CPU_SLOTS))
+        return true;
+    refused_until_ns = iprof_now_ns() + REFUSAL_NS;
+    return false;
 }
 
 NEVER_INLINE void try_to_start(unsigned wait_ms)

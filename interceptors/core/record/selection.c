@@ -1,3 +1,4 @@
+/* Decides at a function's first call whether and how it is recorded, and defines it in the trace. */
 #include "core/record/selection.h"
 
 #include <fnmatch.h>
@@ -44,7 +45,7 @@ static void define_api_property(const char *prefix, unsigned api, const char *va
     DEFINE(property, .key = key, .value = value);
 }
 
-/* A runtime newer than our headers has functions that pass us by. */
+/* Records the runtime's path, and how many of its functions have no wrapper because our headers are older. */
 static void describe_runtime(const struct api *api)
 {
     struct module library;
@@ -66,8 +67,8 @@ enum gate gate_decide(struct function *function)
     if (!atomic_exchange(&api->used, true))
         describe_runtime(api);
     enum gate gate = decide(function);
-    /* Hooks name a function that is filtered out, too. The lock keeps a fork() from coming between the two.
-     */
+    /* A function that is filtered out is defined too, since its hooks may name it. The lock keeps a child
+     * from inheriting the gate without the definition. */
     guest_lock();
     DEFINE(function, .function = function->id, .name = function->name, .class_ = function->class_);
     atomic_store_explicit(&function->gate, gate, memory_order_release);

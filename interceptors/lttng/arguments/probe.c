@@ -1,3 +1,4 @@
+/* Registers a function's two tracepoints with LTTng, and writes their events. */
 #include "lttng/arguments/probe.h"
 
 #include <lttng/urcu/urcu-ust.h>
@@ -6,6 +7,7 @@
 
 #include "core/record/definitions.h"
 #include "core/record/emit.h"
+#include "core/record/lttng.h"
 #include "iprof/provider.h"
 #include "lttng/arguments/fields.h"
 
@@ -14,7 +16,7 @@
 /* Asking emit_begin() for every event would add a tenth to its cost. */
 #define CREDIT_BYTES 2048
 
-/* From then on every event is timed by emit_begin() and emit_end(), which find out a dead consumer. */
+/* Once an event is lost, each one goes through emit_begin() and emit_end(), which notice a dead consumer. */
 static _Atomic bool has_lost_event;
 
 /* Declared in <lttng/tracepoint.h>, which would also add constructors and destructors. Ours stay registered
@@ -101,13 +103,19 @@ struct probe *probe_make(struct arg_function *function)
     return function->probe;
 }
 
-/* Threads may race to here. LTTng makes one event of a description however often it is registered, so none
- * has to wait for another under a lock that a fork() could leave held. */
+/* Threads may race to here: LTTng makes one event of a description however often it is registered. */
 NEVER_INLINE void register_probe(struct probe *probe)
 {
+    if (!lttng_begin_change()) {
+        define_warning(IPROF_LOSS_DETAIL,
+                       "some calls have no arguments: they came during exit, or from inside "
+                       "dl_iterate_phdr");
+        return;
+    }
     if (lttng_ust_probe_register(&probe->description))
         lttng_ust_tracepoint_module_register(probe->tracepoints, 2);
     probe->registered = true;
+    lttng_end_change();
 }
 
 static inline void fire(const struct probe *probe, enum arguments_moment moment, const void *payload,

@@ -1,3 +1,4 @@
+/* Writes flags, lists and untyped values as text. */
 #include "lttng/arguments/spell.h"
 
 static void spell_bytes(struct spelling *out, const char *text, size_t bytes)
