@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "core/guest/guest.h"
 
@@ -20,14 +21,21 @@ static _Atomic bool main_has_ended, has_watcher;
 static sigset_t main_signals; /* the mask with which exit handlers run */
 static THREAD_LOCAL bool is_counted;
 
+/* Until then it may be running destructors, or exit handlers if it was the last thread. The link goes with
+ * it. */
+static bool main_thread_is_gone(void)
+{
+    return readlink("/proc/self/exe", &(char){0}, 1) < 0 && errno == ENOENT;
+}
+
 static bool only_own_threads_remain(void)
 {
     /* The directory has two links, and one for each thread, the ended main thread included. Asking for that
      * takes no descriptor. */
     struct stat tasks;
     uint64_t before = own_threads;
-    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 2 + 1 + (uint32_t)before &&
-           own_threads == before;
+    return main_thread_is_gone() && stat("/proc/self/task", &tasks) == 0 &&
+           tasks.st_nlink == 2 + 1 + (uint32_t)before && own_threads == before;
 }
 
 static void *watch_for_the_end(void *unused)

@@ -157,6 +157,29 @@ static void main_ends(long calls, const char *word)
     pthread_exit(NULL);
 }
 
+static void call_slowly(void *unused)
+{
+    make_calls(unused);
+    usleep(100000);
+    puts("the destructor ends");
+}
+
+static void call_slowly_at_exit(void)
+{
+    call_slowly(NULL);
+}
+
+/* The only thread ends in pthread_exit(), and then makes NUMBER calls in a destructor, or with WORD in an
+ * exit handler. */
+static void only_thread_ends(long calls, const char *word)
+{
+    pthread_key_t key;
+    count = calls;
+    CHECK(*word ? atexit(call_slowly_at_exit)
+                : pthread_key_create(&key, call_slowly) || pthread_setspecific(key, ""));
+    pthread_exit(NULL);
+}
+
 static ucontext_t scheduler, fibers[2];
 
 static void CL_CALLBACK yield_for_good(cl_event event, cl_int status, void *data)
@@ -313,6 +336,7 @@ int main(int argc, char **argv)
         {"fork-during-first-call", fork_during_first_call},
         {"early-handler", early_handler},
         {"main-ends", main_ends},
+        {"only-thread-ends", only_thread_ends},
         {"freed-fiber", freed_fiber},
         {"lock-memory", lock_memory},
         {"call-then-shut-in", call_then_shut_in},

@@ -57,6 +57,13 @@ def test_process_ends_with_its_last_thread(iprof, word, calls):
     assert_whole(recording, calls)
 
 
+@pytest.mark.parametrize("word", ["", "atexit"])
+def test_process_outlasts_the_destructors_of_its_main_thread(iprof, word):
+    recording = iprof.record(HAZARDS, "only-thread-ends", 10, word)
+    assert recording.process.stdout == "the destructor ends\n"
+    assert_whole(recording, 10)
+
+
 def test_call_on_a_freed_fiber_stack_is_counted(iprof):
     recording = iprof.record(HAZARDS, "freed-fiber", 100)
     assert_whole(recording, 100)
