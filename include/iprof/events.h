@@ -96,8 +96,9 @@ enum iprof_metric_role {
 };
 
 enum iprof_cpu_method {
-    IPROF_CPU_PERF,    /* perf_event_open: native and Python stacks */
+    IPROF_CPU_PERF,    /* perf_event_open: native and Python stacks, of the time in user space */
     IPROF_CPU_POLLING, /* each thread's CPU time from /proc: Python stacks only */
+    IPROF_CPU_PERF_WITH_KERNEL,
 };
 
 /* In a `stack`, an address with this bit stands for a line of Python, which its `frame` names. */

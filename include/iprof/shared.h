@@ -83,6 +83,7 @@ struct iprof_shared_process {
     _Atomic iprof_offset definitions; /* struct iprof_definition */
     _Atomic uint64_t exit_ns;         /* set on exit(); 0 after any other ending */
     _Atomic uint64_t lost_calls;      /* of threads for which there was no room */
+    _Atomic uint64_t switched;        /* the process's own latest iprof_switch(), for the CPU sampler */
 };
 
 /* An event's struct, with offsets from `event` in place of its pointers, and then what they point to. */

@@ -152,10 +152,13 @@ void process_pause(bool paused)
     static _Atomic uint32_t listed;
     uint64_t request = iprof_switch(iprof_now_ns(), paused);
     atomic_store(&this_process.switched, request);
+    if (!process_attach())
+        return;
+    atomic_store(&arena_header->switched, request);
 
     /* A full list must end with a resume: the analysis takes its last entry to hold for the rest of the run.
      */
-    if (listed + paused >= IPROF_MAX_SWITCHES || !process_attach())
+    if (listed + paused >= IPROF_MAX_SWITCHES)
         return;
     struct guest guest = guest_enter();
     char value[24];

@@ -15,11 +15,11 @@
 
 #define TIMEOUT_S 20
 
-static _Noreturn void become_writer(const struct session *session, int input)
+static _Noreturn void become_writer(const char *lttng_home, int input)
 {
     char *program = g_build_filename(install_paths_get()->helper_dir, INSTALLED_WRITER_PROGRAM, NULL);
     char *provider = g_build_filename(install_paths_get()->library_dir, IPROF_PROVIDER_LIBRARY, NULL);
-    char **environment = daemon_client_environment(NULL, session_home(session));
+    char **environment = daemon_client_environment(NULL, lttng_home);
     if (getenv("LD_LIBRARY_PATH"))
         environment = g_environ_setenv(environment, "LD_LIBRARY_PATH", getenv("LD_LIBRARY_PATH"), true);
     limits_fit_to_lttng();
@@ -31,7 +31,7 @@ static _Noreturn void become_writer(const struct session *session, int input)
     _exit(EXIT_FAILURE);
 }
 
-struct writer writer_start(const struct session *session)
+struct writer writer_start(const char *lttng_home)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -39,7 +39,7 @@ struct writer writer_start(const struct session *session)
     setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){TIMEOUT_S, 0}, sizeof(struct timeval));
     pid_t pid = proc_fork(INSTALLED_WRITER_PROGRAM, true);
     if (pid == 0)
-        become_writer(session, ends[1]);
+        become_writer(lttng_home, ends[1]);
     close(ends[1]);
     return (struct writer){pid, ends[0]};
 }

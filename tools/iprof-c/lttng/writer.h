@@ -12,8 +12,8 @@ struct writer {
     int socket;
 };
 
-/* It dies with the caller. A failure to start shows in writer_finish(). */
-struct writer writer_start(const struct session *session);
+/* Takes the session_home(). It dies with the caller. A failure to start shows in writer_finish(). */
+struct writer writer_start(const char *lttng_home);
 
 /* Takes an event_list.h. False if the writer is gone, or takes nothing for a long time. */
 bool writer_send(const struct writer *writer, const GByteArray *events);

@@ -34,9 +34,9 @@ char **proc_read_list(pid_t pid, const char *name)
     return (char **)g_ptr_array_free(strings, false);
 }
 
-bool proc_status(pid_t pid, struct proc_status *status)
+static bool read_status(pid_t pid, const char *name, struct proc_status *status)
 {
-    g_autofree char *text = proc_read(pid, "stat");
+    g_autofree char *text = proc_read(pid, name);
     char *open = text ? strchr(text, '(') : NULL, *close = text ? strrchr(text, ')') : NULL;
     if (!open || !close)
         return false;
@@ -46,6 +46,17 @@ bool proc_status(pid_t pid, struct proc_status *status)
                   " %c %d %*d %*d %*d %*d %*u %" SCNu64 " %*u %" SCNu64 " %*u %" SCNu64 " %" SCNu64,
                   &status->state, &status->parent, &status->minor_faults, &status->major_faults,
                   &status->user_ticks, &status->system_ticks) == 6;
+}
+
+bool proc_status(pid_t pid, struct proc_status *status)
+{
+    return read_status(pid, "stat", status);
+}
+
+bool proc_thread_status(pid_t pid, pid_t tid, struct proc_status *status)
+{
+    g_autofree char *name = g_strdup_printf("task/%d/stat", tid);
+    return read_status(pid, name, status);
 }
 
 static GPtrArray *list_threads(pid_t pid)

@@ -20,6 +20,7 @@ struct proc_status {
 
 /* False if the process is gone. */
 bool proc_status(pid_t pid, struct proc_status *status);
+bool proc_thread_status(pid_t pid, pid_t tid, struct proc_status *status);
 
 /* Whether it exists and has not ended. */
 bool proc_is_running(pid_t pid);

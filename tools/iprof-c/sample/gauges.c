@@ -1,3 +1,4 @@
+/* The process that reads the counter tracks of --sample, 20 times a second, and emits them. */
 #include "sample/gauges.h"
 
 #include <glob.h>
@@ -8,6 +9,7 @@
 #include "iprof/clock.h"
 #include "lttng/writer.h"
 #include "os/files.h"
+#include "os/install_paths.h"
 #include "os/proc.h"
 #include "record/signal_witness.h"
 #include "record/signals.h"
@@ -104,7 +106,8 @@ static void sample_descendants(const struct sampler *sampler, pid_t parent)
     for (guint i = 0; i < children->len; i++) {
         pid_t pid = g_array_index(children, pid_t, i);
         struct proc_status status;
-        if (pid == getppid() || !proc_status(pid, &status) || strcmp(status.name, WITNESS_NAME) == 0)
+        if (pid == getppid() || !proc_status(pid, &status) || strcmp(status.name, WITNESS_NAME) == 0 ||
+            strcmp(status.name, INSTALLED_WRITER_PROGRAM) == 0)
             continue;
         sample_process(sampler, pid, &status);
         sample_descendants(sampler, pid);
@@ -166,7 +169,7 @@ pid_t gauges_start(const struct session *session, struct iprof_control *control,
     pid_t pid = proc_fork("iprof-sampler", true);
     if (pid != 0)
         return pid;
-    struct writer writer = writer_start(session);
+    struct writer writer = writer_start(session_home(session));
     struct sampler sampler = {g_byte_array_new(), control, launcher, find_gauges(), nvml_open()};
     do {
         sampler.now_ns = iprof_now_ns();

@@ -44,6 +44,11 @@ void event_list_add(void *data, enum iprof_event kind, const void *event)
     ((struct entry *)(list->data + start))->bytes = list->len - start;
 }
 
+void *event_list_first(void *bytes)
+{
+    return (struct entry *)bytes + 1;
+}
+
 static const struct entry *entry_at(const GByteArray *list, size_t position)
 {
     return (const struct entry *)(list->data + position);

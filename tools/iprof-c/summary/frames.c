@@ -1,3 +1,5 @@
+/* Finds the module of each native address in a stack, looks up its source lines, and marks whose code it is.
+ */
 #include "summary/frames.h"
 
 #include <string.h>
@@ -16,6 +18,7 @@ struct resolver {
     GByteArray *frames;
     GHashTable *files;     /* struct symbols by time and path, for all processes */
     GHashTable *processes; /* struct process by id */
+    GHashTable *prefixes;  /* by directory: whether it is in a package manager's prefix */
 };
 
 struct process {
@@ -70,7 +73,7 @@ static void take_event(void *data, enum iprof_event kind, const void *any)
     }
 }
 
-/* Where one library took another's place, a stack follows the definition of its own. */
+/* A library may take the addresses of an unloaded one: the last defined before the stack is the one. */
 static const struct iprof_module *find_module(const struct process *process, struct address address)
 {
     const struct iprof_module *found = NULL;
@@ -89,6 +92,28 @@ static bool is_runtime_library(const char *path)
             iprof_library_match(path, iprof_backends[api].library_frames))
             return true;
     return iprof_library_match(path, tool_libraries);
+}
+
+/* Whether a package manager installed the file, wherever the prefix is. Each leaves its own folder there. */
+static bool is_packaged(struct resolver *resolver, const char *path)
+{
+    static const char *const records[] = {"conda-meta", ".spack/spec.json", ".spack/spec.yaml",
+                                          "easybuild/reprod"};
+    if (!path || !g_path_is_absolute(path) || !path[1])
+        return false;
+    g_autofree char *dir = g_path_get_dirname(path);
+    void *known;
+    if (g_hash_table_lookup_extended(resolver->prefixes, dir, NULL, &known))
+        return known;
+    bool found = false;
+    /* At the root, as in a container's image, conda's folder would claim every file. */
+    for (size_t i = 0; dir[1] && i < G_N_ELEMENTS(records); i++) {
+        g_autofree char *record = g_build_filename(dir, records[i], NULL);
+        found = found || g_file_test(record, G_FILE_TEST_EXISTS);
+    }
+    found = found || (strcmp(dir, path) != 0 && is_packaged(resolver, dir));
+    g_hash_table_insert(resolver->prefixes, g_steal_pointer(&dir), GINT_TO_POINTER(found));
+    return found;
 }
 
 static bool is_runtime_source(const struct position *position)
@@ -149,7 +174,9 @@ static void add_frames(struct resolver *resolver, const struct process *process,
                                              .line = position->line,
                                              .module = module->path,
                                              .offset = offset,
-                                             .runtime = in_runtime || is_runtime_source(position)});
+                                             .runtime = in_runtime || is_runtime_source(position),
+                                             .packaged = is_packaged(resolver, module->path) ||
+                                                         is_packaged(resolver, position->file)});
     }
 }
 
@@ -159,6 +186,7 @@ void frames_add(GByteArray *events)
         .frames = g_byte_array_new(),
         .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)symbols_close),
         .processes = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_process),
+        .prefixes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     event_list_each(events, take_event, &resolver);
 
@@ -172,5 +200,6 @@ void frames_add(GByteArray *events)
     event_list_each(resolver.frames, event_list_add, events);
     g_byte_array_unref(resolver.frames);
     g_hash_table_unref(resolver.files);
+    g_hash_table_unref(resolver.prefixes);
     g_hash_table_unref(resolver.processes);
 }

@@ -12,6 +12,7 @@
 #include "iprof/clock.h"
 #include "os/files.h"
 #include "record/control.h"
+#include "sample/cpu_log.h"
 #include "summary/ctf_writer.h"
 #include "summary/event_list.h"
 #include "summary/frames.h"
@@ -115,6 +116,7 @@ void summary_collect(GByteArray *events, const char *shared_dir, const struct ip
     end.process = control->part;
     end.processes = collect_processes(shared_dir, control, end.end_ns, event_list_add, events);
     end.detail_end_ns = control->detail_end_ns;
+    cpu_log_collect(shared_dir, events);
     frames_add(events);
     const char *part_dir = control_setting(control, "part-dir");
     if (control->flags & IPROF_RECORD_PC_SAMPLES && part_dir)

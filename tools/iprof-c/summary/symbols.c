@@ -1,3 +1,4 @@
+/* Indexes the DWARF units, functions and symbols of one file by address, and answers look-ups from that. */
 #include "summary/symbols.h"
 
 #include <dwarf.h>

@@ -1,0 +1,102 @@
+/* split MODE MS: spends MS of CPU time in each of several threads, 70% in heavy() and 30% in light(), and
+ * prints the sums that the kernel measured. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "iprof/markers.h"
+
+#define THREADS 3
+
+static long budget_ns;
+static _Atomic long heavy_ns, light_ns;
+
+static long cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+#define SPINNER(name)                                          \
+    __attribute__((noipa)) static long name(long duration_ns)  \
+    {                                                          \
+        long start_ns = cpu_ns(), spent_ns;                    \
+        while ((spent_ns = cpu_ns() - start_ns) < duration_ns) \
+            for (volatile int i = 0; i < 300000; i++)          \
+                continue;                                      \
+        return spent_ns;                                       \
+    }
+SPINNER(heavy)
+SPINNER(light)
+
+__attribute__((noipa)) static void *work(void *unused)
+{
+    heavy_ns += heavy(budget_ns * 7 / 10);
+    light_ns += light(budget_ns * 3 / 10);
+    return unused;
+}
+
+static void on_signal(int number)
+{
+    (void)number;
+    work(NULL);
+}
+
+/* Fails if anything interrupts it, as ptrace and signals do. */
+__attribute__((noipa)) static int nap(int duration_ms)
+{
+    return epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, duration_ms) != 0;
+}
+
+static void run_threads(void)
+{
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, work, NULL);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+int main(int argc, char **argv)
+{
+    const char *mode = argc == 3 ? argv[1] : "";
+    budget_ns = argc == 3 ? atol(argv[2]) * 1000000 : 0;
+    int status = 0;
+    if (strcmp(mode, "threads") == 0) {
+        run_threads();
+    } else if (strcmp(mode, "fork") == 0) {
+        pid_t child = fork();
+        work(NULL);
+        waitpid(child, NULL, 0);
+    } else if (strcmp(mode, "handler") == 0) {
+        signal(SIGUSR1, on_signal);
+        raise(SIGUSR1);
+    } else if (strcmp(mode, "nap") == 0) {
+        status = nap(atoi(argv[2]));
+    } else if (strcmp(mode, "marked") == 0) {
+        iprof_range_push("wanted");
+        heavy_ns += heavy(budget_ns);
+        iprof_range_pop();
+        light_ns += light(budget_ns);
+        iprof_pause();
+        heavy(4 * budget_ns);
+    } else {
+        puts("ready");
+        fflush(stdout);
+        getchar();
+        work(NULL);
+    }
+    printf("%ld %ld\n", heavy_ns, light_ns);
+    fflush(stdout);
+    if (strcmp(mode, "killed") == 0)
+        raise(SIGKILL);
+    return status;
+}
