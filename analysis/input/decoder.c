@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/cpu.h"
 #include "model/objects.h"
 #include "model/stacks.h"
 
@@ -263,9 +264,19 @@ bool decode_event(struct run *run, enum iprof_event kind, const union iprof_any_
     case IPROF_EVENT_sample:
         note_time(run_part(run, process), event->sample.time_ns);
         break;
+    case IPROF_EVENT_cpu_sampler:
+    case IPROF_EVENT_cpu_thread:
+    case IPROF_EVENT_cpu_total:
+        cpu_event(run, kind, event);
+        break;
+    case IPROF_EVENT_cpu_samples:
+        cpu_thread_find(run->cpu, run_part(run, process), event->cpu_samples.pid, event->cpu_samples.tid);
+        break;
     default:
         if (process != iprof_part_of(process))
             decode_of_process(run, run_process(run, process), kind, event, written_ns);
+        else
+            stacks_event(run->stacks, kind, event); /* those of CPU samples */
     }
     return true;
 }

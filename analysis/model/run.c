@@ -1,3 +1,4 @@
+#include "model/cpu.h"
 #include "model/objects.h"
 #include "model/stacks.h"
 
@@ -65,6 +66,7 @@ struct run *run_new(const struct options *options)
         .warned = g_hash_table_new(NULL, NULL),
     };
     run->stacks = stacks_new(run);
+    run->cpu = cpu_new();
     return run;
 }
 
@@ -81,6 +83,7 @@ void run_free(struct run *run)
     g_ptr_array_unref(run->processes);
     g_ptr_array_unref(run->parts);
     stacks_free(run->stacks);
+    cpu_free(run->cpu);
     names_free(run->names);
     g_free(run);
 }

@@ -140,6 +140,7 @@ struct warning {
 struct run {
     const struct options *options;
     struct names *names;
+    struct cpu *cpu;       /* see cpu.h */
     struct stacks *stacks; /* see stacks.h */
     /* In the order in which they were met, which means nothing. Devices are sorted by host and number. */
     GPtrArray *parts, *processes, *threads, *queues, *devices;

@@ -17,6 +17,7 @@ enum span_type {
     SPAN_GAUGE,
     SPAN_ALLOCATION,
     SPAN_NOTE,
+    SPAN_CPU,
     SPAN_TYPE_COUNT
 };
 
@@ -126,6 +127,18 @@ struct span_note {
     struct attachment attachment;
 };
 
+/* CPU samples in a row that have one stack, evenly spaced over the span from its start on. Its `process` and
+ * `thread` are NULL if they made no traced call. */
+struct span_cpu {
+    const struct cpu_thread *thread; /* see cpu.h */
+    const struct stack *stack;       /* or NULL */
+    struct name *name;               /* of the site's function, for people */
+    uint64_t time_ns;                /* that the samples stand for */
+    uint32_t count;                  /* at least 1 */
+    uint32_t stack_id;               /* of the part */
+    bool waiting;                    /* the thread was blocked */
+};
+
 struct span {
     enum span_type type;
     enum span_ending ending;
@@ -139,6 +152,7 @@ struct span {
         struct span_sample sample;
         struct span_allocation allocation;
         struct span_note note;
+        struct span_cpu cpu;
     };
 };
 

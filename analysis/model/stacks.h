@@ -42,7 +42,7 @@ struct stacks;
 struct stacks *stacks_new(struct run *run);
 void stacks_free(struct stacks *stacks);
 
-/* For the decoder: takes a `stack` or a `frame` event. */
+/* For the decoder: takes `stack` and `frame` events, and ignores the others. */
 void stacks_event(struct stacks *stacks, enum iprof_event kind, const union iprof_any_event *event);
 
 /* By the `stack` of call_facts, span_device_op or IPROF_TOTAL_SITE. NULL for 0 and for a stack that the trace

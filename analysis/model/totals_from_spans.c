@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "iprof/fold.h"
+#include "model/cpu.h"
 
 struct thread_fold {
     struct refold *refold;
@@ -71,6 +72,8 @@ struct refold *refold_new(struct run *run)
             run_clear_totals(process);
         any |= process->refold;
     }
+    if (run->options->is_narrowed)
+        cpu_refold(run->cpu);
     if (!any)
         return NULL;
     struct refold *refold = g_new(struct refold, 1);
@@ -155,8 +158,17 @@ static void fold_device_op(struct refold *refold, const struct span *span)
                              span_duration_ns(span));
 }
 
+static void fold_cpu(struct cpu *cpu, const struct span_cpu *samples)
+{
+    struct cpu_total *total = cpu_total_find(cpu, samples->thread->part, samples->stack_id);
+    *(samples->waiting ? &total->waiting_ns : &total->time_ns) += samples->time_ns;
+    total->samples += samples->waiting ? 0 : samples->count;
+}
+
 void refold_span(struct refold *refold, const struct span *span)
 {
+    if (span->type == SPAN_CPU && refold->run->cpu->refolded)
+        fold_cpu(refold->run->cpu, &span->cpu);
     if (!span->process || !span->process->refold)
         return;
     if (span->type == SPAN_CALL) {

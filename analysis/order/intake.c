@@ -98,6 +98,8 @@ void order_event(struct order *order, enum iprof_event kind, const union iprof_a
     uint64_t id = event->part.process; /* every event begins with it */
     if (kind == IPROF_EVENT_sample)
         collect_sample(order, &event->sample);
+    if (kind == IPROF_EVENT_cpu_samples)
+        add_loose(order, id, 0, ITEM_CPU_SAMPLES, event, sizeof event->cpu_samples);
     if (id == iprof_part_of(id))
         return;
 

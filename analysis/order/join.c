@@ -2,9 +2,12 @@
 #include <string.h>
 
 #include "model/compare.h"
+#include "model/cpu.h"
+#include "model/stacks.h"
 #include "order/stage.h"
 
 #define READ_BYTES (256 * 1024)
+#define MAX_CPU_SAMPLES 10000 /* in one span; each is looked at, and a damaged trace may claim billions */
 
 static bool go_on(void *data)
 {
@@ -155,6 +158,25 @@ static void add_sample(struct order *order, GHashTable *subjects, const struct i
     add_timed(order, &span, NULL, 0);
 }
 
+static void add_cpu_samples(struct order *order, const struct iprof_cpu_samples *event)
+{
+    struct run *run = order->run;
+    const struct part *part = run_part(run, event->process);
+    const struct cpu_thread *thread = cpu_thread_find(run->cpu, part, event->pid, event->tid);
+    const struct stack *stack = stacks_find_sampled(run->stacks, part, event->stack);
+    const char *name = !stack ? "(no stack)" : *stack->site->name ? stack->site->name : stack->site->place;
+    struct span span = {.type = SPAN_CPU,
+                        .process = thread->process,
+                        .thread = thread->traced,
+                        .cpu = {thread, stack,
+                                event->waiting ? names_printf(run->names, "waiting in %s", name)
+                                               : names_intern(run->names, name),
+                                event->time_ns, CLAMP(event->count, 1, MAX_CPU_SAMPLES), event->stack,
+                                event->waiting}};
+    set_times(&span, part, event->start_ns, event->end_ns);
+    add_timed(order, &span, NULL, 0);
+}
+
 static void add_note(struct order *order, const struct span *note)
 {
     struct span span = *note;
@@ -169,6 +191,7 @@ static bool join_loose(struct order *order, uint64_t *next_op)
     const struct spill *items = &order->loose.sorted;
     struct item_reader reader = item_reader_open(items, 0, items->bytes, READ_BYTES);
     g_autoptr(GHashTable) subjects = find_subjects(order->run);
+    cpu_link(order->run);
     struct iprof_range_begin open = {0};
     const struct item *item;
     for (uint64_t seen = 0; (item = item_peek(&reader)) && (seen % 65536 || go_on(order)); seen++) {
@@ -188,6 +211,8 @@ static bool join_loose(struct order *order, uint64_t *next_op)
             add_allocation(order, &event->allocation);
         } else if (item->tag == ITEM_SAMPLE) {
             add_sample(order, subjects, &event->sample);
+        } else if (item->tag == ITEM_CPU_SAMPLES) {
+            add_cpu_samples(order, &event->cpu_samples);
         } else if (item->tag == ITEM_NOTE) {
             add_note(order, (const struct span *)item->payload);
         } else {

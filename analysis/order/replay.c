@@ -31,7 +31,10 @@ static bool is_selected(struct replay *replay, const struct span *span)
 {
     if (span->type == SPAN_NOTE && !span->note.track)
         return true; /* it is drawn nowhere, and its output chooses for itself */
-    if (span->type != SPAN_CALL && span->type != SPAN_RANGE && span->type != SPAN_NOTE)
+    if (span->type == SPAN_CPU && !span->process)
+        return false; /* a range is a process's own */
+    if (span->type != SPAN_CALL && span->type != SPAN_RANGE && span->type != SPAN_NOTE &&
+        span->type != SPAN_CPU)
         return true; /* operations go by their context; a counter needs all its changes */
     struct selection none = {0};
     struct selection *of_thread = span->thread ? &replay->of_threads[span->thread->index] : &none;
@@ -40,7 +43,7 @@ static bool is_selected(struct replay *replay, const struct span *span)
     if (span->type == SPAN_CALL)
         return in_process_range || span->call.number < of_thread->end_call ||
                (span->call.facts && span->call.facts->launched_count);
-    if (span->type == SPAN_NOTE || !g_hash_table_contains(replay->selected_names, span->range.name))
+    if (span->type != SPAN_RANGE || !g_hash_table_contains(replay->selected_names, span->range.name))
         return in_process_range || span->start_ns < of_thread->end_ns;
 
     struct selection *selection = span->range.kind == IPROF_RANGE_THREAD ? of_thread : of_process;

@@ -33,6 +33,7 @@ enum item_tag {
     ITEM_LONE_OP,
     ITEM_ALLOCATION,
     ITEM_SAMPLE,
+    ITEM_CPU_SAMPLES,
     ITEM_NOTE, /* struct span, then its attachment's data: as is every item of `by_time` */
     /* In `by_call`, plus an enum attachment_tag. */
     ITEM_ATTACHMENT,

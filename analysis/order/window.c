@@ -52,8 +52,23 @@ static void cut_launched(const struct run *run, const struct span *call)
     facts->launched_count = kept;
 }
 
+/* CPU samples are evenly spaced, so those that are left stand for the same share of the time. */
+static bool cut_samples(const struct run *run, struct span *span)
+{
+    double whole_ns = (double)MAX(span_duration_ns(span), 1);
+    if (!cut(run, &span->start_ns, &span->end_ns))
+        return false;
+    double share = (double)span_duration_ns(span) / whole_ns;
+    span->cpu.time_ns =
+        MIN((uint64_t)((double)MIN(span->cpu.time_ns, RUN_MAX_NS) * share + 0.5), span->cpu.time_ns);
+    span->cpu.count = MAX((uint32_t)(span->cpu.count * share + 0.5), 1);
+    return true;
+}
+
 bool window_cut(const struct run *run, struct span *span)
 {
+    if (span->type == SPAN_CPU)
+        return cut_samples(run, span);
     /* A counter of memory needs all its earlier changes. They come at the window's start. */
     if (span->type == SPAN_ALLOCATION && span->start_ns < run->from_ns)
         span->start_ns = span->end_ns = run->from_ns;

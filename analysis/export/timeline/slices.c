@@ -149,12 +149,24 @@ static void describe_op(struct slices *slices, const struct span *span, struct t
     }
 }
 
+static void describe_cpu(struct slices *slices, const struct span_cpu *cpu)
+{
+    add_number(slices, "samples", cpu->count);
+    if (!cpu->stack)
+        return;
+    add_text(slices, "site", cpu->stack->site->label);
+    if (cpu->stack->frames != cpu->stack->site)
+        add_text(slices, "innermost", cpu->stack->frames->label);
+}
+
 static const char *category_of(const struct span *span)
 {
     if (span->type == SPAN_CALL)
         return span->call.function->api->name;
     if (span->type == SPAN_DEVICE_OP)
         return kind_name(span->op.operation->info.kind);
+    if (span->type == SPAN_CPU)
+        return "cpu";
     return span->type == SPAN_RANGE ? "roctx" : "note";
 }
 
@@ -213,6 +225,8 @@ void slices_write(struct slices *slices, const struct span *span, struct placing
         describe_call(slices, span, &slice);
     else if (span->type == SPAN_DEVICE_OP)
         describe_op(slices, span, &slice);
+    else if (span->type == SPAN_CPU)
+        describe_cpu(slices, &span->cpu);
     else if (span->type == SPAN_NOTE)
         add_attachment(slices, &span->note.attachment);
     else

@@ -45,6 +45,8 @@ static inline const struct name *slice_name(const struct span *span)
         return span->op.operation->name;
     case SPAN_RANGE:
         return span->range.name;
+    case SPAN_CPU:
+        return span->cpu.name;
     default:
         return span->note.name;
     }

@@ -10,8 +10,9 @@
 #define MAX_FILE_BYTES 200e6 /* names are cut to stay near it */
 #define CALL_BYTES 110       /* of a slice in JSON, about */
 #define LAUNCHED_BYTES 230   /* of an operation without its name, with what its launch says of it */
-#define SLICE_TYPES \
-    (SPAN_BIT(SPAN_CALL) | SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) | SPAN_BIT(SPAN_NOTE))
+#define SLICE_TYPES                                                                                \
+    (SPAN_BIT(SPAN_CALL) | SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) | SPAN_BIT(SPAN_NOTE) | \
+     SPAN_BIT(SPAN_CPU))
 
 /* The first is also for paths with no known suffix. */
 static const struct timeline_format *const formats[] = {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/compare.h"
+#include "model/cpu.h"
 
 /* Above every pid and tid that Linux gives. Perfetto's older versions sort threads by id, so a track's lanes
  * get neighbouring ones. */
@@ -197,6 +198,11 @@ struct track *tracks_find(struct tracks *tracks, const struct span *span)
 {
     if (span->type == SPAN_DEVICE_OP)
         return tracks->of_queues[span->op.queue->index];
+    if (span->type == SPAN_CPU) {
+        const struct cpu_thread *thread = span->cpu.thread;
+        return named_track(tracks, process_group(tracks, thread->part, thread->pid, span->process),
+                           thread->track);
+    }
     if (span->type == SPAN_NOTE)
         return named_track(tracks, group_of(tracks, span->process, span->note.device), span->note.track);
     if (span->type == SPAN_RANGE && (span->range.kind == IPROF_RANGE_PROCESS || !span->thread))

@@ -5,6 +5,7 @@ analysis_sources += files(
   'rules/copy_on_apu.c',
   'rules/failed_calls.c',
   'rules/first_touch_faults.c',
+  'rules/host_bound.c',
   'rules/leaked_memory.c',
   'rules/pageable_async_copy.c',
   'rules/read_back_every_step.c',

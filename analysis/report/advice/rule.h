@@ -6,6 +6,7 @@
 #define REPORT_ADVICE_RULE_H
 
 #include "report/advice/site.h"
+#include "report/breakdown/idle_causes.h"
 #include "report/breakdown/sweep.h"
 #include "write/text.h"
 
@@ -14,6 +15,7 @@
     RULE(sync_after_every_launch) \
     RULE(tiny_kernels) \
     RULE(use_graphs) \
+    RULE(host_bound) \
     RULE(alloc_in_loop) \
     RULE(pageable_async_copy) \
     RULE(read_back_every_step) \
@@ -36,8 +38,9 @@ struct past_wait {
 /* What all rules may know, as of the span that they are given. */
 struct rule_context {
     struct run *run;
-    const struct sweep *sweep;       /* its results are final in `conclude` */
-    const struct idle_gap *idle_gap; /* before the span, if that is a device operation */
+    const struct sweep *sweep;             /* its results are final in `conclude` */
+    const struct idle_causes *idle_causes; /* likewise */
+    const struct idle_gap *idle_gap;       /* before the span, if that is a device operation */
     uint64_t copy_wait_ns; /* if it is a call that copies: the part that it waited for earlier operations */
     /* By the index of a process: when it last asked for a device's times, or 0. A program that does so
      * between two steps is measuring them, and takes them one by one on purpose. */

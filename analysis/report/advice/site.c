@@ -5,7 +5,7 @@ static const struct stack_frame *frame_of(struct stacks *stacks, struct site sit
 {
     const struct stack *stack =
         site.function ? stacks_find(stacks, site.function->process, site.stack) : NULL;
-    return stack ? stack->site : NULL;
+    return stack ? stack->site : site.frame;
 }
 
 char *site_text(struct stacks *stacks, struct site site)

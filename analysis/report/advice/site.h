@@ -9,6 +9,7 @@
 struct site {
     const struct function *function; /* NULL if no call is known */
     uint32_t stack;                  /* an id of the function's process, or 0 */
+    const struct stack_frame *frame; /* for a site that is no call's: that of a CPU sample */
 };
 
 static inline struct site site_of_call(const struct span *span)

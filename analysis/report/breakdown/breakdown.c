@@ -19,6 +19,7 @@ void breakdown_init(struct breakdown *breakdown, struct run *run, struct stacks 
                run->detail_end_ns ? CLAMP(run->detail_end_ns, run->from_ns, run->to_ns) : run->to_ns);
     host_calls_init(&breakdown->host_calls, run, &breakdown->sweep);
     gaps_init(&breakdown->gaps);
+    idle_causes_init(&breakdown->idle_causes, run, &breakdown->sweep);
 }
 
 void breakdown_clear(struct breakdown *breakdown)
@@ -26,6 +27,7 @@ void breakdown_clear(struct breakdown *breakdown)
     sweep_clear(&breakdown->sweep);
     host_calls_clear(&breakdown->host_calls);
     gaps_clear(&breakdown->gaps);
+    idle_causes_clear(&breakdown->idle_causes);
     g_clear_pointer(&breakdown->latencies, g_array_unref);
     g_free(breakdown->bandwidths);
 }
@@ -60,6 +62,7 @@ void breakdown_op(struct breakdown *breakdown, const struct span *span, struct i
 {
     sweep_op(&breakdown->sweep, span, idle_gap);
     gaps_add(&breakdown->gaps, idle_gap, span->start_ns, span);
+    idle_causes_op(&breakdown->idle_causes, span, idle_gap);
     const struct iprof_operation *info = &span->op.operation->info;
     if (info->kind == IPROF_KIND_KERNEL) {
         add_latency(breakdown, span, idle_gap);
@@ -116,6 +119,7 @@ void breakdown_finish(struct breakdown *breakdown)
         breakdown->busy_devices++;
     }
     gaps_finish(&breakdown->gaps, sweep);
+    idle_causes_finish(&breakdown->idle_causes);
     sort_latencies(breakdown->latencies);
     breakdown->untimed = count_untimed(breakdown->run);
 }

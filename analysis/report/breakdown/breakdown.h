@@ -4,6 +4,7 @@
 
 #include "report/breakdown/gaps.h"
 #include "report/breakdown/host_calls.h"
+#include "report/breakdown/idle_causes.h"
 #include "write/report.h"
 
 /* From the start of the launching call, or else from the submission, to the start of a kernel. */
@@ -32,6 +33,7 @@ struct breakdown {
     struct sweep sweep;
     struct host_calls host_calls;
     struct gaps gaps;
+    struct idle_causes idle_causes;
     GArray *latencies; /* by the index of the name; after breakdown_finish(), the largest sum first */
     struct bandwidth (*bandwidths)[IPROF_DIRECTION_COUNT]; /* by the index of the device */
     unsigned busy_devices;                                 /* that had operations */

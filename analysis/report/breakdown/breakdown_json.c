@@ -49,6 +49,7 @@ static void write_device(const struct breakdown *breakdown, const struct device_
         json_end_object(json);
     }
 
+    idle_causes_json(&breakdown->idle_causes, device, json);
     json_begin_list(json, "bandwidth");
     for (unsigned direction = 0; direction < IPROF_DIRECTION_COUNT; direction++) {
         const struct bandwidth *bandwidth = &breakdown->bandwidths[device->device->index][direction];

@@ -106,6 +106,7 @@ static void print_summary(const struct breakdown *breakdown, const struct device
     g_autofree char *causes = idle_causes(breakdown, device);
     if (idle_ns)
         report_line(report, STYLE_PLAIN, "    idle while the host was %s", causes);
+    idle_causes_text(&breakdown->idle_causes, device, report, false);
     print_kernel_span(device, report);
 }
 
@@ -133,6 +134,7 @@ static void print_parts(const struct breakdown *breakdown, const struct device_t
     add_part(table, "Total", whole_ns, whole_ns);
     report_gap(report);
     report_line(report, STYLE_PLAIN, "%s", device->device->label);
+    idle_causes_text(&breakdown->idle_causes, device, report, true);
     print_kernel_span(device, report);
     table_print(table, report);
 }

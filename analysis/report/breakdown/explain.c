@@ -12,7 +12,7 @@ struct explain {
     bool in_ranges;
     GArray *windows; /* empty with --range, whose ranges take their place */
     guint next_window;
-    uint64_t due_ns; /* the start of that window, or else the end of the sweep */
+    uint64_t due_ns; /* the start of that window, a pending CPU sample, or the end of the sweep */
     struct breakdown breakdown;
     struct advice advice;
 };
@@ -52,8 +52,9 @@ static bool explain_begin(void *self, unsigned *types, GError **error)
     explain->windows = explain->in_ranges ? g_array_new(false, false, sizeof(struct span)) : windows_new(run);
     explain->analysis->sweep = &explain->breakdown.sweep;
     breakdown_init(&explain->breakdown, run, run->stacks);
-    *types = SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) |
+    *types = SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) | SPAN_BIT(SPAN_CPU) |
              advice_init(&explain->advice, run, run->stacks, &explain->breakdown.sweep);
+    explain->advice.rule_context.idle_causes = &explain->breakdown.idle_causes;
     return true;
 }
 
@@ -83,6 +84,9 @@ static void take_other(struct explain *explain, const struct span *span)
     if (span->type == SPAN_DEVICE_OP) {
         breakdown_op(&explain->breakdown, span, &idle_gap);
         explain->advice.rule_context.idle_gap = &idle_gap;
+    } else if (span->type == SPAN_CPU) {
+        idle_causes_add(&explain->breakdown.idle_causes, span);
+        explain->due_ns = MIN(explain->due_ns, idle_causes_due_ns(&explain->breakdown.idle_causes));
     } else if (span->type == SPAN_RANGE) {
         if (explain->in_ranges)
             sweep_activity(&explain->breakdown.sweep, span, ACTIVITY_OWN);
@@ -93,10 +97,12 @@ static void take_other(struct explain *explain, const struct span *span)
     explain->advice.rule_context.idle_gap = NULL;
 }
 
-/* Opens the windows that begin by `now_ns`. False if that is beyond the end of the sweep. */
+/* Opens the windows, and takes the pending CPU samples, that begin by `now_ns`. False if that is beyond the
+ * end of the sweep. */
 static bool catch_up(struct explain *explain, uint64_t now_ns)
 {
     struct sweep *sweep = &explain->breakdown.sweep;
+    struct idle_causes *causes = &explain->breakdown.idle_causes;
     explain->due_ns = sweep->end_ns;
     for (; explain->next_window < explain->windows->len; explain->next_window++) {
         const struct span *window = &g_array_index(explain->windows, struct span, explain->next_window);
@@ -104,8 +110,11 @@ static bool catch_up(struct explain *explain, uint64_t now_ns)
             explain->due_ns = MIN(window->start_ns, sweep->end_ns);
             break;
         }
+        idle_causes_advance(causes, window->start_ns);
         sweep_activity(sweep, window, ACTIVITY_OWN);
     }
+    idle_causes_advance(causes, MIN(now_ns, sweep->end_ns));
+    explain->due_ns = MIN(explain->due_ns, idle_causes_due_ns(causes));
     return now_ns < sweep->end_ns;
 }
 

@@ -5,6 +5,8 @@ analysis_sources += files(
   'conclusion.c',
   'explain.c',
   'gaps.c',
+  'idle_causes.c',
+  'idle_causes_output.c',
   'host_calls.c',
   'sweep.c',
   'windows.c',

@@ -1,8 +1,10 @@
 /* Folded stacks, for flame graphs: "ROOT;outermost;...;innermost;API FUNCTION NANOSECONDS". Under the root
  * `host` is the time in the calls, and under `device` that of the operations which they launched. The sums
- * come from the totals; the detail, as far as it goes, adds the operations' names. */
+ * come from the totals; the detail, as far as it goes, adds the operations' names. With --cpu, the root `cpu`
+ * has the sampled CPU time, and `waiting` the time for which threads were blocked. */
 #include <string.h>
 
+#include "model/cpu.h"
 #include "model/stacks.h"
 #include "output.h"
 #include "write/text.h"
@@ -32,10 +34,11 @@ static bool begin(void *data, unsigned *types, GError **error)
     const struct run *run = ((struct folded *)data)->run;
     *types = SPAN_BIT(SPAN_DEVICE_OP);
     for (guint i = 0; i < run->parts->len; i++)
-        if (((const struct part *)run->parts->pdata[i])->begin.flags & IPROF_RECORD_STACKS)
+        if (((const struct part *)run->parts->pdata[i])->begin.flags &
+            (IPROF_RECORD_STACKS | IPROF_RECORD_CPU))
             return true;
     g_set_error(error, ANALYSIS_ERROR, 0,
-                "cannot write " WHAT ": the run has no call stacks. Record it again with --stacks.");
+                "cannot write " WHAT ": the run has no call stacks. Record it again with --stacks or --cpu.");
     return false;
 }
 
@@ -119,6 +122,23 @@ static void add_total(struct folded *self, struct process *process, const struct
                      total->values[IPROF_DEVICE_TIME]);
 }
 
+static void add_sampled(struct run *run, const struct cpu_total *total, GTree *lines)
+{
+    const struct stack *stack = stacks_find_sampled(run->stacks, total->part, total->stack);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (uint32_t depth = stack ? stack->count : 0; depth-- > 0;) {
+        const struct stack_frame *frame = &stack->frames[depth];
+        /* Offsets would give each sample in a stripped library a line of its own. */
+        g_autofree char *module =
+            *frame->function || !*frame->module ? NULL : g_path_get_basename(frame->module);
+        append_frame(line, *frame->function ? frame->function : module ? module : frame->place);
+    }
+    if (!stack)
+        append_frame(line, "(no stack)");
+    add_line(lines, g_string_prepend(line, "cpu"), total->time_ns);
+    add_line(lines, g_string_prepend(g_string_erase(line, 0, strlen("cpu")), "waiting"), total->waiting_ns);
+}
+
 static gboolean write_line(void *line, void *time_ns, void *data)
 {
     struct file *file = data;
@@ -142,6 +162,8 @@ static bool end(void *data, GError **error)
         EACH_TOTAL (total, &process->totals)
             add_total(self, process, total, lines);
     }
+    for (guint i = 0; i < self->run->cpu->totals->len; i++)
+        add_sampled(self->run, self->run->cpu->totals->pdata[i], lines);
     g_tree_foreach(lines, write_line, self->file);
     return file_commit(g_steal_pointer(&self->file), WHAT, error);
 }

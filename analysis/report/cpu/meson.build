@@ -1,0 +1,4 @@
+analysis_sources += files(
+  'cpu_functions.c',
+  'cpu_report.c',
+)
