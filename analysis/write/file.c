@@ -1,3 +1,4 @@
+/* Writes through a buffer to a temporary file that is renamed at the end, or to a stream. */
 #include "write/file.h"
 
 #include <errno.h>

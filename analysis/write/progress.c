@@ -1,3 +1,4 @@
+/* Draws and clears the progress line. */
 #include "write/progress.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* Lays out the lines and tables of the text report: fixed for a file or a pipe, fitted for a terminal. */
 #include "write/report.h"
 
 #include <string.h>
@@ -8,8 +9,12 @@
 
 #define SCREEN_ROWS 24
 #define BRIEF_ROWS 5
+#define MIN_COMPACT_ROWS 4
+#define MAX_COMPACT_ROWS 12
+#define SCREEN_SHARE 10 /* a compact table has this fraction of the screen's rows */
 #define DEFAULT_NAME_COLUMNS 80
 #define MIN_NAME_COLUMNS 32
+#define READABLE_NAME_COLUMNS 24 /* optional columns give way to a name up to this long */
 #define MIN_TIGHT_NAME_COLUMNS 16
 #define MIN_WRAP_COLUMNS 40
 #define PARAGRAPH_COLUMNS 100
@@ -17,6 +22,8 @@
 struct table {
     guint columns;
     GPtrArray *cells; /* the headers, then row by row; NULL is empty */
+    GArray *optional; /* the columns that may be left out, in ascending order */
+    guint rest_row;   /* of table_begin_rest(), or 0 */
 };
 
 struct report *report_new(struct file *file, const struct options *options)
@@ -26,19 +33,23 @@ struct report *report_new(struct file *file, const struct options *options)
         (struct report){.file = file,
                         .name_columns = (int)CLAMP(options_count(options, "max-name-size", 0), -1, G_MAXINT),
                         .all_rows = options->all_rows};
-    if (isatty(file->fd)) {
+    if ((report->is_terminal = isatty(file->fd))) {
+        report->is_compact = !options->all_rows && !options->extended && !options->kernel_verbose &&
+                             !options_flag(options, "breakdown") && !options_flag(options, "trace");
         const char *no_colour = g_getenv("NO_COLOR");
         report->colour = !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
         struct winsize size;
-        if (ioctl(file->fd, TIOCGWINSZ, &size) == 0)
+        if (ioctl(file->fd, TIOCGWINSZ, &size) == 0) {
             report->columns = size.ws_col;
+            report->rows = size.ws_row;
+        }
     }
     return report;
 }
 
 static GString *begin_line(struct report *report, enum style style)
 {
-    static const char *const colours[] = {"", "\033[1m", "\033[32m", "\033[33m"};
+    static const char *const colours[] = {"", "\033[1m", "\033[32m", "\033[33m", "\033[2m"};
     GString *out = report->file->buffer;
     if (report->gap_due && report->started)
         g_string_append_c(out, '\n');
@@ -112,6 +123,8 @@ void report_gap(struct report *report)
 unsigned report_rows(const struct report *report, unsigned rows, bool brief)
 {
     unsigned limit = brief ? BRIEF_ROWS : SCREEN_ROWS;
+    if (report->is_compact)
+        limit = MIN(limit, (unsigned)CLAMP(report->rows / SCREEN_SHARE, MIN_COMPACT_ROWS, MAX_COMPACT_ROWS));
     return report->all_rows || rows <= limit + 1 ? rows : limit; /* the rest take a row of their own */
 }
 
@@ -124,11 +137,16 @@ char *report_name(const struct report *report, const char *name)
 
 struct table *table_new(const char *headers)
 {
-    struct table *table = g_new(struct table, 1);
+    struct table *table = g_new0(struct table, 1);
     table->cells = g_ptr_array_new_with_free_func(g_free);
+    table->optional = g_array_new(false, false, sizeof(guint));
     g_auto(GStrv) words = g_strsplit(headers, "|", -1);
-    for (table->columns = 0; words[table->columns]; table->columns++)
-        table_cell(table, words[table->columns]);
+    for (; words[table->columns]; table->columns++) {
+        const char *word = words[table->columns];
+        if (*word == '?')
+            g_array_append_val(table->optional, table->columns);
+        table_cell(table, word + (*word == '?'));
+    }
     return table;
 }
 
@@ -143,6 +161,12 @@ void table_cellf(struct table *table, const char *format, ...)
     va_start(arguments, format);
     g_ptr_array_add(table->cells, g_strdup_vprintf(format, arguments));
     va_end(arguments);
+}
+
+void table_begin_rest(struct table *table, unsigned rows)
+{
+    table->rest_row = table->cells->len / table->columns;
+    table_cellf(table, "(%u more: --all-rows)", rows);
 }
 
 void table_end_row(struct table *table)
@@ -179,42 +203,75 @@ static int widest_name(const struct table *table)
     return width;
 }
 
+struct layout {
+    int *widths;      /* of each column; 0 if it is left out */
+    int *cell_widths; /* of each cell */
+    int margin;       /* spaces on either side of a bar */
+};
+
+static struct layout lay_out(struct table *table, const struct report *report)
+{
+    struct layout layout = {g_new0(int, table->columns), g_new0(int, table->cells->len), 1};
+    bool fits_terminal = !report->name_columns && report->columns;
+    int name_columns = report->name_columns ? report->name_columns : DEFAULT_NAME_COLUMNS;
+    int cell_columns = name_columns < 0 ? -1
+                       : fits_terminal  ? MAX(report->columns / 4, READABLE_NAME_COLUMNS)
+                                        : DEFAULT_NAME_COLUMNS;
+    int room = report->columns - 2, bars = (int)table->columns;
+    for (guint column = 1; column < table->columns; column++) {
+        layout.widths[column] = MAX(make_safe(table, column, cell_columns, layout.cell_widths), 1);
+        room -= layout.widths[column] + 3;
+    }
+    if (fits_terminal) {
+        int widest = widest_name(table);
+        for (guint i = 0;
+             i < table->optional->len && report->is_compact && room < MIN(widest, READABLE_NAME_COLUMNS);
+             i++) {
+            int *width = &layout.widths[g_array_index(table->optional, guint, i)];
+            room += *width + 3;
+            *width = 0;
+            bars--;
+        }
+        /* Then the bars lose their spaces, if that keeps the rows from wrapping. */
+        int tight_room = room + 2 * bars - 1;
+        bool is_roomy = room >= (report->is_compact ? MIN(widest, READABLE_NAME_COLUMNS) : widest);
+        layout.margin = is_roomy || tight_room < MIN_TIGHT_NAME_COLUMNS;
+        name_columns = is_roomy ? room : layout.margin ? MIN_NAME_COLUMNS : tight_room;
+    }
+    layout.widths[0] = MAX(make_safe(table, 0, name_columns, layout.cell_widths), 1);
+    return layout;
+}
+
+static void print_row(const struct table *table, const struct layout *layout, guint row,
+                      struct report *report)
+{
+    enum style style = !row || row == table->rest_row ? STYLE_FAINT : STYLE_PLAIN;
+    GString *out = begin_line(report, style);
+    int spaces = 0;
+    for (guint column = 0, cell = row * table->columns; column < table->columns; column++, cell++) {
+        const char *text = table->cells->pdata[cell];
+        if (!layout->widths[column])
+            continue;
+        spaces += layout->widths[column] - layout->cell_widths[cell];
+        if (text)
+            g_string_append_printf(out, "%*s%s%*s|", spaces, "", text, layout->margin, "");
+        spaces = text ? layout->margin : spaces + 2 * layout->margin + 1;
+    }
+    end_line(report, style);
+}
+
 void table_print(struct table *table, struct report *report)
 {
     table_end_row(table);
-    int *widths = g_new0(int, table->columns);
-    int *cell_widths = g_new0(int, table->cells->len);
-    int name_columns = report->name_columns ? report->name_columns : DEFAULT_NAME_COLUMNS;
-    int room = report->columns - 2;
-    for (guint column = 1; column < table->columns; column++) {
-        widths[column] = make_safe(table, column, name_columns < 0 ? -1 : DEFAULT_NAME_COLUMNS, cell_widths);
-        room -= widths[column] + 3;
-    }
-    /* On a narrow terminal the bars lose their spaces, if that keeps the rows from wrapping. */
-    int margin = 1;
-    if (!report->name_columns && report->columns) {
-        int tight_room = room + 2 * (int)table->columns - 1;
-        margin = room >= widest_name(table) || tight_room < MIN_TIGHT_NAME_COLUMNS;
-        name_columns = margin ? MAX(room, MIN_NAME_COLUMNS) : tight_room;
-    }
-    widths[0] = make_safe(table, 0, name_columns, cell_widths);
-
+    struct layout layout = lay_out(table, report);
+    if (!report->is_compact)
+        report_gap(report);
+    for (guint row = 0; row < table->cells->len / table->columns; row++)
+        print_row(table, &layout, row, report);
     report_gap(report);
-    for (guint first = 0; first < table->cells->len; first += table->columns) {
-        GString *out = begin_line(report, STYLE_PLAIN);
-        int spaces = 0;
-        for (guint column = 0; column < table->columns; column++) {
-            const char *text = table->cells->pdata[first + column];
-            spaces += widths[column] - cell_widths[first + column];
-            if (text)
-                g_string_append_printf(out, "%*s%s%*s|", spaces, "", text, margin, "");
-            spaces = text ? margin : spaces + 2 * margin + 1;
-        }
-        end_line(report, STYLE_PLAIN);
-    }
-    report_gap(report);
-    g_free(widths);
-    g_free(cell_widths);
+    g_free(layout.widths);
+    g_free(layout.cell_widths);
+    g_array_unref(table->optional);
     g_ptr_array_unref(table->cells);
     g_free(table);
 }

@@ -100,8 +100,8 @@ static void print_section(struct change *const *changes, guint count, enum row_t
     report_gap(report);
     report_line(report, STYLE_HEADING, "%s", title);
     g_autofree char *headers =
-        g_strconcat(kind == ROWS_TRAFFIC ? "Name|Calls A|Calls B|B/A|Byte A|Byte B|B/A|Change"
-                                         : "Name|Calls A|Calls B|B/A|Time A|Time B|B/A|Change",
+        g_strconcat(kind == ROWS_TRAFFIC ? "Name|Calls A|Calls B|?B/A|Byte A|Byte B|B/A|Change"
+                                         : "Name|Calls A|Calls B|?B/A|Time A|Time B|B/A|Change",
                     is_repeated ? "|Noise" : "", NULL);
     struct table *table = table_new(headers);
     guint shown = report_rows(report, count, false);
@@ -114,7 +114,7 @@ static void print_section(struct change *const *changes, guint count, enum row_t
                         figures_differ(changes[i]->amount) ? "*" : " ");
     }
     if (shown < count) {
-        table_cellf(table, "(%u more: --all-rows)", count - shown);
+        table_begin_rest(table, count - shown);
         add_sum(table, changes + shown, count - shown, kind);
     }
     if (kind != ROWS_MARKERS) { /* ranges nest, so their sum means nothing */

@@ -12,6 +12,7 @@
 #include "write/text.h"
 
 #define MAX_DEVICES_IN_LINE 8
+#define MIN_WARNINGS_SHOWN 12 /* however small the screen */
 #define MAX_COMMAND_COLUMNS 200
 
 struct busy {
@@ -160,7 +161,8 @@ static int compare_warnings(const void *left, const void *right)
 static void print_warnings(struct run *run, struct report *report)
 {
     g_array_sort(run->warnings, compare_warnings);
-    guint shown = report_rows(report, run->warnings->len, false);
+    guint shown =
+        MAX(report_rows(report, run->warnings->len, false), MIN(run->warnings->len, MIN_WARNINGS_SHOWN));
     for (guint i = 0; i < shown; i++)
         report_line(report, STYLE_WARNING, "Warning: %s",
                     g_array_index(run->warnings, struct warning, i).text);

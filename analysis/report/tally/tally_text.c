@@ -1,3 +1,5 @@
+/* The tally as text. A file or a pipe gets iprof's layout. A terminal also gets medians, and is spared long
+ * tails. */
 #include <inttypes.h>
 
 #include "model/backend_text.h"
@@ -5,13 +7,15 @@
 #include "report/tally/titles.h"
 #include "write/text.h"
 
+#define MIN_COMPACT_PERCENT 1 /* in a compact report, smaller rows are folded */
+
 /* The rows under one heading. */
 struct section {
     const struct run *run;
     enum row_table table;
     struct row **rows;
     guint count;
-    bool ranks, geometry;
+    bool ranks, geometry, medians, errors; /* the columns that it has */
 };
 
 static uint64_t amount_of(const struct section *section, const struct row *row)
@@ -26,13 +30,14 @@ static struct short_text amount_text(const struct section *section, uint64_t amo
 
 static struct table *new_table(const struct section *section)
 {
-    static const char *const headers[ROWS_TABLE_COUNT] = {
-        [ROWS_API] = "Name|Time|Time(%)|Calls|Average|Min|Max|Error",
-        [ROWS_DEVICE] = "Name|Time|Time(%)|Calls|Average|Min|Max",
-        [ROWS_TRAFFIC] = "Name|Byte|Byte(%)|Calls|Average|Min|Max",
-        [ROWS_MARKERS] = "Name|Time|Wall(%)|Calls|Average|Min|Max|Device",
-    };
-    g_autoptr(GString) all = g_string_new(headers[section->table]);
+    static const char *const amounts[ROWS_TABLE_COUNT] = {[ROWS_API] = "Time|Time(%)",
+                                                          [ROWS_DEVICE] = "Time|Time(%)",
+                                                          [ROWS_TRAFFIC] = "Byte|Byte(%)",
+                                                          [ROWS_MARKERS] = "Time|Wall(%)"};
+    g_autoptr(GString) all = g_string_new(NULL);
+    g_string_printf(all, "Name|%s|Calls|Average%s|?Min|?Max%s%s", amounts[section->table],
+                    section->medians ? "|Median" : "", section->errors ? "|Error" : "",
+                    section->table == ROWS_MARKERS ? "|Device" : "");
     if (section->geometry)
         g_string_append(all, "|Grid|Workgroup|VGPRs|AGPRs|SGPRs|LDS|Scratch");
     if (section->run->options->extended) {
@@ -51,9 +56,11 @@ static void add_amounts(struct table *table, const struct section *section, cons
     table_cell(table, text_percent(amount, whole).text);
     table_cellf(table, "%" PRIu64, row->count);
     table_cell(table, is_sum ? NULL : amount_text(section, amount / row->count).text);
+    if (section->medians)
+        table_cell(table, is_sum ? NULL : row->buckets ? text_duration(row_percentile(row, 50)).text : "-");
     table_cell(table, is_sum ? NULL : amount_text(section, row->min).text);
     table_cell(table, is_sum ? NULL : amount_text(section, row->max).text);
-    if (section->table == ROWS_API)
+    if (section->errors)
         table_cellf(table, "%" PRIu64, row->errors);
     else if (section->table == ROWS_MARKERS && !is_sum)
         table_cell(table, text_duration(row->device_ns).text);
@@ -122,10 +129,12 @@ static void print_heading(const struct section *section, const struct rows *rows
     g_autofree char *name = row_title(row, section->table);
     g_autoptr(GString) title = g_string_new(name);
     struct row_scope scope = rows_scope(rows, section->table, row->key.backend, row->key.caller);
-    g_string_append_printf(title, " | %u Hostnames | %u Processes | %u Threads |", scope.hosts,
-                           scope.processes, scope.threads);
-    if (section->table == ROWS_DEVICE)
-        g_string_append_printf(title, " %u Devices |", scope.devices);
+    const uint32_t counts[] = {scope.hosts, scope.processes, scope.threads, scope.devices};
+    static const char *const nouns[] = {"Hostnames", "Processes", "Threads", "Devices"};
+    for (size_t i = 0; i < G_N_ELEMENTS(nouns) - (section->table != ROWS_DEVICE); i++)
+        if (!report->is_compact || counts[i] > 1)
+            g_string_append_printf(title, " | %u %s", counts[i], nouns[i]);
+    g_string_append(title, report->is_compact ? "" : " |");
     report_gap(report);
     report_line(report, STYLE_HEADING, "%s", title->str);
 }
@@ -145,24 +154,65 @@ static void print_remark(const struct section *section, const struct row *total,
     report_gap(report);
 }
 
-static void print_section(const struct section *section, const struct rows *rows, struct report *report)
+/* In a compact report, a runtime's own calls get one line in place of a table. */
+static void print_runtime_line(const struct section *section, struct report *report)
+{
+    g_autofree char *title = row_title(section->rows[0], section->table);
+    struct row total = sum_from(section, 0);
+    report_line(report, STYLE_FAINT, "%s: %s call%s, %s, most in %s", title, text_count(total.count).text,
+                text_plural(total.count), text_duration(total.time_ns).text,
+                section->rows[0]->key.name->text);
+}
+
+/* So does the memory traffic of each API. A runtime's own is the same bytes again, and gets none. */
+static void print_traffic_line(const struct section *section, struct report *report)
+{
+    struct row sums[IPROF_DIRECTION_COUNT] = {0};
+    for (guint i = 0; i < section->count; i++) {
+        sums[section->rows[i]->key.operation.direction].count += section->rows[i]->count;
+        sums[section->rows[i]->key.operation.direction].bytes += section->rows[i]->bytes;
+    }
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (unsigned i = 1; i <= IPROF_DIRECTION_COUNT; i++) {
+        unsigned direction = i % IPROF_DIRECTION_COUNT;
+        if (sums[direction].count)
+            g_string_append_printf(
+                line, "%s%s %s in %s call%s", line->len ? ", " : "",
+                direction ? direction_name(direction) : "other", text_bytes(sums[direction].bytes).text,
+                text_count(sums[direction].count).text, text_plural(sums[direction].count));
+    }
+    report_line(report, STYLE_PLAIN, "Memory traffic (%s): %s", section->rows[0]->key.backend, line->str);
+}
+
+static guint rows_to_show(const struct section *section, uint64_t whole, const struct report *report)
+{
+    guint shown = report_rows(report, section->count, section->rows[0]->key.caller != NULL);
+    while (report->is_compact && shown > 1 &&
+           amount_of(section, section->rows[shown - 1]) < whole / 100 * MIN_COMPACT_PERCENT)
+        shown--;
+    return shown + 1 == section->count ? section->count : shown; /* the rest take a row of their own */
+}
+
+static void print_section(struct section *section, const struct rows *rows, struct report *report)
 {
     print_heading(section, rows, report);
-    struct table *table = new_table(section);
     struct row total = sum_from(section, 0);
+    section->errors = section->table == ROWS_API && (total.errors || !report->is_compact);
+    section->medians = report->is_terminal && section->rows[0]->buckets;
+    struct table *table = new_table(section);
     /* Ranges nest, so their sum means nothing. */
     bool has_total = section->table != ROWS_MARKERS;
     uint64_t whole = has_total ? amount_of(section, &total) : run_window_ns(section->run);
-    guint shown = report_rows(report, section->count, section->rows[0]->key.caller != NULL);
+    guint shown = rows_to_show(section, whole, report);
     for (guint i = 0; i < shown; i++)
         add_row(table, section, section->rows[i], whole);
     if (shown < section->count) {
         struct row rest = sum_from(section, shown);
-        table_cellf(table, "(%u more: --all-rows)", section->count - shown);
+        table_begin_rest(table, section->count - shown);
         add_amounts(table, section, &rest, whole, true);
         table_end_row(table);
     }
-    if (has_total) {
+    if (has_total && (section->count > 1 || !report->is_compact)) {
         table_cell(table, "Total");
         add_amounts(table, section, &total, whole, true);
     }
@@ -191,7 +241,13 @@ static void print_sections(const struct run *run, const struct rows *rows, enum 
         while (first + section.count < sorted->len &&
                compare_sections(section.rows, section.rows + section.count) == 0)
             section.count++;
-        print_section(&section, rows, report);
+        bool by_runtime = section.rows[0]->key.caller;
+        if (!report->is_compact || (table != ROWS_TRAFFIC && !by_runtime))
+            print_section(&section, rows, report);
+        else if (table != ROWS_TRAFFIC)
+            print_runtime_line(&section, report);
+        else if (!by_runtime)
+            print_traffic_line(&section, report);
     }
 }
 
@@ -226,7 +282,7 @@ static void print_failures(const struct rows *rows, struct report *report)
         }
     }
     if (shown < failures->len)
-        table_cellf(table, "(%u more: --all-rows)", failures->len - shown);
+        table_begin_rest(table, failures->len - shown);
     table_print(table, report);
 }
 
