@@ -25,7 +25,7 @@ void hardware_explain_absence(struct run *run, const char *option, const char *r
     bool has_gpu = false;
     for (guint i = 0; i < run->devices->len; i++)
         has_gpu |= g_str_has_prefix(((const struct device *)run->devices->pdata[i])->info.name, "gfx");
-    run_warn(run, IPROF_LOSS_NONE, "%s: %s", option,
+    run_warn(run, has_gpu ? IPROF_LOSS_NONE : IPROF_LOSS_TOTALS, "%s: %s", option,
              has_gpu ? reason : "it needs an AMD GPU, and the program used none.");
 }
 

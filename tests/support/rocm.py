@@ -65,10 +65,15 @@ class Profile:
     def kernel_counts(self):
         return kernel_counts(self.recording)
 
+    @property
+    def warnings(self):
+        """Without the one that the newest stack draws whenever Debian moves on."""
+        return [text for text in self.report["warnings"] if "newer than any" not in text]
+
     def assert_complete(self):
         assert self.report["complete"] and self.report["detail_complete"], self.report["warnings"]
         assert self.report["dispatches"]["seen"] == self.report["dispatches"]["timed"]
-        assert not self.report["unfinished"] and not self.report["warnings"]
+        assert not self.report["unfinished"] and not self.warnings
 
     def assert_same_times(self, operations, logged):
         assert len(operations) == len(logged)

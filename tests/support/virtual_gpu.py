@@ -63,7 +63,10 @@ class Stack:
         return self.name
 
     def program(self, name):
-        """hip-app, hsa-app, saxpy, rocrand-app (SYSTEM) or zero-copy (ROCM6). Skips if it was not built."""
+        """hip-app, hsa-app, saxpy, rocrand-app (SYSTEM), zero-copy (ROCM6), hip7-app or newer-app (ROCM7).
+
+        Skips if it was not built.
+        """
         path = APPS / f"{name}-{self.name}"
         if not path.exists():
             pytest.skip(f"{path.name} was not built: {self.remedy}")
@@ -92,8 +95,10 @@ SYSTEM = Stack("system", "mi250x", "it needs hipcc, clang and the ROCm libraries
 ROCM6 = Stack("rocm6", "mi300a", "it needs hipcc, LLVM 19 and ROCm 6.3.3 (meson option test_rocm6)")
 ROCM7 = Stack("rocm7", "mi300a", "it needs hipcc, LLVM 19 and the ROCm of Debian's experimental suite, which "
               "tools/setup fetches (meson option test_rocm7)")
-STACKS = (SYSTEM, ROCM6)
-on_both_stacks = pytest.mark.parametrize("stack", STACKS, ids=str)
+STACKS = (SYSTEM, ROCM6, ROCM7)
+on_every_stack = pytest.mark.parametrize("stack", STACKS, ids=str)
+# For programs that were not linked against a stack, such as rocminfo and Python, which ROCM7 cannot serve.
+on_both_stacks = pytest.mark.parametrize("stack", (SYSTEM, ROCM6), ids=str)
 
 
 @dataclass
@@ -181,6 +186,7 @@ class Migration:
     source_gpu: int  # or HOST
     target_gpu: int
     trigger: str  # prefetch or fault
+    failed: bool
     dropped: int
     start_ns: int
     end_ns: int

@@ -17,7 +17,8 @@ enum {
 };
 enum {
     FORMAT_PM4 = 1,
-    FORMAT_BARRIER_VALUE = 2
+    FORMAT_BARRIER_VALUE = 2,
+    FORMAT_CLUSTERED_DISPATCH = 3
 };
 enum {
     EQUAL,
@@ -51,6 +52,13 @@ struct packet {
             uint64_t header, address;
             uint32_t words;
         } pm4;
+        struct {
+            uint32_t header;
+            uint16_t workgroup[3], reserved;
+            uint32_t count_x;
+            uint16_t count_y, count_z;
+            uint8_t size[3]; /* of a cluster, in workgroups */
+        } clustered;
         uint64_t words[7];
     };
     struct signal *completion;
@@ -131,6 +139,17 @@ static bool run_dispatch(struct processor *processor, const struct packet *packe
     return finished;
 }
 
+/* Apart from its grid it is a plain dispatch. The signal that it may wait for is not emulated. */
+static bool run_clustered_dispatch(struct processor *processor, struct packet *packet)
+{
+    struct packet given = *packet;
+    uint32_t counts[] = {given.clustered.count_x, given.clustered.count_y, given.clustered.count_z};
+    for (unsigned axis = 0; axis < 3; axis++)
+        packet->dispatch.grid[axis] =
+            counts[axis] * given.clustered.size[axis] * given.clustered.workgroup[axis];
+    return run_dispatch(processor, packet);
+}
+
 static bool value_met(const struct packet *packet)
 {
     if (!packet->barrier_value.signal)
@@ -189,6 +208,8 @@ static bool execute(struct processor *processor, struct packet *packet)
 {
     if (packet->type == KERNEL_DISPATCH)
         return run_dispatch(processor, packet);
+    if (packet->type == VENDOR && packet->format == FORMAT_CLUSTERED_DISPATCH)
+        return run_clustered_dispatch(processor, packet);
     if (packet->type == BARRIER_AND || packet->type == BARRIER_OR ||
         (packet->type == VENDOR && packet->format == FORMAT_BARRIER_VALUE))
         return run_barrier(processor, packet);

@@ -1,3 +1,4 @@
+/* The models of GPU, and the reading of the VGPU_* variables. */
 #include "config.h"
 
 #include <errno.h>
@@ -89,6 +90,8 @@ static void read_settings(void)
         .pc_sampling = number("VGPU_PC_SAMPLING", 1, 0, 1),
         .smi_fifo_bytes = number("VGPU_SMI_FIFO_BYTES", 0, 0, 8192),
         .fault_pages = number("VGPU_FAULT_PAGES", 256, 0, 1 << 20),
+        .neighbour = number("VGPU_NEIGHBOUR", 0, 0, 1),
+        .failing_migration = number("VGPU_FAILING_MIGRATION", 0, 0, INT32_MAX),
         .evictions = number("VGPU_EVICTIONS", 0, 0, INT32_MAX),
     };
 }

@@ -47,6 +47,8 @@ struct config {
     int smi_fifo_bytes;           /* 0: events are never dropped */
     unsigned fault_pages;
     unsigned evictions;
+    bool neighbour;             /* another process causes the same events */
+    unsigned failing_migration; /* every so many fail; 0: the driver is too old to say */
 };
 
 /* Safe on any thread. A bad variable ends the process with a message. */

@@ -125,14 +125,18 @@ static void report_migration(const struct migration *move)
     uint32_t to = move->to == HOST ? 0 : gpu_id_of(move->to);
     unsigned dropped = smi_emit(gpu, SMI_MIGRATION_START, move->start_ns, "@%lx(%lx) %x->%x %x:0 %u",
                                 move->first_page, move->pages, from, to, to, move->trigger);
-    dropped += smi_emit(gpu, SMI_MIGRATION_END, move->end_ns, "@%lx(%lx) %x->%x %u", move->first_page,
-                        move->pages, from, to, move->trigger);
+    /* Only the report says that it failed: the pages move all the same. */
+    static _Atomic unsigned count;
+    bool has_failed = config()->failing_migration && ++count % config()->failing_migration == 0;
+    const char *error = has_failed ? " -14" : config()->failing_migration ? " 0" : "";
+    dropped += smi_emit(gpu, SMI_MIGRATION_END, move->end_ns, "@%lx(%lx) %x->%x %u%s", move->first_page,
+                        move->pages, from, to, move->trigger, error);
     log_record("migration",
                "\"gpu\":%d,\"address\":%lu,\"bytes\":%lu,\"source_gpu\":%d,\"target_gpu\":%d,"
-               "\"trigger\":\"%s\",\"dropped\":%u,\"start_ns\":%lu,\"end_ns\":%lu",
+               "\"trigger\":\"%s\",\"failed\":%s,\"dropped\":%u,\"start_ns\":%lu,\"end_ns\":%lu",
                gpu, move->first_page * PAGE_BYTES, move->pages * PAGE_BYTES, move->from, move->to,
-               move->trigger == TRIGGER_PREFETCH ? "prefetch" : "fault", dropped, move->start_ns,
-               move->end_ns);
+               move->trigger == TRIGGER_PREFETCH ? "prefetch" : "fault", has_failed ? "true" : "false",
+               dropped, move->start_ns, move->end_ns);
 }
 
 /* Neighbouring pages that come from one place travel together. */

@@ -1,3 +1,4 @@
+/* The driver's event streams: a socket for each reader, and the lines that are sent to it. */
 #include "smi.h"
 
 #include "clock.h"
@@ -5,12 +6,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -26,6 +29,7 @@ static struct reader {
     int theirs; /* a duplicate, to see how much is unread; -1 unless the FIFO has a size */
     uint64_t mask;
     bool stalled;
+    bool hears_all; /* it was opened with CAP_SYS_ADMIN */
 } readers[MAX_READERS];
 static unsigned reader_count;
 static pthread_mutex_t lock;
@@ -34,6 +38,13 @@ void smi_open(void)
 {
     reader_count = 0;
     pthread_mutex_init(&lock, NULL);
+}
+
+static bool is_administrator(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
+    return syscall(SYS_capget, &header, held) == 0 && held[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
 }
 
 int ioctl_smi_events(void *argument)
@@ -50,7 +61,8 @@ int ioctl_smi_events(void *argument)
     if (reader_count < MAX_READERS &&
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) == 0) {
         int theirs = config()->smi_fifo_bytes ? fcntl(ends[1], F_DUPFD_CLOEXEC, 3) : -1;
-        readers[reader_count++] = (struct reader){.gpu = gpu, .ours = ends[0], .theirs = theirs};
+        readers[reader_count++] =
+            (struct reader){.gpu = gpu, .ours = ends[0], .theirs = theirs, .hears_all = is_administrator()};
         request->fd = ends[1];
         error = 0;
     }
@@ -84,19 +96,25 @@ static bool deliver(struct reader *reader, const char *line, int bytes)
 
 unsigned smi_emit(int gpu, enum smi_event event, uint64_t true_ns, const char *format, ...)
 {
-    char detail[LINE_BYTES / 2], line[LINE_BYTES];
+    char detail[LINE_BYTES / 2], line[LINE_BYTES], neighbours[LINE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
     int bytes =
         snprintf(line, sizeof line, "%x %lu -%d %s\n", event, clock_boottime(true_ns), getpid(), detail);
+    int neighbours_bytes = snprintf(neighbours, sizeof neighbours, "%x %lu -%d %s\n", event,
+                                    clock_boottime(true_ns), getpid() + 1, detail);
 
     unsigned missed = 0;
     pthread_mutex_lock(&lock);
-    for (struct reader *reader = readers; reader < readers + reader_count; reader++)
-        if (reader->gpu == gpu && wants(reader, event))
-            missed += !deliver(reader, line, bytes);
+    for (struct reader *reader = readers; reader < readers + reader_count; reader++) {
+        if (reader->gpu != gpu || !wants(reader, event))
+            continue;
+        missed += !deliver(reader, line, bytes);
+        if (config()->neighbour && reader->hears_all)
+            deliver(reader, neighbours, neighbours_bytes);
+    }
     pthread_mutex_unlock(&lock);
     return missed;
 }

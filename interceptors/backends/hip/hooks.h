@@ -96,7 +96,9 @@ struct hip_launch {
     const void *configuration; /* a hipLaunchConfig_t or HIP_LAUNCH_CONFIG, which holds the stream */
     bool stream_unknown;
     hipGraphExec_t graph;
-    bool hides_failure; /* it returns nothing */
+    bool
+        is_always_captured; /* some releases run the others at once, on a stream that is being captured too */
+    bool hides_failure;     /* it returns nothing */
 
     struct origin origin;
 };

@@ -35,12 +35,10 @@ void hip_launch_after(struct call *call, struct hip_launch *facts)
     submission_ends();
     if (call->failed || facts->hides_failure)
         return;
-    if (!facts->graph) {
-        if (!stream_captures_kernel(facts->stream, facts->per_thread))
-            device_expect(&facts->origin, 1);
-    } else if (!stream_is_captured(facts->stream, facts->per_thread)) {
-        device_expect(&facts->origin, graph_kernels(facts->graph));
-    }
+    bool is_captured = facts->is_always_captured ? stream_captures_kernel(facts->stream, facts->per_thread)
+                                                 : stream_is_captured(facts->stream, facts->per_thread);
+    if (!is_captured)
+        device_expect(&facts->origin, facts->graph ? graph_kernels(facts->graph) : 1);
 }
 
 void hip_wait_after(struct call *call, struct hip_wait *facts)

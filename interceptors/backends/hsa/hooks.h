@@ -42,6 +42,18 @@ struct hsa_async_copy {
 void hsa_async_copy_before(struct call *call, struct hsa_async_copy *facts);
 void hsa_async_copy_after(struct call *call, struct hsa_async_copy *facts);
 
+struct hsa_batch_copy {
+    const void **operations; /* hsa_amd_memory_copy_op_t[count] */
+    uint32_t count;
+
+    const void *given;             /* the program's own array, while ROCr gets a copy that has our signals */
+    struct hsa_async_copy *copies; /* one for each operation */
+    uint64_t traffic[IPROF_DIRECTION_COUNT];
+    bool has_unknown;
+};
+void hsa_batch_copy_before(struct call *call, struct hsa_batch_copy *facts);
+void hsa_batch_copy_after(struct call *call, struct hsa_batch_copy *facts);
+
 struct hsa_blocking_copy {
     const void *target;
     const void *source; /* NULL for a fill */

@@ -17,6 +17,12 @@ void mode_streams(unsigned n);
 void mode_gpus(unsigned n);
 void mode_threads(unsigned n);
 
+void mode_backlog(unsigned n);
+void mode_backlog_then_pause(unsigned n);
+void mode_large_graph(unsigned n);
+void mode_crowd(unsigned n);
+void mode_built_graphs(unsigned n);
+
 void mode_copies(unsigned n);
 void mode_peer(unsigned n);
 void mode_allocations(unsigned n);

@@ -170,7 +170,7 @@ void mode_arrays(unsigned n)
 
 static void compile(const char *header, const char *option, const char *instance)
 {
-    void *library = is_hip_6() ? dlopen("libhiprtc.so.6", RTLD_NOW) : RTLD_DEFAULT;
+    void *library = is_hip_6() ? dlopen("libhiprtc.so", RTLD_NOW) : RTLD_DEFAULT;
     const char *source = "#include \"own.h\"\ntemplate <int N> __global__ void set(int *a) { *a = N + M; }";
     hiprtcProgram program;
     CHECK(RTC(hiprtcCreateProgram)(&program, source, "set.hip", 1, &header, (const char *[]){"own.h"}));

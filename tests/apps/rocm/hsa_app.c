@@ -1,6 +1,8 @@
 /* An HSA program of known behaviour, which writes its AQL packets itself. */
 #include "hsa_support.h"
 
+#include <hsa/amd_hsa_queue.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -72,6 +74,66 @@ static void mode_batch(unsigned n)
         last = write_dispatch(queue, job, i + 1, NO_SIGNAL);
     ring(queue, last);
     finish(queue, "timed_raw", n);
+}
+
+static void submit_batch(unsigned thread, unsigned n)
+{
+    (void)thread;
+    mode_batch(n);
+}
+
+static void mode_small_stack(unsigned n)
+{
+    pthread_attr_t attributes;
+    CHECK(pthread_attr_init(&attributes));
+    CHECK(pthread_attr_setstacksize(&attributes, 256 << 10));
+    CHECK(pthread_setattr_default_np(&attributes));
+    run_threads(1, submit_batch, n);
+}
+
+/* Every other packet's slot is reserved in memory, as by a producer that calls none of ROCr's functions for
+ * it. */
+static void mode_direct(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, 64);
+    struct job job = prepare(gpus, "timed_raw", 2 * US);
+    _Atomic uint64_t *write_index = (_Atomic uint64_t *)&((amd_queue_t *)queue)->write_dispatch_id;
+    for (unsigned i = 0; i < n; i++) {
+        uint64_t model = write_dispatch(queue, job, 1, NO_SIGNAL);
+        hsa_kernel_dispatch_packet_t *packets = queue->base_address;
+        uint64_t index = (*write_index)++;
+        packets[index % queue->size] = packets[model % queue->size];
+        CHECK(hsa_queue_load_write_index_relaxed(queue) != index + 1);
+        ring(queue, index);
+        drain(queue);
+        drain(queue); /* so that the next pair does not straddle the ring's end */
+    }
+    finish(queue, "timed_raw", 2 * n);
+}
+
+static void mode_cooperative(unsigned n)
+{
+    for (unsigned i = 0; i < n; i++) {
+        hsa_queue_t *queue;
+        CHECK(hsa_queue_create(gpus->handle, SLOTS, HSA_QUEUE_TYPE_COOPERATIVE, NULL, NULL, 0, 0, &queue));
+        submit(queue, prepare(gpus, "timed_raw", 20 * US), 1, 1);
+        drain(queue);
+        CHECK(hsa_queue_destroy(queue));
+    }
+    report_launched("timed_raw", n);
+    CHECK(hsa_shut_down());
+}
+
+/* The inner hsa_shut_down() leaves the runtime up. The outer one comes while the last kernel still runs. */
+static void mode_nested(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, SLOTS);
+    CHECK(hsa_init());
+    submit(queue, prepare(gpus, "timed_raw", 20 * US), 1, n);
+    CHECK(hsa_shut_down());
+    submit(queue, prepare(gpus, "timed_raw", 20 * MS), 2, 1);
+    report_launched("timed_raw", n + 1);
+    CHECK(hsa_shut_down());
 }
 
 static hsa_queue_t *shared_queue;
@@ -248,6 +310,11 @@ static const struct mode modes[] = {
     {"signals", mode_signals, 10, "N packets with signals, whose times are read; packet i lasts 100 i us"},
     {"batch", mode_batch, 1000,
      "N packets behind one doorbell, across the ring's end; packet i has i groups"},
+    {"small-stack", mode_small_stack, 4096, "the same on a thread with a stack of 256 KiB"},
+    {"direct", mode_direct, 50, "N pairs of packets, of which the second is reserved in the queue's memory"},
+    {"cooperative", mode_cooperative, 3, "the cooperative queue, borrowed N times for one kernel"},
+    {"nested", mode_nested, 3,
+     "N kernels inside a second hsa_init, and one that runs at the last hsa_shut_down"},
     {"producers", mode_producers, 8000, "N packets from 8 threads on one queue; thread i launches i groups"},
     {"late-doorbell", mode_late_doorbell, 50, "rings for a packet after N ms, or once it has run"},
     {"gpus", mode_gpus, 10, "N packets on each GPU; GPU i launches i + 1 groups"},

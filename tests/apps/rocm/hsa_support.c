@@ -111,7 +111,7 @@ uint64_t to_ns(uint64_t system_ticks)
 }
 
 /* The first word, which holds the header, goes last: the GPU may take the packet from then on. */
-static uint64_t write_packet(hsa_queue_t *queue, hsa_packet_type_t type, uint16_t setup, const void *packet)
+uint64_t write_packet(hsa_queue_t *queue, hsa_packet_type_t type, uint16_t setup, const void *packet)
 {
     uint64_t index = hsa_queue_add_write_index_relaxed(queue, 1);
     while (index - hsa_queue_load_read_index_scacquire(queue) >= queue->size)

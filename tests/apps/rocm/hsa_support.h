@@ -38,6 +38,7 @@ void wait_for(hsa_signal_t signal);
 uint64_t to_ns(uint64_t system_ticks);
 
 /* These write a packet, when there is room, and return its index. Safe on any thread. */
+uint64_t write_packet(hsa_queue_t *queue, hsa_packet_type_t type, uint16_t setup, const void *packet);
 uint64_t write_dispatch(hsa_queue_t *queue, struct job job, unsigned workgroups, hsa_signal_t completion);
 uint64_t write_barrier(hsa_queue_t *queue, hsa_signal_t dependency, hsa_signal_t completion);
 void ring(hsa_queue_t *queue, uint64_t index);

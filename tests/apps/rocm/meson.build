@@ -82,7 +82,7 @@ rocm_headers = declare_dependency(
   compile_args: ['-D__HIP_PLATFORM_AMD__', '-idirafter', system_rocm / 'include'], dependencies: threads_dep)
 plain = ['b_sanitize=none']
 common = static_library('rocm-app', 'app.c', override_options: plain)
-hip_modes = static_library('hip-modes', 'hip_app.c', 'hip_launches.c', 'hip_memory.c', 'hip_shapes.c',
+hip_modes = static_library('hip-modes', 'hip_app.c', 'hip_launches.c', 'hip_load.c', 'hip_memory.c', 'hip_shapes.c',
                            dependencies: rocm_headers, override_options: plain)
 hsa_modes = static_library('hsa-modes', 'hsa_app.c', 'hsa_support.c',
                            dependencies: rocm_headers, override_options: plain)
@@ -103,6 +103,16 @@ foreach stack, how : stacks
   executable('hsa-app-' + stack, link_whole: [hsa_modes, common], dependencies: threads_dep,
              link_args: [link, '-lhsa-runtime64'], kwargs: options)
   executable('saxpy-' + stack, saxpy, link_args: [link, '-lamdhip64', '-lstdc++'], kwargs: options)
+  if stack == 'rocm7'
+    executable('hip7-app-rocm7', 'hip7_app.c', kernels, link_whole: common, dependencies: threads_dep,
+               c_args: ['-D__HIP_PLATFORM_AMD__', '-isystem', how['prefix'] / 'include'],
+               link_args: [link, '-lamdhip64'], kwargs: options)
+    sdk = shared_library('sdk-stand-in', 'sdk_stand_in.c', dependencies: rocm_headers, override_options: plain)
+    newer_rocr = shared_library('newer-rocr', 'newer_rocr.c', link_with: sdk, dependencies: rocm_headers,
+                                override_options: plain)
+    executable('newer-app-rocm7', 'newer_app.c', 'hsa_support.c', link_whole: common, link_with: newer_rocr,
+               dependencies: rocm_headers, link_args: [link, '-lhsa-runtime64'], kwargs: options)
+  endif
 endforeach
 
 # hsa-app inside a library that is named like AMD's OpenCL driver, so that its HSA calls are that runtime's.

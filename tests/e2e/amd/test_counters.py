@@ -248,7 +248,7 @@ def test_what_cannot_be_counted_is_refused_before_the_program_runs(iprof, option
 def test_without_the_library_one_line_says_so_and_the_program_runs_once(iprof):
     result = profile(iprof, ROCM6, "hsa-app dispatch 3", "--counters", "BYTES", gpus=2)
     warning, = result.report["warnings"]
-    assert "libhsa-amd-aqlprofile64.so" in warning and result.report["complete"]
+    assert "libhsa-amd-aqlprofile64.so" in warning and not result.report["complete"]
     assert len(result.log.kernels) == sum(result.kernel_counts.values()) == 3 and not result.report["counters"]
 
 

@@ -9,7 +9,7 @@ import pytest
 from support.product import app
 from support.rocm import START_TOLERANCE_NS, profile
 from support.synthetic import Part
-from support.virtual_gpu import ROCM6, VirtualGpu
+from support.virtual_gpu import ROCM6, ROCM7, VirtualGpu
 
 XNACK = {"HSA_XNACK": "1"}
 PAGES = 3000
@@ -144,12 +144,28 @@ def test_totals_alone_still_count_the_faults(iprof):
     assert faults_by_kernel(result.recording) == {"(beyond the per-call detail)": 50}
 
 
-@pytest.mark.parametrize("env, settings, said", [({"HSA_XNACK": "0"}, {}, "XNACK is off"),
-                                                 (XNACK, {"smi": 0, "gpus": 2}, "driver gives no stream")])
-def test_what_is_missing_takes_one_line(iprof, env, settings, said):
+@pytest.mark.parametrize("env, settings, said, is_complete", [
+    ({"HSA_XNACK": "0"}, {}, "XNACK is off", True), (XNACK, {"smi": 0, "gpus": 2}, "driver gives no stream", False)])
+def test_what_is_missing_takes_one_line(iprof, env, settings, said, is_complete):
     result = profile(iprof, ROCM6, "hsa-app dispatch 3", "--page-faults", env=env, **settings)
     warning, = result.report["warnings"]
-    assert said in warning and not result.report["complete"] and sum(result.kernel_counts.values()) == 3
+    assert said in warning and result.report["complete"] == is_complete and sum(result.kernel_counts.values()) == 3
+
+
+def test_events_of_another_process_are_not_counted_by_a_privileged_program(iprof):
+    """In a user namespace of its own, the program has every capability."""
+    gpu = VirtualGpu(ROCM7, iprof.cwd, neighbour=1)
+    recording = iprof.record("--page-faults", "unshare", "--map-root-user", gpu.program("hip-app"), "managed", 50,
+                             env={**gpu.variables(), **XNACK})
+    assert faults_by_kernel(recording) == {"timed_touch": len(gpu.log().faults)} == {"timed_touch": 50}
+
+
+def test_failed_migrations_move_no_bytes(iprof):
+    result = profile(iprof, ROCM7, "hip-app managed 30", "--page-faults", env=XNACK, model="mi300x",
+                     failing_migration=3)
+    moved = [each.bytes for each in result.log.migrations if not each.failed]
+    assert len(moved) == 20
+    result.recording.row("page_faults", kernel="timed_touch", migrations=30, migrated_bytes=sum(moved))
 
 
 def test_without_an_amd_gpu_each_option_says_so(iprof):
@@ -157,7 +173,7 @@ def test_without_an_amd_gpu_each_option_says_so(iprof):
                              app("opencl/cl-calls"))
     assert sorted(recording.report["warnings"]) == [f"{option}: it needs an AMD GPU, and the program used none."
                                                     for option in ("--counters", "--page-faults", "--pc-sampling")]
-    assert recording.report["api"] and "again" not in recording.process.stderr
+    assert recording.report["api"] and "again" not in recording.process.stderr and not recording.report["complete"]
 
 
 def test_nothing_is_done_unless_asked(iprof):

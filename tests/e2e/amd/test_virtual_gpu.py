@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from support.virtual_gpu import MISBEHAVIOURS, MODELS, ROCM6, SYSTEM, VirtualGpu, on_both_stacks
+from support.virtual_gpu import MISBEHAVIOURS, MODELS, ROCM6, SYSTEM, VirtualGpu, on_every_stack
 
 
 def names(kernels):
@@ -41,7 +41,7 @@ def test_rocminfo_shows_the_model(stack, model, tmp_path):
     assert agents == 2 * [(gpu.model.arch, gpu.model.product, str(gpu.model.cus))]
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("program, mode", [
     *(("hip-app", mode) for mode in ["launch", "reload", "cooperative", "graph", "streams"]),
     *(("hsa-app", mode) for mode in ["batch", "producers", "chain"]),
@@ -52,7 +52,7 @@ def test_log_holds_each_launch_once(stack, program, mode, tmp_path):
     assert facts.launched and names(gpu.log().kernels) == facts.launched
 
 
-@on_both_stacks
+@on_every_stack
 def test_kernels_are_logged_on_their_own_gpu(stack, tmp_path):
     gpu = VirtualGpu(stack, tmp_path, gpus=3)
     gpu.run("hsa-app", "gpus", 4)
@@ -60,7 +60,7 @@ def test_kernels_are_logged_on_their_own_gpu(stack, tmp_path):
     assert placed == {(0, 64): 4, (1, 128): 4, (2, 192): 4}
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("sdma", ["1", "0"])
 @pytest.mark.parametrize("program", ["hip-app", "hsa-app"])
 def test_copies_move_data_and_are_logged(stack, program, sdma, tmp_path):
@@ -72,7 +72,7 @@ def test_copies_move_data_and_are_logged(stack, program, sdma, tmp_path):
     assert any(transfer.engine == "sdma" for transfer in transfers) == (sdma == "1")
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("misbehaviour", [None, *MISBEHAVIOURS])
 def test_runtime_reads_the_times_that_are_logged(stack, misbehaviour, tmp_path):
     gpu = VirtualGpu(stack, tmp_path, **MISBEHAVIOURS.get(misbehaviour, {}))

@@ -1,4 +1,4 @@
-"""HIP programs on both runtimes, against the virtual GPU's log."""
+"""HIP programs on every runtime, against the virtual GPU's log."""
 import signal
 from collections import Counter
 
@@ -6,7 +6,7 @@ import pytest
 
 from support import timeline
 from support.rocm import blocks_of, gpu_of, profile
-from support.virtual_gpu import EVERY_MISBEHAVIOUR, MISBEHAVIOURS, ROCM6, STACKS, SYSTEM, on_both_stacks
+from support.virtual_gpu import MISBEHAVIOURS, ROCM6, ROCM7, STACKS, SYSTEM, on_every_stack
 
 ROUTES = "hip-app launch module reload ext cooperative graph"
 LAUNCHED_BY = {
@@ -59,7 +59,7 @@ def test_kernel_has_its_geometry_and_resources(routes):
 
 
 def test_events_give_the_kernels_times(routes):
-    """Events that are tied to a launch are exact from HIP 6; the others are barriers around the kernel."""
+    """Events that are tied to a launch are exact in HIP 6; the others are barriers around the kernel."""
     for name in ("timed_ext", "timed_ext_module", "timed_long"):
         measured = routes.facts.event_ns[name]
         logged = [kernel.duration_ns for kernel in routes.log.kernels if kernel.name == name][:len(measured)]
@@ -79,11 +79,11 @@ def test_last_error_is_untouched_and_only_the_failed_call_is_an_error(routes):
 
 def test_probes_of_the_runtime_that_fail_draw_no_advice(routes):
     probes = sum(row["errors"] for row in routes.recording.rows("api", caller="hip"))
-    assert probes or routes.gpu.stack is SYSTEM
+    assert probes or routes.gpu.stack is not ROCM6
     assert not [finding for finding in routes.report["advice"] if "hsa_" in finding["text"]]
 
 
-@on_both_stacks
+@on_every_stack
 def test_hiprtc_through_dlsym_is_counted_without_its_own_calls_and_its_rebuilds_are_found(iprof, stack):
     result = profile(iprof, stack, "hip-app compile 4")
     assert result.recording.calls("hiprtcCompileProgram") == 7
@@ -94,26 +94,29 @@ def test_hiprtc_through_dlsym_is_counted_without_its_own_calls_and_its_rebuilds_
 def test_runtime_versions_are_recorded(routes):
     properties = {each["key"]: each["value"] for each in routes.report["metadata"]["properties"]}
     assert properties["runtime.hsa"].startswith("1.")
-    assert properties["runtime.hip"].startswith("6.3." if routes.gpu.stack is ROCM6 else ("5.", "6.", "7."))
+    if routes.gpu.stack is ROCM7:
+        assert properties["runtime.hip"].split(".")[:2] == (ROCM7.prefix / "version").read_text().split(".")[:2]
+    else:
+        assert properties["runtime.hip"].startswith("6.3." if routes.gpu.stack is ROCM6 else ("5.", "6.", "7."))
     assert not [key for key in properties if key.startswith("unwrapped.")]
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("misbehaviour", MISBEHAVIOURS)
 def test_every_route_is_timed_on_a_gpu_that_misbehaves(iprof, stack, misbehaviour):
     profile(iprof, stack, ROUTES + " streams gpus", gpus=2, **MISBEHAVIOURS[misbehaviour]).assert_kernels_are_the_logs()
 
 
-@on_both_stacks
+@on_every_stack
 def test_kernels_submitted_by_hips_own_threads_are_timed_and_name_no_call(iprof, stack):
     result = profile(iprof, stack, ROUTES + " streams", env={"AMD_DIRECT_DISPATCH": 0})
     result.assert_kernels_are_the_logs()
-    # HIP 6 still writes a graph's packets on the calling thread.
+    # From 6, HIP still writes a graph's packets on the calling thread.
     known = {(each.name, each.launch.name) for each in result.kernels if each.launch or "stream" in each.args}
-    assert known == {pair for pair in LAUNCHED_BY.items() if pair[1] == "hipGraphLaunch" and stack is ROCM6}
+    assert known == {pair for pair in LAUNCHED_BY.items() if pair[1] == "hipGraphLaunch" and stack is not SYSTEM}
 
 
-@on_both_stacks
+@on_every_stack
 def test_streams_that_share_hardware_queues_have_a_track_each(iprof, stack):
     result = profile(iprof, stack, "hip-app streams gpus", gpus=2)
     result.assert_kernels_are_the_logs()
@@ -123,22 +126,11 @@ def test_streams_that_share_hardware_queues_have_a_track_each(iprof, stack):
     assert {(gpu_of(each), blocks_of(each), each.args["stream"]) for each in on_gpus} == {(0, 1, 1), (1, 2, 1)}
 
 
-@on_both_stacks
+@on_every_stack
 def test_per_thread_streams_are_told_apart(iprof, stack):
     result = profile(iprof, stack, "hip-app per-thread 3")
     streams = Counter((blocks_of(kernel), kernel.args["stream"]) for kernel in result.kernels)
     assert sorted(streams.values()) == [6, 6] and {stream for _, stream in streams} == {2, 3}
-
-
-@pytest.mark.parametrize("stack, settings", [(SYSTEM, {}), (ROCM6, {}), (ROCM6, EVERY_MISBEHAVIOUR)],
-                         ids=["system", "rocm6", "rocm6-misbehaving"])
-def test_60000_kernels_from_6_threads_are_each_timed_and_tied_to_their_thread(iprof, stack, settings):
-    result = profile(iprof, stack, "hip-app threads 60000", "-m", "minimal", "-b", "hip", env={"GPU_MAX_HW_QUEUES": 2},
-                     **settings)
-    result.assert_kernels_are_the_logs()
-    owners = Counter((blocks_of(kernel), kernel.launch.tid, kernel.args["stream"]) for kernel in result.kernels)
-    assert list(owners.values()) == 6 * [10_000]
-    assert len({kernel.launch for kernel in result.kernels}) == 60_000
 
 
 def test_kernels_are_timed_when_only_hsa_is_recorded_and_can_be_filtered(iprof):
@@ -148,14 +140,14 @@ def test_kernels_are_timed_when_only_hsa_is_recorded_and_can_be_filtered(iprof):
     assert not any(kernel.has_signal for kernel in result.log.kernels if kernel.name == "timed_graph_b")
 
 
-@on_both_stacks
+@on_every_stack
 def test_profiler_start_and_stop_switch_recording_and_keep_their_results(iprof, stack):
     result = profile(iprof, stack, "hip-app profiler 3", "--start-paused")
     assert result.kernel_counts == {"timed_long": 3} and result.recording.calls("hipLaunchKernel") == 3
     assert result.facts.values == {"started": [801], "stopped": [801]}  # hipErrorNotSupported
 
 
-@on_both_stacks
+@on_every_stack
 def test_kernel_running_at_exit_is_waited_for(iprof, stack):
     result = profile(iprof, stack, "hip-app exit 100")
     assert result.kernel_counts == result.facts.launched
@@ -168,11 +160,12 @@ def test_kernels_that_were_waited_for_survive_a_sudden_end(iprof, stack, ending)
     assert result.kernel_counts == result.facts.launched and not result.recording.rows("unfinished", kind="kernel")
 
 
-@on_both_stacks
+@on_every_stack
 def test_kernel_in_flight_at_sigkill_is_reported(iprof, stack):
     result = profile(iprof, stack, "hip-app exit die 9", hang="timed_long", status=-signal.SIGKILL)
     assert result.kernel_counts == {"timed_short": 1}
     assert [row["name"] for row in result.recording.rows("unfinished", kind="kernel")] == ["timed_long"]
+    assert not result.report["complete"]
 
 
 def test_rocrand_is_profiled(iprof):

@@ -6,7 +6,7 @@ import pytest
 
 from support.product import run
 from support.rocm import gpu_of, profile
-from support.virtual_gpu import ROCM6, SYSTEM, on_both_stacks
+from support.virtual_gpu import ROCM6, SYSTEM, on_every_stack
 
 MIB = 1 << 20
 
@@ -27,7 +27,7 @@ def traffic(result):
     return {f"{row['name']}:{row['direction']}": [row["bytes"]] for row in result.report["traffic"]}
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("sdma", ["1", "0"])
 def test_copies_and_fills_have_device_time_bytes_and_direction(iprof, stack, sdma):
     result = profile(iprof, stack, f"hip-app copies {MIB}", env={"HSA_ENABLE_SDMA": sdma})
@@ -56,7 +56,7 @@ def test_traffic_moves_to_hsa_when_hip_is_not_recorded(iprof):
         each.bytes for each in result.log.transfers if each.engine == "sdma")
 
 
-@on_both_stacks
+@on_every_stack
 def test_every_kind_of_call_counts_its_bytes_and_a_failed_one_none(iprof, stack):
     result = profile(iprof, stack, "hip-app shapes")
     result.assert_complete()
@@ -64,7 +64,7 @@ def test_every_kind_of_call_counts_its_bytes_and_a_failed_one_none(iprof, stack)
     assert traffic(result) == result.facts.values and len(result.facts.values) == 18
 
 
-@on_both_stacks
+@on_every_stack
 def test_copies_of_a_device_variable_count_their_bytes_once(iprof, stack):
     result = profile(iprof, stack, "hip-app symbols")
     result.assert_complete()
@@ -83,7 +83,7 @@ def test_arrays_count_their_elements_bytes(iprof):
     assert tracks["Allocated memory"] == [4096, 4 * 4096, 3 * 4096, 0]
 
 
-@on_both_stacks
+@on_every_stack
 def test_captured_calls_move_nothing_and_their_graph_does(iprof, stack):
     result = profile(iprof, stack, "hip-app capture 2")
     result.assert_complete()
@@ -92,7 +92,7 @@ def test_captured_calls_move_nothing_and_their_graph_does(iprof, stack):
         ("hipGraphLaunch", "fill"): 2, ("hipGraphLaunch", "copy"): 4, ("hipMemcpyAsync", "copy"): 1}
 
 
-@on_both_stacks
+@on_every_stack
 def test_copies_and_allocations_belong_to_their_gpus(iprof, stack):
     result = profile(iprof, stack, f"hip-app peer {MIB}", gpus=3, env={"HIP_VISIBLE_DEVICES": "1,2"})
     assert bytes_by_direction(result.report["device"]) == moved_by_program(result)
@@ -102,7 +102,7 @@ def test_copies_and_allocations_belong_to_their_gpus(iprof, stack):
     assert peaks == {"GPU 1": MIB, "GPU 2": MIB}
 
 
-@on_both_stacks
+@on_every_stack
 def test_allocations_feed_a_counter_once_and_end_with_a_reset(iprof, stack):
     result = profile(iprof, stack, f"hip-app allocations 3 reset {8 * MIB}")
     tracks = {name: [value / MIB for _, value in track] for (_, name), track in result.timeline.counters.items()}

@@ -8,13 +8,13 @@ import pytest
 from support import timeline
 from support.product import LIBRARY_DIR, app, run
 from support.rocm import blocks_of, gpu_of, kernel_counts, profile
-from support.virtual_gpu import (EVERY_MISBEHAVIOUR, MISBEHAVIOURS, MODELS, ROCM6, SYSTEM, Facts, VirtualGpu,
-                                 on_both_stacks)
+from support.virtual_gpu import (EVERY_MISBEHAVIOUR, MISBEHAVIOURS, MODELS, ROCM6, ROCM7, SYSTEM, Facts, VirtualGpu,
+                                 on_both_stacks, on_every_stack)
 
 TOUR = "hsa-app dispatch restart signals restart batch restart chain restart late-doorbell 5 restart producers 800"
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("misbehaviour", [None, *MISBEHAVIOURS])
 def test_every_packet_is_timed_once_across_restarts_of_the_runtime(iprof, stack, misbehaviour):
     result = profile(iprof, stack, TOUR, **MISBEHAVIOURS.get(misbehaviour, {}))
@@ -23,7 +23,7 @@ def test_every_packet_is_timed_once_across_restarts_of_the_runtime(iprof, stack,
     assert {gpu_of(kernel) for kernel in result.kernels} == {0}
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("settings", [{}, EVERY_MISBEHAVIOUR], ids=["well-behaved", "misbehaving"])
 def test_packets_of_eight_producers_on_one_queue_belong_to_the_threads_that_wrote_them(iprof, stack, settings):
     result = profile(iprof, stack, "hsa-app producers 8000", "-m", "full", "--include", "*add_write_index*",
@@ -33,7 +33,7 @@ def test_packets_of_eight_producers_on_one_queue_belong_to_the_threads_that_wrot
     assert sorted(pairs.values()) == 8 * [1000] and len({tid for _, tid in pairs}) == 8
 
 
-@on_both_stacks
+@on_every_stack
 def test_program_sees_its_signals_complete_in_order_and_reads_the_kernels_times(iprof, stack):
     result = profile(iprof, stack, "hsa-app signals 10")
     assert result.facts.values["out_of_order"] == [0]
@@ -41,7 +41,7 @@ def test_program_sees_its_signals_complete_in_order_and_reads_the_kernels_times(
 
 
 # On a queue of 64. ROCr 5 cannot hold back more than fits in the GPU's queue, where a kernel takes two packets.
-@pytest.mark.parametrize("stack, count", [(SYSTEM, 32), (ROCM6, 100)], ids=str)
+@pytest.mark.parametrize("stack, count", [(SYSTEM, 32), (ROCM6, 100), (ROCM7, 100)], ids=str)
 def test_kernels_and_copies_that_count_down_one_signal_are_each_timed(iprof, stack, count):
     result = profile(iprof, stack, f"hsa-app shared-signal {count}")
     result.assert_kernels_are_the_logs()
@@ -52,7 +52,7 @@ def test_kernels_and_copies_that_count_down_one_signal_are_each_timed(iprof, sta
     assert result.facts.values == result.gpu.run("hsa-app", "shared-signal", count).values
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("sdma", ["1", "0"])
 def test_copies_have_the_times_that_the_program_reads(iprof, stack, sdma):
     result = profile(iprof, stack, "hsa-app copies 1048576", env={"HSA_ENABLE_SDMA": sdma}, gpus=2)
@@ -77,7 +77,8 @@ def test_kernels_stamped_by_a_wrong_clock_stay_between_launch_and_wait_with_thei
     assert len({kernel.track for kernel in result.kernels}) == 1
 
 
-@pytest.mark.parametrize("stack, model", [(SYSTEM, "mi250x"), *((ROCM6, model) for model in MODELS)], ids=str)
+@pytest.mark.parametrize("stack, model", [(SYSTEM, "mi250x"), *((ROCM6, model) for model in MODELS),
+                                          (ROCM7, "mi300a"), (ROCM7, "mi300x-cpx")], ids=str)
 def test_each_gpu_is_described_and_gets_its_own_kernels(iprof, stack, model):
     result = profile(iprof, stack, "hsa-app gpus 4", "--metadata", model=model, gpus=3)
     result.assert_kernels_are_the_logs()
@@ -87,7 +88,7 @@ def test_each_gpu_is_described_and_gets_its_own_kernels(iprof, stack, model):
         assert re.fullmatch(r"00a1:[0-9a-f]{2}:00\.[0-7]", device["identity"])
         assert (device["name"], device["product"], device["compute_units"]) == (truth.arch, truth.product, truth.cus)
         assert (device.get("compute_partition") or None) == truth.partition
-        if stack is ROCM6:
+        if stack is not SYSTEM:
             assert (device["xccs"], device["apu"], device["xnack"]) == (truth.xccs, truth.apu, False)
     if truth.partition:
         assert {(each.args["xccs"], each.args["partition"]) for each in result.kernels} == {
@@ -99,19 +100,34 @@ def test_xnack_is_reported_when_it_is_on(iprof):
     assert [device["xnack"] for device in result.report["metadata"]["devices"]] == [True]
 
 
-@on_both_stacks
+@on_every_stack
 def test_kernel_running_at_exit_is_waited_for(iprof, stack):
     result = profile(iprof, stack, "hsa-app exit 100")
     assert result.kernel_counts == result.facts.launched
     result.assert_kernels_are_the_logs()
 
 
-@on_both_stacks
+@on_every_stack
 def test_kernel_that_never_finishes_is_listed_and_hangs_nothing(iprof, stack):
     result = profile(iprof, stack, "hsa-app exit", hang="timed_raw_long")
     assert result.kernel_counts == {"timed_raw": 1}
     assert [(row["kind"], row["name"]) for row in result.report["unfinished"]] == [("kernel", "timed_raw_long")]
-    assert result.report["dispatches"] == {"seen": 2, "timed": 1}
+    assert result.report["dispatches"] == {"seen": 2, "timed": 1} and not result.report["complete"]
+
+
+@on_every_stack
+@pytest.mark.parametrize("mode", ["nested", "cooperative"])
+def test_shutdown_loses_no_kernel_and_ends_well(iprof, stack, mode):
+    result = profile(iprof, stack, f"hsa-app {mode} restart {mode}")
+    assert result.kernel_counts == result.facts.launched
+    result.assert_kernels_are_the_logs()
+
+
+@on_every_stack
+def test_slots_reserved_without_rocrs_functions_are_timed(iprof, stack):
+    result = profile(iprof, stack, "hsa-app direct 50")
+    assert result.kernel_counts == {"timed_raw": 100}
+    result.assert_kernels_are_the_logs()
 
 
 def test_forked_child_exits_without_touching_its_parents_kernel(iprof):
@@ -120,7 +136,7 @@ def test_forked_child_exits_without_touching_its_parents_kernel(iprof):
     result.assert_kernels_are_the_logs()
 
 
-@on_both_stacks
+@on_every_stack
 def test_queue_that_our_hook_never_saw_is_warned_of(iprof, tmp_path, stack):
     gpu = VirtualGpu(stack, tmp_path)
     recording = iprof.record("env", "-u", "HSA_TOOLS_LIB", gpu.program("hsa-app"), "dispatch", env=gpu.variables())
@@ -128,13 +144,13 @@ def test_queue_that_our_hook_never_saw_is_warned_of(iprof, tmp_path, stack):
     assert any("HSA_TOOLS_LIB" in warning for warning in recording.report["warnings"])
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("intercepts", [None, 1])
 def test_users_own_tool_keeps_working(iprof, stack, intercepts):
     env = {"HSA_TOOLS_LIB": app("rocm/libhsa-tool.so"), "HSA_TOOL_INTERCEPTS": intercepts}
-    result = profile(iprof, stack, "hsa-app signals 10", env=env)
+    result = profile(iprof, stack, "hsa-app batch 1000", env=env)
     assert result.facts.values["tool_queues"] == [1]
-    assert result.facts.values["tool_dispatches"] == [10 if intercepts else 0]
+    assert result.facts.values["tool_dispatches"] == [1000 if intercepts else 0]
     result.assert_kernels_are_the_logs()
 
 
@@ -187,7 +203,7 @@ def test_rocminfo_prints_the_same_and_its_calls_are_its_own(iprof, tmp_path, sta
     assert {row["caller"] for row in recording.report["api"]} == {"program"} and recording.report["complete"]
 
 
-@on_both_stacks
+@on_every_stack
 def test_leaving_an_iteration_early_is_no_error(iprof, stack):
     row = profile(iprof, stack, "hsa-app dispatch 1").recording.row("api", name="hsa_amd_agent_iterate_memory_pools")
     assert (row["calls"], row["errors"]) == (2, 0)

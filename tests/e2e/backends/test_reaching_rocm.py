@@ -1,4 +1,4 @@
-"""One build wraps all of both runtimes, however a program gets at them."""
+"""One build wraps all of every runtime, however a program gets at them."""
 import os
 import re
 import sys
@@ -7,7 +7,7 @@ import pytest
 
 from support.product import LIBRARY_DIR, app, run
 from support.rocm import Profile, profile
-from support.virtual_gpu import ROCM6, SYSTEM, VirtualGpu, on_both_stacks
+from support.virtual_gpu import ROCM6, SYSTEM, VirtualGpu, on_every_stack
 
 # Exported, but no part of the API: half-float helpers of the compiler, and what a debugger asks of the library.
 NOT_WRAPPED = r"__gnu_[fh]2[fh]_ieee|amd_dbgapi_get_\w+"
@@ -41,7 +41,8 @@ CTYPES_PROGRAM = """if True:
 
 
 def library_of(stack, prefix):
-    return re.search(rf"{prefix}\S* => (\S+)", run(["ldd", stack.program("hip-app")]).stdout)[1]
+    loaded = run([stack.program("hip-app")], env={"LD_TRACE_LOADED_OBJECTS": 1}).stdout  # ldd would use another loader
+    return re.search(rf"{prefix}\S* => (\S+)", loaded)[1]
 
 
 def exported_functions(path):
@@ -49,7 +50,7 @@ def exported_functions(path):
     return {name.partition("@")[0] for _, kind, name in lines if kind in "TW"}
 
 
-@on_both_stacks
+@on_every_stack
 @pytest.mark.parametrize("api, prefix", [("hip", "libamdhip64"), ("hsa", "libhsa-runtime64")])
 def test_every_export_of_the_api_is_wrapped(stack, api, prefix):
     library = library_of(stack, prefix)
@@ -82,7 +83,7 @@ def test_program_with_a_run_path_loads_only_its_own_rocm(iprof, tmp_path):
     assert [os.path.dirname(path) for path in started] == [own, own]
 
 
-@on_both_stacks
+@on_every_stack
 def test_registers_are_those_that_the_compiler_asked_for(iprof, stack):
     """The code object's notes say what a kernel uses; the GPU allots that in blocks of 8 and 16."""
     result = profile(iprof, stack, "hsa-app dispatch 1", "-k")

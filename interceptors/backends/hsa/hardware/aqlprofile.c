@@ -83,14 +83,14 @@ static bool add_counter(struct counter_set *set, const char *block, uint32_t eve
     if (library.hsa_ven_amd_aqlprofile_get_info(&profile, HSA_VEN_AMD_AQLPROFILE_INFO_BLOCK_ID, &query) !=
             HSA_STATUS_SUCCESS ||
         !query.instance_count || query.instance_count > MAX_INSTANCES) {
-        define_warning(IPROF_LOSS_NONE, "--counters: aqlprofile knows no block %s on this GPU.", block);
+        define_warning(IPROF_LOSS_TOTALS, "--counters: aqlprofile knows no block %s on this GPU.", block);
         return false;
     }
     struct counter *counter = &set->counters[set->count++];
     *counter = (struct counter){query.id, event, set->profile.event_count, query.instance_count};
     read_reduction(counter, reduction);
     if (counter->instance >= counter->instances) {
-        define_warning(IPROF_LOSS_NONE, "--counters: the block %s has no instance %u on this GPU.", block,
+        define_warning(IPROF_LOSS_TOTALS, "--counters: the block %s has no instance %u on this GPU.", block,
                        counter->instance);
         return false;
     }
@@ -143,8 +143,9 @@ static bool open_library(void)
     linker_leave(guest);
     if (status == HSA_STATUS_SUCCESS)
         return true;
-    define_warning(IPROF_LOSS_NONE, "--counters: the HSA runtime could not load libhsa-amd-aqlprofile64.so. "
-                                    "Install hsa-amd-aqlprofile, or put it on LD_LIBRARY_PATH.");
+    define_warning(IPROF_LOSS_TOTALS,
+                   "--counters: the HSA runtime could not load libhsa-amd-aqlprofile64.so. "
+                   "Install hsa-amd-aqlprofile, or put it on LD_LIBRARY_PATH.");
     return false;
 }
 
@@ -155,7 +156,7 @@ static bool size_buffers(struct counter_set *set)
     if (library.hsa_ven_amd_aqlprofile_start(&set->profile, &unused) == HSA_STATUS_SUCCESS &&
         set->profile.command_buffer.size && set->profile.output_buffer.size)
         return true;
-    define_warning(IPROF_LOSS_NONE, "--counters: aqlprofile refused the counters (%s).", last_error());
+    define_warning(IPROF_LOSS_TOTALS, "--counters: aqlprofile refused the counters (%s).", last_error());
     return false;
 }
 
@@ -163,7 +164,7 @@ struct counter_set *counter_set_new(const struct gpu *gpu)
 {
     const char *plan = find_plan(gpu);
     if (!plan)
-        define_warning(IPROF_LOSS_NONE,
+        define_warning(IPROF_LOSS_TOTALS,
                        "--counters: none of these counters is defined for %s. Define them with --metrics.",
                        gpu->name);
     struct counter_set *set = plan && *plan && open_library() ? calloc(1, sizeof *set) : NULL;
@@ -298,7 +299,7 @@ bool counter_buffer_read(const struct counter_buffer *counter_buffer, struct rea
     memset(set->rounds, 0, set->profile.event_count * sizeof *set->rounds);
     if (library.hsa_ven_amd_aqlprofile_iterate_data(&counter_buffer->profile, take_value, &walk) !=
         HSA_STATUS_SUCCESS) {
-        define_warning(IPROF_LOSS_NONE, "--counters: aqlprofile could not read some dispatches (%s).",
+        define_warning(IPROF_LOSS_TOTALS, "--counters: aqlprofile could not read some dispatches (%s).",
                        last_error());
         return false;
     }

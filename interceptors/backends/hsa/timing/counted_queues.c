@@ -52,13 +52,12 @@ static struct counted_queue *add_queue(hsa_agent_t agent, hsa_queue_type_t type,
                                        void *data)
 {
     struct counted_queue *queue = calloc(1, sizeof *queue);
-    if (!queue || queue_create(agent, QUEUE_PACKETS, type, callback, data, UINT32_MAX, UINT32_MAX,
-                               &queue->handle) != HSA_STATUS_SUCCESS) {
-        free(queue);
-        return NULL;
-    }
-    if (rocr.hsa_amd_queue_set_priority(queue->handle, priority) != HSA_STATUS_SUCCESS) {
-        queue_destroy(queue->handle);
+    /* If only the priority fails, the queue stays unused: see descriptor_queues.c for why it is not
+     * destroyed. */
+    if (!queue ||
+        queue_create(agent, QUEUE_PACKETS, type, callback, data, UINT32_MAX, UINT32_MAX, &queue->handle) !=
+            HSA_STATUS_SUCCESS ||
+        rocr.hsa_amd_queue_set_priority(queue->handle, priority) != HSA_STATUS_SUCCESS) {
         free(queue);
         return NULL;
     }
@@ -133,6 +132,7 @@ void counted_queues_load(void)
 
 void counted_queues_trim(void)
 {
+    struct counted_queue *unused = NULL;
     pthread_mutex_lock(&lock);
     for (struct counted_queue **link = &counted_queues, *queue; (queue = *link);) {
         if (queue->users) {
@@ -140,10 +140,15 @@ void counted_queues_trim(void)
             continue;
         }
         *link = queue->next;
-        queue_destroy(queue->handle);
-        free(queue);
+        queue->next = unused;
+        unused = queue;
     }
     pthread_mutex_unlock(&lock);
+    /* This waits for ROCr's event thread, which may want the lock. */
+    for (struct counted_queue *queue; (queue = unused); free(queue)) {
+        unused = queue->next;
+        queue_destroy(queue->handle);
+    }
 }
 
 void counted_queues_unload(void)

@@ -1,10 +1,17 @@
-/* hsa_amd_queue_create(), with which HIP makes its queues from ROCm 10. There is no intercepting form of it.
- * So ROCr checks the descriptors and makes the queues, and then each compute queue is exchanged for an
- * intercept queue. */
+/* hsa_amd_queue_create(), with which HIP makes its queues from ROCm 10. It has no intercepting form, so each
+ * compute queue is made by the older function and then given its priority and CU mask.
+ *
+ * No queue may be destroyed here. That waits for ROCr's event thread, which may be waiting for a lock that
+ * HIP holds during this call. */
+#include <string.h>
+
 #include "timing/queues.h"
 
 #define DESCRIPTOR_VERSION 1
 #define ENGINE_COMPUTE 0
+#define KNOWN_PLACEMENTS \
+    3 /* of the ring and of its indices in device memory; an intercept queue has both on the host */
+#define PACKET_BYTES 64
 
 /* hsa_amd_queue_create_desc_t, as it is for the compute engine. */
 struct descriptor {
@@ -33,21 +40,36 @@ static bool apply_settings(const struct descriptor *wanted, hsa_queue_t *queue)
     return status == HSA_STATUS_SUCCESS || status == HSA_STATUS_CU_MASK_REDUCED;
 }
 
-/* False if the program keeps the queue that it has. */
-static bool exchange(hsa_agent_t agent, struct descriptor *descriptor)
+/* Whatever is wrong or new in a descriptor is for ROCr to answer. */
+static bool is_understood(const struct descriptor *wanted)
 {
-    hsa_queue_t *intercepted;
-    if (queue_create(agent, descriptor->queue->size, descriptor->type, descriptor->callback,
-                     descriptor->callback_data, descriptor->scratch_bytes, UINT32_MAX,
-                     &intercepted) != HSA_STATUS_SUCCESS)
-        return false;
-    if (!apply_settings(descriptor, intercepted)) {
-        queue_destroy(intercepted);
-        return false;
+    static const struct descriptor zeros;
+    return wanted->version == DESCRIPTOR_VERSION && wanted->engine == ENGINE_COMPUTE &&
+           !(wanted->placement & ~KNOWN_PLACEMENTS) && wanted->ring_bytes % PACKET_BYTES == 0 &&
+           wanted->priority <= HSA_AMD_QUEUE_PRIORITY_HIGH && wanted->cu_mask_bits % 32 == 0 &&
+           !wanted->cu_mask == !wanted->cu_mask_bits &&
+           memcmp(wanted->reserved, zeros.reserved, sizeof zeros.reserved) == 0;
+}
+
+static hsa_status_t create_one(hsa_agent_t agent, struct descriptor *wanted)
+{
+    hsa_queue_t *queue;
+    if (!queues_come_from_a_tool && is_understood(wanted) &&
+        queue_create(agent, wanted->ring_bytes / PACKET_BYTES, wanted->type, wanted->callback,
+                     wanted->callback_data, wanted->scratch_bytes, UINT32_MAX,
+                     &queue) == HSA_STATUS_SUCCESS &&
+        apply_settings(wanted, queue)) {
+        wanted->queue = queue;
+        return HSA_STATUS_SUCCESS;
     }
-    rocr.hsa_queue_destroy(descriptor->queue);
-    descriptor->queue = intercepted;
-    return true;
+    hsa_status_t status = rocr.amd_queue_create(agent, wanted, 1);
+    if (status != HSA_STATUS_SUCCESS || wanted->engine != ENGINE_COMPUTE)
+        return status;
+    if (queues_come_from_a_tool)
+        queue_join(agent, wanted->queue);
+    else
+        queue_warn_untimed();
+    return status;
 }
 
 static hsa_status_t create_queues(hsa_agent_t agent, void *given, uint32_t count)
@@ -61,19 +83,14 @@ static hsa_status_t create_queues(hsa_agent_t agent, void *given, uint32_t count
         return status;
     }
 
-    /* Part of a batch may fail, and the rest is still the program's. */
-    for (uint32_t i = 0; i < count; i++)
-        descriptors[i].queue = NULL;
-    hsa_status_t status = rocr.amd_queue_create(agent, descriptors, count);
-    for (struct descriptor *each = descriptors; each < descriptors + count; each++) {
-        if (!each->queue || each->engine != ENGINE_COMPUTE)
-            continue;
-        if (queues_come_from_a_tool)
-            queue_join(agent, each->queue);
-        else if (!exchange(agent, each))
-            queue_warn_untimed();
+    /* As in ROCr, the rest of a batch is made even if a part fails. */
+    hsa_status_t first_error = HSA_STATUS_SUCCESS;
+    for (uint32_t i = 0; i < count; i++) {
+        hsa_status_t status = create_one(agent, &descriptors[i]);
+        if (first_error == HSA_STATUS_SUCCESS)
+            first_error = status;
     }
-    return status;
+    return first_error;
 }
 
 void descriptor_queues_load(void)
