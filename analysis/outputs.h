@@ -24,6 +24,7 @@
     EXPORT(sqlite, "Write an SQLite database") \
     EXPORT(csv, "Write the CSV files of rocprofv3") \
     EXPORT(results, "Write the files of rocprof") \
+    SECTION(rocprofv3) \
     /* end */
 /* clang-format on */
 

@@ -8,7 +8,10 @@
 #include "amd/samples.h"
 #include "export/rocprof/files.h"
 
+#define SAMPLE_COLUMNS "Sample_Timestamp,Exec_Mask,Dispatch_Id,Instruction,Instruction_Comment,Correlation_Id"
+
 struct files {
+    struct exporter *exporter;
     struct samples *samples;
     struct counters *counters;
     struct blame *blame;
@@ -18,7 +21,8 @@ struct files {
 
 static void open_files(void *self, struct exporter *exporter)
 {
-    *(struct files *)self = (struct files){samples_new(exporter->run), counters_new(exporter->run, true)};
+    *(struct files *)self =
+        (struct files){exporter, samples_new(exporter->run), counters_new(exporter->run, true)};
 }
 
 static void take_event(void *self, enum iprof_event kind, const union iprof_any_event *event)
@@ -42,7 +46,7 @@ static void begin(void *self, struct exporter *exporter)
     counters_begin(files->counters);
     files->blame = hardware_was_asked(run, IPROF_RECORD_PAGE_FAULTS) ? blame_new(run) : NULL;
     files->per_xcc = options_flag(run->options, "per-xcc");
-    files->in_job = run->parts->len > 1;
+    files->in_job = !exporter->scope && run->parts->len > 1;
     files->paging = add_sheet(files, exporter, "page_fault_trace.csv",
                               "Kind,Cause,Agent_Id,Process_Id,Kernel_Name,Address,Allocation_Address,Bytes,"
                               "Direction,Start_Timestamp,End_Timestamp",
@@ -60,21 +64,10 @@ static void begin(void *self, struct exporter *exporter)
                                "Kernel_Name,Agent_Id,Calls,Counter_Name,Counter_Value,Unit", true);
 }
 
-static void put_formatted(struct csv_file *sheet, const char *prefix, bool is_hex, uint64_t number)
-{
-    g_autofree char *text = is_hex ? g_strdup_printf("%s%" G_GINT64_MODIFIER "x", prefix, number)
-                                   : g_strdup_printf("%s%" G_GUINT64_FORMAT, prefix, number);
-    csv_text(sheet, text);
-}
-
-static void put_agent(struct csv_file *sheet, const struct device *device)
-{
-    put_formatted(sheet, "Agent ", false, vocabulary_agent(device));
-}
-
 static void put_address(struct csv_file *sheet, uint64_t address)
 {
-    address ? put_formatted(sheet, "0x", true, address) : csv_text(sheet, NULL);
+    g_autofree char *text = address ? g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address) : NULL;
+    csv_text(sheet, text);
 }
 
 static void put_value(struct csv_file *sheet, double value)
@@ -107,25 +100,26 @@ static void add_paging(const struct files *files, const struct span *span, const
     struct csv_file *sheet = files->paging;
     csv_text(sheet, paging_kind_name(event->kind));
     csv_text(sheet, paging_cause_name(event));
-    put_agent(sheet, blamed->device);
+    csv_agent(files->exporter, sheet, blamed->device);
     csv_unsigned(sheet, span->process->pid);
     csv_text(sheet, blamed->kernel->text);
     put_address(sheet, event->address);
     put_address(sheet, blamed->allocation ? blamed->allocation->address : 0);
     csv_unsigned(sheet, event->bytes);
     csv_text(sheet, paging_direction_name(event));
-    csv_unsigned(sheet, event->start_ns);
-    csv_unsigned(sheet, event->end_ns);
+    csv_unsigned(sheet, files->exporter->origin_ns + event->start_ns);
+    csv_unsigned(sheet, files->exporter->origin_ns + event->end_ns);
     put_host(files, sheet, blamed->device);
 }
 
-static void put_dispatch(struct csv_file *sheet, const struct span *span, const struct link *link)
+static void put_dispatch(const struct files *files, const struct span *span, const struct link *link)
 {
+    struct csv_file *sheet = files->dispatches;
     const struct span_device_op *op = &span->op;
     const struct iprof_operation *info = &op->operation->info;
     csv_unsigned(sheet, link->call);
     csv_unsigned(sheet, op->dispatch);
-    put_agent(sheet, op->queue->device);
+    csv_agent(files->exporter, sheet, op->queue->device);
     csv_unsigned(sheet, op->queue->info.number);
     csv_unsigned(sheet, span->process->pid);
     csv_unsigned(sheet, span->thread ? span->thread->tid : 0);
@@ -149,17 +143,17 @@ static void add_span(void *self, const struct span *span, const struct link *lin
     struct counted dispatch;
     if (files->blame && blame_take(files->blame, span, &blamed))
         add_paging(files, span, &blamed);
-    if (!counters_span(files->counters, span, &dispatch))
+    if (!counters_span(files->counters, span, &dispatch) || link->hides_counters)
         return;
     for (guint i = 0; i < dispatch.set->shown->len; i++) {
         const struct metric *metric = dispatch.set->shown->pdata[i];
         EACH_XCC(xcc, files, readings_xccs(dispatch.readings))
         {
-            put_dispatch(files->dispatches, span, link);
+            put_dispatch(files, span, link);
             csv_text(files->dispatches, metric->info.name);
             put_value(files->dispatches, counted_value(&dispatch, metric, xcc));
-            csv_unsigned(files->dispatches, span->start_ns);
-            csv_unsigned(files->dispatches, span->end_ns);
+            csv_unsigned(files->dispatches, files->exporter->origin_ns + span->start_ns);
+            csv_unsigned(files->dispatches, files->exporter->origin_ns + span->end_ns);
             put_place(files, files->dispatches, dispatch.device, xcc);
         }
     }
@@ -175,7 +169,7 @@ static void add_sampled(const struct files *files, const struct sampled *kernel)
             if (!samples)
                 continue;
             csv_text(files->spots, kernel->kernel->text);
-            put_agent(files->spots, kernel->device);
+            csv_agent(files->exporter, files->spots, kernel->device);
             csv_unsigned(files->spots, spot->offset);
             csv_unsigned(files->spots, samples);
             csv_text(files->spots, spot->text);
@@ -186,6 +180,27 @@ static void add_sampled(const struct files *files, const struct sampled *kernel)
     }
 }
 
+/* rocprofv3's file has a row for each sample. We keep only how often each instruction was hit, so the cells
+ * that tell one sample from another are empty. */
+static void add_sample_rows(const struct files *files, const struct sampled *kernel)
+{
+    bool is_stochastic = scope_has(files->exporter->scope, "PC_SAMPLING_STOCHASTIC");
+    struct csv_file *sheet = csv_files_get(
+        files->exporter->sheets, is_stochastic ? "pc_sampling_stochastic.csv" : "pc_sampling_host_trap.csv",
+        is_stochastic ? SAMPLE_COLUMNS ",Wave_Issued_Instruction,Instruction_Type,Stall_Reason,Wave_Count"
+                      : SAMPLE_COLUMNS,
+        0);
+    for (guint i = 0; i < kernel->spots->len; i++) {
+        const struct hot_spot *spot = kernel->spots->pdata[i];
+        g_autofree char *source =
+            *spot->file ? g_strdup_printf("%s:%u", spot->file, spot->line) : g_strdup("");
+        const char *cells[10] = {[3] = spot->text, source};
+        for (uint64_t sample = 0; sample < spot->hits.all; sample++)
+            for (size_t j = 0; j < (is_stochastic ? 10 : 6); j++)
+                csv_text(sheet, cells[j]);
+    }
+}
+
 static void add_counted(const struct files *files, const struct counted *kernel)
 {
     for (guint i = 0; i < kernel->set->shown->len; i++) {
@@ -193,7 +208,7 @@ static void add_counted(const struct files *files, const struct counted *kernel)
         EACH_XCC(xcc, files, readings_xccs(kernel->readings))
         {
             csv_text(files->kernels, kernel->kernel->text);
-            put_agent(files->kernels, kernel->device);
+            csv_agent(files->exporter, files->kernels, kernel->device);
             csv_unsigned(files->kernels, kernel->dispatches);
             csv_text(files->kernels, metric->info.name);
             put_value(files->kernels, counted_value(kernel, metric, xcc));
@@ -205,11 +220,12 @@ static void add_counted(const struct files *files, const struct counted *kernel)
 
 static void end(void *self, struct exporter *exporter)
 {
-    (void)exporter;
     const struct files *files = self;
     samples_finish(files->samples);
     for (guint i = 0; i < files->samples->kernels->len; i++)
         add_sampled(files, files->samples->kernels->pdata[i]);
+    for (guint i = 0; exporter->scope && i < files->samples->kernels->len; i++)
+        add_sample_rows(files, files->samples->kernels->pdata[i]);
     const GPtrArray *kernels = counters_kernels(files->counters);
     for (guint i = 0; i < kernels->len; i++)
         add_counted(files, kernels->pdata[i]);

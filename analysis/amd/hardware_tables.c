@@ -12,6 +12,7 @@ struct tables {
     struct counters *counters;
     struct blame *blame;
     struct inserter *paging_rows, *dispatch_rows;
+    uint64_t origin_ns;
 };
 
 static void open_tables(void *self, struct exporter *exporter)
@@ -28,6 +29,7 @@ static void take_event(void *self, enum iprof_event kind, const union iprof_any_
 static void begin(void *self, struct exporter *exporter)
 {
     struct tables *tables = self;
+    tables->origin_ns = exporter->origin_ns;
     counters_begin(tables->counters);
     if (hardware_was_asked(exporter->run, IPROF_RECORD_PAGE_FAULTS))
         tables->blame = blame_new(exporter->run);
@@ -50,8 +52,9 @@ static void insert_xcc(struct inserter *row, int xcc)
     xcc == WHOLE_DEVICE ? insert_null(row) : insert_integer(row, xcc);
 }
 
-static void add_paging(struct inserter *row, const struct span *span, const struct blamed *blamed)
+static void add_paging(const struct tables *tables, const struct span *span, const struct blamed *blamed)
 {
+    struct inserter *row = tables->paging_rows;
     const struct iprof_paging *event = &blamed->event;
     insert_text(row, paging_kind_name(event->kind));
     insert_text(row, paging_cause_name(event));
@@ -59,7 +62,7 @@ static void add_paging(struct inserter *row, const struct span *span, const stru
     insert_integer(row, blamed->device->index + 1);
     insert_text(row, blamed->kernel->text);
     insert_nonzero(row, blamed->is_one_dispatch ? blamed->operation->op.dispatch : 0);
-    insert_integer(row, event->start_ns);
+    insert_integer(row, tables->origin_ns + event->start_ns);
     event->flags &IPROF_PAGING_HALF ? insert_null(row) : insert_integer(row, event->end_ns - event->start_ns);
     insert_nonzero(row, event->address);
     insert_nonzero(row, blamed->allocation ? blamed->allocation->address : 0);
@@ -73,8 +76,8 @@ static void add_span(void *self, const struct span *span, const struct link *lin
     struct blamed blamed;
     struct counted dispatch;
     if (tables->blame && blame_take(tables->blame, span, &blamed))
-        add_paging(tables->paging_rows, span, &blamed);
-    if (!counters_span(tables->counters, span, &dispatch))
+        add_paging(tables, span, &blamed);
+    if (!counters_span(tables->counters, span, &dispatch) || link->hides_counters)
         return;
     for (guint i = 0; i < dispatch.set->shown->len; i++) {
         const struct metric *metric = dispatch.set->shown->pdata[i];

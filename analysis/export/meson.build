@@ -1,5 +1,6 @@
 statements = configuration_data()
-foreach name, folder : {'schema': 'sqlite', 'views': 'sqlite', 'results': 'rocprof'}
+foreach name, folder : {'schema': 'sqlite', 'views': 'sqlite', 'rocpd': 'sqlite', 'results': 'rocprof',
+                        'rocprofv3': 'rocprof'}
   text = fs.read(folder / name + '.sql').replace('"', '\\"').replace('\n', '\\n')
   statements.set(name.to_upper() + '_SQL', '"' + text + '"')
 endforeach

@@ -1,3 +1,4 @@
+/* Interns names, demangles them, and shortens them for --basenames. */
 #include "model/names.h"
 
 #include <libiberty/demangle.h>
@@ -88,6 +89,43 @@ struct name *names_demangled(struct names *names, struct name *symbol)
     return symbol->demangled;
 }
 
+/* The length of the operator's name that starts here, such as operator<<, or 0. Its brackets pair with none.
+ */
+static size_t operator_length(const char *text, const char *start)
+{
+    static const char *const signs[] = {"<=>", "<<=", ">>=", "->*", "<<", ">>",
+                                        "<=",  ">=",  "->",  "()",  "<",  ">"};
+    static const char word[] = "operator";
+    if (!g_str_has_prefix(text, word) || (text > start && (g_ascii_isalnum(text[-1]) || text[-1] == '_')))
+        return 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (g_str_has_prefix(text + strlen(word), signs[i]))
+            return strlen(word) + strlen(signs[i]);
+    return 0;
+}
+
+/* Just past the template arguments that open at `text`, or NULL if they do not close. The demangler puts the
+ * operands of an expression in parentheses, and a whole comparison with > too. So an angle bracket is no
+ * bracket inside parentheses, and neither is a < that follows them. */
+static const char *skip_arguments(const char *text)
+{
+    unsigned angles = 0, parentheses = 0;
+    for (const char *c = text; *c; c++) {
+        size_t operator= operator_length(c, text);
+        if (operator)
+            c += operator- 1;
+        else if (*c == '(')
+            parentheses++;
+        else if (*c == ')' && parentheses && !--parentheses)
+            c += strspn(c + 1, "<");
+        else if (*c == '<' && !parentheses)
+            angles++;
+        else if (*c == '>' && !parentheses && !--angles)
+            return c + 1;
+    }
+    return NULL;
+}
+
 struct name *names_base(struct names *names, struct name *symbol)
 {
     if (symbol->base)
@@ -97,14 +135,22 @@ struct name *names_base(struct names *names, struct name *symbol)
         return symbol->base = symbol;
 
     g_autoptr(GString) base = g_string_new(NULL);
-    unsigned depth = 0;
-    for (const char *c = bare->text; *c; c++) {
-        if (*c == '<')
-            depth++;
-        else if (*c == '>' && depth)
-            depth--;
-        else if (!depth)
-            g_string_append_c(base, *c);
+    const char *c = bare->text;
+    while (c && *c) {
+        size_t length = MAX(operator_length(c, bare->text), 1);
+        if (*c == '<' || g_str_has_prefix(c, " <")) {
+            c = skip_arguments(c);
+        } else {
+            g_string_append_len(base, c, (gssize)length);
+            c += length;
+        }
     }
-    return symbol->base = names_intern(names, depth || !base->len ? bare->text : base->str);
+    return symbol->base = names_intern(names, c && base->len ? base->str : bare->text);
+}
+
+struct name *names_unqualified(struct names *names, struct name *symbol)
+{
+    struct name *base = names_base(names, symbol);
+    const char *last = base == symbol ? NULL : g_strrstr(base->text, "::");
+    return last && !strchr(last, '}') ? names_intern(names, last + 2) : base;
 }

@@ -29,4 +29,7 @@ struct name *names_demangled(struct names *names, struct name *symbol);
 /* The same without return type, template arguments and parameters. */
 struct name *names_base(struct names *names, struct name *symbol);
 
+/* The base name without its namespaces and classes. It is worked out again on every call. */
+struct name *names_unqualified(struct names *names, struct name *symbol);
+
 #endif

@@ -10,13 +10,13 @@
 #include "cli/help.h"
 #include "cli/message.h"
 #include "cli/options.h"
-#include "cli/rocprof.h"
 #include "doctor/doctor.h"
 #include "iprof/events.h"
 #include "record/live.h"
 #include "record/record.h"
 #include "replay/report.h"
 #include "replay/runs.h"
+#include "rocprof/front_end.h"
 
 /* Each returns the exit status, and sets *error if there is something to say. */
 static const struct action {
@@ -35,15 +35,6 @@ static void occupy_standard_descriptors(void)
     for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
         if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDWR | O_CLOEXEC) < 0)
             return;
-}
-
-/* Another tool's command line is one more case here: a function that fills `options` from its words. */
-static bool read_command_line(struct options *options, char **argv, GError **error)
-{
-    char **words = rocprof_words(argv);
-    if (words)
-        return rocprof_parse(options, words, error);
-    return options_parse(options, argv + 1, error) && rocprof_check(options, error);
 }
 
 static int run_action(const struct options *options, GError **error)
@@ -66,10 +57,11 @@ static int run_action(const struct options *options, GError **error)
 
 static int run(struct options *options, char **argv, GError **error)
 {
-    if (!read_command_line(options, argv, error))
+    if (!front_end_parse(options, argv, error))
         return EXIT_OWN_FAILURE;
     if (options_given(options, "help")) {
-        options_given(options, "rocprof") ? rocprof_help() : help_print();
+        if (!front_end_help(options))
+            help_print();
         return EXIT_SUCCESS;
     }
     if (options_given(options, "version")) {

@@ -1,5 +1,5 @@
 launcher_sources = files('main.c')
-foreach folder : ['amd', 'cli', 'doctor', 'job', 'lttng', 'os', 'record', 'replay', 'sample', 'summary']
+foreach folder : ['amd', 'cli', 'doctor', 'job', 'lttng', 'os', 'record', 'replay', 'rocprof', 'sample', 'summary']
   subdir(folder)
 endforeach
 launcher_includes = [contracts, include_directories('.')]
@@ -12,6 +12,7 @@ launcher_dependencies = [
   dependency('libelf'),
   lttng_ctl_dep,
   dependency('lttng-ust').partial_dependency(compile_args: true, includes: true),
+  dependency('yaml-0.1'),
   dependency('zlib'),
   cc.find_library('m'),
   dl_dep,

@@ -1,3 +1,4 @@
+/* Writes CSV files under temporary names, and quotes their cells so that a spreadsheet takes them as text. */
 #include "export/common/csv_writer.h"
 
 #include <string.h>
@@ -15,12 +16,13 @@ struct csv_file {
     unsigned flags;
     unsigned columns, column;
     bool started;
-    struct file *file; /* NULL before the first row, and if it could not be made */
+    struct file *file; /* NULL before the first row, and if it is not allowed or could not be made */
 };
 
 struct csv_files {
     char *prefix;
     GPtrArray *all;
+    GPtrArray *allowed; /* names, or NULL for any */
     GError *failure;
 };
 
@@ -40,11 +42,22 @@ struct csv_files *csv_files_new(const char *prefix)
     return sheets;
 }
 
+void csv_files_restrict(struct csv_files *sheets)
+{
+    sheets->allowed = g_ptr_array_new_with_free_func(g_free);
+}
+
+void csv_files_allow(struct csv_files *sheets, const char *name)
+{
+    g_ptr_array_add(sheets->allowed, g_strdup(name));
+}
+
 void csv_files_free(struct csv_files *sheets)
 {
     if (!sheets)
         return;
     g_ptr_array_unref(sheets->all);
+    g_clear_pointer(&sheets->allowed, g_ptr_array_unref);
     g_clear_error(&sheets->failure);
     g_free(sheets->prefix);
     g_free(sheets);
@@ -60,12 +73,14 @@ struct csv_file *csv_files_get(struct csv_files *sheets, const char *name, const
     *sheet =
         (struct csv_file){sheets, g_steal_pointer(&path), header ? g_strsplit(header, ",", 0) : NULL, flags};
     sheet->columns = header ? g_strv_length(sheet->header) : 0;
+    sheet->started =
+        sheets->allowed && !g_ptr_array_find_with_equal_func(sheets->allowed, name, g_str_equal, NULL);
     g_ptr_array_add(sheets->all, sheet);
     return sheet;
 }
 
-/* A spreadsheet runs such a cell, quoted or not. Apostrophes are passed over so that the one that we add can
- * be told from the name's own. */
+/* A spreadsheet runs a cell that starts like a formula, quoted or not, so such a name gets an apostrophe in
+ * front. So does one that already has apostrophes before the formula: a reader can then always remove one. */
 static bool starts_like_formula(const char *text)
 {
     char first = text[strspn(text, " '")];
@@ -83,7 +98,7 @@ static void append_quoted(GString *out, const char *text)
     g_string_append_c(g_string_append(out, text), '"');
 }
 
-/* Where to append, or NULL after a failure. */
+/* Where to append, or NULL if the file is not being written. Creates the file on first use. */
 static GString *buffer_of(struct csv_file *sheet)
 {
     if (G_UNLIKELY(!sheet->started)) {
@@ -153,7 +168,7 @@ bool csv_files_flush(struct csv_files *sheets, GError **error)
         if (!sheet->file)
             continue;
         file_flush(sheet->file);
-        if (sheet->file->failure) /* which this reports, renaming nothing */
+        if (sheet->file->failure) /* file_commit() then only reports the failure */
             file_commit(g_steal_pointer(&sheet->file), WHAT, &sheets->failure);
     }
     if (sheets->failure)

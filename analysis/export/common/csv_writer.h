@@ -12,7 +12,8 @@ struct csv_files;
 struct csv_file;
 
 enum csv_flags {
-    /* Written also without rows. Others then only replace an earlier file, lest two runs be mixed. */
+    /* Write the file even if it has no rows. Without this flag an empty file is written only where one
+     * exists already, so that an earlier run's rows do not pass for this one's. */
     CSV_ALWAYS = 1 << 0,
     CSV_BARE_HEADER = 1 << 1,
 };
@@ -20,11 +21,16 @@ enum csv_flags {
 /* A file's path is `prefix` and its name. */
 struct csv_files *csv_files_new(const char *prefix);
 
+/* From now on only the files that are named to csv_files_allow() are written. The others take rows, and drop
+ * them. */
+void csv_files_restrict(struct csv_files *sheets);
+void csv_files_allow(struct csv_files *sheets, const char *name);
+
 /* Takes NULL. Removes the files that were not committed. */
 void csv_files_free(struct csv_files *sheets);
 
-/* The sheet of that name, which is added if it is new. `header` has commas between the columns; with NULL the
- * file is plain text, for sheet_append(). */
+/* The file of that name, which is added if it is new. `header` has commas between the columns; with NULL the
+ * file is plain text, for csv_append(). */
 struct csv_file *csv_files_get(struct csv_files *sheets, const char *name, const char *header,
                                unsigned flags);
 
@@ -36,6 +42,7 @@ void csv_text(struct csv_file *sheet, const char *text); /* untrusted; NULL is a
 void csv_unsigned(struct csv_file *sheet, uint64_t number);
 void csv_bare(struct csv_file *sheet, const char *text); /* a number that the caller has spelt */
 
+/* Adds to a plain text file. */
 void csv_append(struct csv_file *sheet, const char *text);
 
 #endif

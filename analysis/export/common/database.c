@@ -1,3 +1,4 @@
+/* Writes an SQLite database under a temporary name, and inserts rows in batches. */
 #include "export/common/database.h"
 
 #include <errno.h>
@@ -61,8 +62,8 @@ static bool check(struct database *database, int status)
     return !database->failure;
 }
 
-/* Runs a statement to its next row, or else `sql` to its end. A write beyond the limit on file size is to
- * fail, not to kill a process that is not ours. */
+/* Runs `statement` to its next row or, if that is NULL, all of `sql`. SIGXFSZ is blocked meanwhile: a write
+ * beyond the limit on file size must return an error, and not kill the program that loaded the plugin. */
 static int execute(struct database *database, sqlite3_stmt *statement, const char *sql)
 {
     sigset_t too_large, before;
@@ -170,25 +171,22 @@ void insert_text(struct inserter *inserter, const char *text)
                                  .text_offset = offset});
 }
 
-char **database_columns(struct database *database, const char *table)
+static unsigned count_columns(struct database *database, const char *table)
 {
     g_autofree char *sql = g_strdup_printf("SELECT * FROM %s", table);
     sqlite3_stmt *statement = prepare(database, sql);
     int count = sqlite3_column_count(statement);
-    char **names = g_new0(char *, count + 1);
-    for (int i = 0; i < count; i++)
-        names[i] = g_strdup(sqlite3_column_name(statement, i));
     sqlite3_finalize(statement);
-    return names;
+    return (unsigned)count;
 }
 
 struct inserter *database_inserter(struct database *database, const char *table)
 {
-    g_auto(GStrv) columns = database_columns(database, table);
+    unsigned columns = count_columns(database, table);
     struct inserter *inserter = g_new0(struct inserter, 1);
     inserter->database = database;
     inserter->table = g_strdup(table);
-    inserter->columns = MAX(g_strv_length(columns), 1);
+    inserter->columns = MAX(columns, 1);
     inserter->capacity = BATCH_VALUES / inserter->columns * inserter->columns;
     inserter->texts = g_string_new(NULL);
     g_ptr_array_add(database->inserters, inserter);
@@ -230,6 +228,18 @@ void database_query(struct database *database, const char *sql, void (*take)(voi
     while (statement && execute(database, statement, NULL) == SQLITE_ROW)
         take(data, statement);
     sqlite3_finalize(statement);
+}
+
+static void add_text(void *texts, sqlite3_stmt *row)
+{
+    g_ptr_array_add(texts, g_strdup((const char *)sqlite3_column_text(row, 0)));
+}
+
+GPtrArray *database_texts(struct database *database, const char *sql)
+{
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+    database_query(database, sql, add_text, texts);
+    return texts;
 }
 
 struct database *database_create(const char *path, bool keep, GError **error)
@@ -278,7 +288,7 @@ bool database_commit(struct database *database, GError **error)
     g_autofree char *path = g_strdup(database->file->path);
     if (!file_commit(g_steal_pointer(&database->file), WHAT, error))
         return false;
-    /* SQLite would apply what was left of the earlier database to this one. */
+    /* SQLite would replay a journal that an earlier database of this name left, and so damage the new one. */
     for (const char *const *suffix = (const char *const[]){"-journal", "-wal", "-shm", NULL}; *suffix;
          suffix++) {
         g_autofree char *leftover = g_strconcat(path, *suffix, NULL);

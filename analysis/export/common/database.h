@@ -12,7 +12,7 @@
 struct database;
 struct inserter;
 
-/* Without `keep` it is only something to query, and never appears at `path`. */
+/* Without `keep` the database is temporary: it can be queried, and is removed at the end. */
 struct database *database_create(const char *path, bool keep, GError **error);
 
 /* Takes NULL. Removes the file unless it was committed. */
@@ -25,8 +25,8 @@ void database_run(struct database *database, const char *sql);
 void database_query(struct database *database, const char *sql, void (*take)(void *data, sqlite3_stmt *row),
                     void *data);
 
-/* The names of a table's or view's columns, to be freed with g_strfreev(). */
-char **database_columns(struct database *database, const char *table);
+/* The first column of a query's rows, as an array that owns its texts. */
+GPtrArray *database_texts(struct database *database, const char *sql);
 
 /* The database owns the result. */
 struct inserter *database_inserter(struct database *database, const char *table);

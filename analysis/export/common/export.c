@@ -1,3 +1,4 @@
+/* Runs the parts of an export over the events and spans, and commits their files together. */
 #include "export/common/export.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ struct exporter *exporter_new(struct analysis *analysis, struct database *databa
                                   .order = analysis->order,
                                   .database = database,
                                   .sheets = sheets,
-
+                                  .kernel_names = kernel_names_new(analysis->run),
                                   .links = span_ids_new()};
     return exporter;
 }
@@ -47,6 +48,15 @@ bool exporter_begin(void *self, unsigned *types, GError **error)
 {
     (void)types;
     struct exporter *exporter = self;
+    struct run *run = exporter->run;
+    if (exporter->scope && run->parts->len)
+        exporter->origin_ns = (uint64_t)MAX(-((const struct part *)run->parts->pdata[0])->shift_ns, 0);
+    const char *missing = export_setting(run->options, "missing_ranks");
+    if (missing && *missing)
+        run_warn(run, IPROF_LOSS_TOTALS,
+                 "These ranks started and have not reported: %s. If the results arrive later, -r on the run "
+                 "includes them.",
+                 missing);
     for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
         if (it->part->begin)
             it->part->begin(it->self, exporter);
@@ -57,14 +67,40 @@ void exporter_span(void *self, const struct span *span)
 {
     struct exporter *exporter = self;
     struct link link = span_ids_take(exporter->links, span);
+    if (exporter->scope && !scope_keeps_span(exporter->scope, span))
+        return;
+    struct span renamed;
+    bool is_kernel = span->type == SPAN_DEVICE_OP && span->op.operation->info.kind == IPROF_KIND_KERNEL;
+    if (is_kernel && exporter->scope)
+        link.hides_counters = !scope_counts(exporter->scope, span,
+                                            kernel_names_plain(exporter->kernel_names, span->op.operation));
+    if (is_kernel && exporter->kernel_names) {
+        renamed = *span;
+        renamed.op.operation = kernel_names_apply(exporter->kernel_names, span);
+        span = &renamed;
+    }
     for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
         if (it->part->span)
             it->part->span(it->self, span, &link);
 }
 
+struct rows *exporter_rows(struct exporter *exporter)
+{
+    struct rows *rows = rows_new(exporter->run, 0);
+    for (enum row_table table = 0; exporter->scope && table < ROWS_TABLE_COUNT; table++)
+        for (guint i = rows->tables[table]->len; i--;)
+            if (!scope_keeps_row(exporter->scope, table, rows->tables[table]->pdata[i]))
+                g_ptr_array_remove_index(rows->tables[table], i);
+    if (exporter->kernel_names)
+        kernel_names_apply_to_rows(exporter->kernel_names, rows->tables[ROWS_DEVICE]);
+    return rows;
+}
+
 bool exporter_end(void *self, GError **error)
 {
     struct exporter *exporter = self;
+    if (exporter->scope)
+        scope_finish(exporter->scope);
     for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
         if (it->part->end)
             it->part->end(it->self, exporter);
@@ -90,10 +126,44 @@ void exporter_close(void *self)
     }
     g_free(exporter->parts);
     span_ids_free(exporter->links);
+    kernel_names_free(exporter->kernel_names);
+    scope_free(exporter->scope);
     database_free(exporter->database);
     csv_files_free(exporter->sheets);
     g_free(exporter->notice);
     g_free(exporter);
+}
+
+/* The value of the first setting of that key from *index on, which moves past it. */
+static const char *next_setting(const struct options *options, const char *key, uint64_t *index)
+{
+    const bt_value *settings = bt_value_map_borrow_entry_value_const(options->params, "front-end");
+    while (settings && bt_value_is_array(settings) && *index < bt_value_array_get_length(settings)) {
+        const bt_value *setting = bt_value_array_borrow_element_by_index_const(settings, (*index)++);
+        const char *text = bt_value_is_string(setting) ? bt_value_string_get(setting) : "";
+        if (g_str_has_prefix(text, key) && text[strlen(key)] == '=')
+            return text + strlen(key) + 1;
+    }
+    return NULL;
+}
+
+const char *export_setting(const struct options *options, const char *key)
+{
+    const char *last = NULL;
+    uint64_t index = 0;
+    for (const char *value; (value = next_setting(options, key, &index));)
+        last = value;
+    return last;
+}
+
+char **export_settings(const struct options *options, const char *key)
+{
+    GPtrArray *values = g_ptr_array_new();
+    uint64_t index = 0;
+    for (const char *value; (value = next_setting(options, key, &index));)
+        g_ptr_array_add(values, g_strdup(value));
+    g_ptr_array_add(values, NULL);
+    return (char **)g_ptr_array_free(values, false);
 }
 
 static void append_word(GString *line, const char *word)
@@ -132,5 +202,7 @@ char *export_selection(const struct run *run)
     append_options(line, "--include", run->options->include);
     append_options(line, "--exclude", run->options->exclude);
     append_options(line, "--range", run->options->ranges);
+    for (const char *const *end = (const char *[]){"--from", "--to", NULL}; *end; end++)
+        append_options(line, *end, (char *[]){(char *)options_text(run->options, *end + 2), NULL});
     return g_string_free(line, line->len == 0);
 }

@@ -7,6 +7,8 @@
 
 #include "export/common/csv_writer.h"
 #include "export/common/database.h"
+#include "export/common/kernel_names.h"
+#include "export/common/scope.h"
 #include "export/common/span_ids.h"
 #include "output.h"
 
@@ -18,11 +20,17 @@ struct exporter {
     struct running_part *parts;
     size_t part_count;
     struct span_ids *links;
-    char *notice; /* the report's line about the files; freed with the exporter */
+    struct kernel_names *kernel_names; /* NULL if kernels are named as in the tally */
+    /* Only the export of --rocprofv3 has a scope, which it owns. That export also keeps to rocprofv3's
+     * columns, and to its clock, by adding `origin_ns` to every moment. For the others this is 0. */
+    struct scope *scope;
+    uint64_t origin_ns;
+    bool numbers_agents_by_type; /* "GPU 0" in place of "Agent 1" */
+    char *notice;                /* the report's line about the files; freed with the exporter */
 };
 
 /* The members are called in this order, and any may be NULL. `self` is `bytes` of zeros at first. Failed
- * writes are remembered by the database and the sheets, so a part does not check them. */
+ * writes are remembered by the database and the CSV files, so a part does not check them. */
 struct export_part {
     size_t bytes;
     void (*open)(void *self, struct exporter *exporter);
@@ -35,11 +43,15 @@ struct export_part {
     void (*clear)(void *self);
 };
 
-/* Takes the database and the sheets. */
+/* Takes the database and the CSV files. */
 struct exporter *exporter_new(struct analysis *analysis, struct database *database, struct csv_files *sheets);
 
 /* `parts` ends with NULL. They run in the order in which they were added. */
 void exporter_add(struct exporter *exporter, const struct export_part *const *parts);
+
+/* The rows of the tally that the export covers, under its names for kernels. After the spans; to be freed
+ * with rows_free(). */
+struct rows *exporter_rows(struct exporter *exporter);
 
 /* The members of a struct output whose `open` returns an exporter. */
 void exporter_event(void *self, enum iprof_event kind, const union iprof_any_event *event);
@@ -55,6 +67,17 @@ void exporter_close(void *self);
 
 /* The tables of --sqlite. */
 extern const struct export_part *const database_parts[];
+
+/* What the launcher's front ends for rocprof and rocprofv3 ask of the exports, in the parameter "front-end":
+ * an array of KEY=VALUE. The first gives a key's last value or NULL; the second all, for g_strfreev(). */
+const char *export_setting(const struct options *options, const char *key);
+char **export_settings(const struct options *options, const char *key);
+
+/* The GPU at one end of a copy from one GPU to another. `id` is the operation's; for 0 the result is NULL. */
+static inline const struct device *export_peer(struct run *run, const struct operation *copy, uint32_t id)
+{
+    return id ? run_device(run, copy->process, id)->shared : NULL;
+}
 
 /* The end of the interval that the spans cover; it starts at 0. */
 static inline uint64_t export_covered_ns(const struct run *run)

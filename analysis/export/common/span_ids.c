@@ -1,14 +1,16 @@
+/* Numbers the spans of an export, and links each to the call and the range that it lies in. */
 #include "export/common/span_ids.h"
 
 #include "export/common/export.h"
 
-/* An allocation's time comes from another clock than its call's, so a few later calls may pass it. */
+/* An allocation is stamped by another clock than its call, so its span can arrive after a few later calls.
+ * This many allocating calls are remembered for each thread. */
 #define RECENT_ALLOCATIONS 8
 
 struct open_span {
     uint64_t id;
     uint64_t end_ns;
-    uint64_t bound; /* a call's depth, or a range's end_call */
+    uint64_t bound; /* of a call, its depth; of a range, the number of the first call after it */
 };
 
 struct thread_links {
@@ -104,7 +106,8 @@ static void link_range(struct span_ids *links, const struct span *span, struct l
         return;
     GArray *ranges = span_ids_of(links, span->thread)->ranges;
     const struct open_span *outer;
-    /* A mark is placed by time alone, so it must not close a range that calls are still to come in. */
+    /* A mark has a time but no place among the calls. It looks for its range without popping any, because
+     * calls of that range may still follow. */
     if (span->range.kind == IPROF_RANGE_MARK) {
         for (guint i = ranges->len; i-- && !link->range;)
             if (g_array_index(ranges, struct open_span, i).end_ns >= span->end_ns)

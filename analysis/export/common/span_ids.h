@@ -8,8 +8,9 @@
 /* Ids ascend from 1, and 0 is none. Calls and ranges share one series; each other type has its own. */
 struct link {
     uint64_t id;
-    uint64_t call;  /* around a call, or that made an operation or an allocation */
-    uint64_t range; /* the innermost thread's range around a call or a range */
+    uint64_t call;       /* around a call, or that made an operation or an allocation */
+    uint64_t range;      /* the innermost thread's range around a call or a range */
+    bool hides_counters; /* of a dispatch: the export's filters leave them out */
 };
 
 struct span_ids;

@@ -1,7 +1,9 @@
+/* Gives APIs and copies the names that they have in rocprofv3's files. */
 #include "export/common/vocabulary.h"
 
 #include <string.h>
 
+#include "export/common/export.h"
 #include "model/backend_text.h"
 
 #define HEADING_PREFIX "BACKEND_"
@@ -10,6 +12,9 @@
 const char *vocabulary_stem(struct run *run, const char *backend, const char *heading)
 {
     const char *word = g_str_has_prefix(heading, HEADING_PREFIX) ? heading + strlen(HEADING_PREFIX) : backend;
+    g_autofree char *key = g_strconcat("stem.", backend, NULL);
+    if (export_setting(run->options, key))
+        word = export_setting(run->options, key);
     g_autofree char *lower = g_ascii_strdown(word, (gssize)strnlen(word, MAX_STEM_BYTES));
     return names_printf(run->names, "%s_api", g_strcanon(lower, G_CSET_a_2_z G_CSET_DIGITS, '_'))->text;
 }

@@ -1,10 +1,22 @@
 /* --csv: the run as the CSV files of rocprofv3. */
 #include <errno.h>
+#include <stdio.h>
 
 #include "export/rocprof/files.h"
 
-static const struct export_part *const parts[] = {&trace_files, &stats_files, &info_files, &hardware_files,
-                                                  NULL};
+const struct export_part *const csv_parts[] = {&trace_files, &stats_files, &info_files, &hardware_files,
+                                               NULL};
+
+void csv_agent(const struct exporter *exporter, struct csv_file *sheet, const struct device *device)
+{
+    char text[32];
+    if (exporter->numbers_agents_by_type)
+        snprintf(text, sizeof text, "%s %u", device && device->info.is_gpu ? "GPU" : "CPU",
+                 device ? device->number : 0);
+    else
+        snprintf(text, sizeof text, "Agent %u", vocabulary_agent(device));
+    csv_text(sheet, text);
+}
 
 struct csv_file *api_sheet(struct exporter *exporter, const char *stem, const char *suffix,
                            const char *header)
@@ -36,7 +48,7 @@ static void *open_csv(struct analysis *analysis, GError **error)
     }
     g_autofree char *prefix = g_build_filename(dir, "/", NULL);
     struct exporter *exporter = exporter_new(analysis, NULL, csv_files_new(prefix));
-    exporter_add(exporter, parts);
+    exporter_add(exporter, csv_parts);
     exporter->notice = g_strconcat("CSV files: ", prefix, NULL);
     return exporter;
 }

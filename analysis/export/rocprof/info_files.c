@@ -3,24 +3,22 @@
 
 #include "export/rocprof/files.h"
 
-#define AGENT_COLUMNS                                                                                        \
-    "Node_Id,Logical_Node_Id,Agent_Type,Cpu_Cores_Count,Simd_Count,Cpu_Core_Id_Base,Simd_Id_Base,"           \
-    "Max_Waves_Per_Simd,Lds_Size_In_Kb,Gds_Size_In_Kb,Num_Gws,Wave_Front_Size,Num_Xcc,Cu_Count,Array_Count," \
-    "Num_Shader_Banks,Simd_Arrays_Per_Engine,Cu_Per_Simd_Array,Simd_Per_Cu,Max_Slots_Scratch_Cu,"            \
-    "Gfx_Target_Version,Vendor_Id,Device_Id,Location_Id,Domain,Drm_Render_Minor,Num_Sdma_Engines,"           \
-    "Num_Sdma_Xgmi_Engines,Num_Sdma_Queues_Per_Engine,Num_Cp_Queues,Max_Engine_Clk_Ccompute,"                \
-    "Max_Engine_Clk_Fcompute,Sdma_Fw_Version,Fw_Version,Capability,Cu_Per_Engine,Max_Waves_Per_Cu,Family_"   \
-    "Id,"                                                                                                    \
-    "Workgroup_Max_Size,Grid_Max_Size,Local_Mem_Size,Hive_Id,Gpu_Id,Workgroup_Max_Dim_X,Workgroup_Max_Dim_"  \
-    "Y,"                                                                                                     \
-    "Workgroup_Max_Dim_Z,Grid_Max_Dim_X,Grid_Max_Dim_Y,Grid_Max_Dim_Z,Name,Vendor_Name,Product_Name,Model_"  \
-    "Name"
+static const char agent_columns[] =
+    "Node_Id,Logical_Node_Id,Agent_Type,Cpu_Cores_Count,Simd_Count,Cpu_Core_Id_Base,Simd_Id_Base,"
+    "Max_Waves_Per_Simd,Lds_Size_In_Kb,Gds_Size_In_Kb,Num_Gws,Wave_Front_Size,Num_Xcc,Cu_Count,Array_Count,"
+    "Num_Shader_Banks,Simd_Arrays_Per_Engine,Cu_Per_Simd_Array,Simd_Per_Cu,Max_Slots_Scratch_Cu,"
+    "Gfx_Target_Version,Vendor_Id,Device_Id,Location_Id,Domain,Drm_Render_Minor,Num_Sdma_Engines,"
+    "Num_Sdma_Xgmi_Engines,Num_Sdma_Queues_Per_Engine,Num_Cp_Queues,Max_Engine_Clk_Ccompute,"
+    "Max_Engine_Clk_Fcompute,Sdma_Fw_Version,Fw_Version,Capability,Cu_Per_Engine,Max_Waves_Per_Cu,"
+    "Family_Id,Workgroup_Max_Size,Grid_Max_Size,Local_Mem_Size,Hive_Id,Gpu_Id,Workgroup_Max_Dim_X,"
+    "Workgroup_Max_Dim_Y,Workgroup_Max_Dim_Z,Grid_Max_Dim_X,Grid_Max_Dim_Y,Grid_Max_Dim_Z,Name,Vendor_Name,"
+    "Product_Name,Model_Name";
 
 struct cell {
     const char *column;
     const char *text; /* if NULL, `number` holds */
     uint64_t number;
-    bool may_be_zero; /* else 0 is unknown */
+    bool may_be_zero; /* otherwise 0 means unknown, and the cell is left empty */
 };
 
 static void put_agent(struct csv_file *sheet, char *const *columns, uint32_t agent,
@@ -51,8 +49,8 @@ static void put_agent(struct csv_file *sheet, char *const *columns, uint32_t age
 
 static void write_agents(struct exporter *exporter)
 {
-    g_auto(GStrv) columns = g_strsplit(AGENT_COLUMNS, ",", 0);
-    struct csv_file *sheet = csv_files_get(exporter->sheets, "agent_info.csv", AGENT_COLUMNS, 0);
+    g_auto(GStrv) columns = g_strsplit(agent_columns, ",", 0);
+    struct csv_file *sheet = csv_files_get(exporter->sheets, "agent_info.csv", agent_columns, 0);
     put_agent(sheet, columns, vocabulary_agent(NULL), &(struct iprof_device){.name = "host"});
     for (guint i = 0; i < exporter->run->devices->len; i++) {
         const struct device *device = exporter->run->devices->pdata[i];

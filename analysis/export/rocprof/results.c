@@ -80,11 +80,6 @@ static bool parse_parts(const struct options *options, unsigned *parts, GError *
     return true;
 }
 
-static void add_name(void *names, sqlite3_stmt *row)
-{
-    g_ptr_array_add(names, g_strdup((const char *)sqlite3_column_text(row, 0)));
-}
-
 static void append_counter_column(GString *sql, const char *name)
 {
     char *column = sqlite3_mprintf(", (SELECT value FROM dispatch_counters c"
@@ -96,7 +91,6 @@ static void append_counter_column(GString *sql, const char *name)
 
 static void create_views(struct database *database, const char *condition, const GPtrArray *counters)
 {
-    database_run(database, RESULTS_SQL);
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql,
                     "INSERT INTO dispatches SELECT id, kernel_index, queue_index FROM ("
@@ -183,19 +177,46 @@ static void write_stats(struct exporter *exporter, const char *name, const char 
     database_query(exporter->database, sql, put_row, &dump);
 }
 
+static void add_traced_functions(struct exporter *exporter, const char *backend)
+{
+    g_auto(GStrv) functions = export_settings(exporter->run->options, backend);
+    struct inserter *row = database_inserter(exporter->database, "traced_functions");
+    for (char **function = functions; *function; function++) {
+        insert_text(row, backend);
+        insert_text(row, *function);
+    }
+}
+
+static void warn_of_empty_filters(struct exporter *exporter)
+{
+    g_autoptr(GPtrArray) kernels =
+        database_texts(exporter->database, "SELECT count(*) FROM device_operations WHERE kind = 'kernel'"
+                                           " AND NOT EXISTS (SELECT 1 FROM dispatches)");
+    if (!kernels->len || g_str_equal(kernels->pdata[0], "0"))
+        return;
+    g_autofree char *filters = results_filters(exporter->run->options);
+    run_warn(exporter->run, IPROF_LOSS_NONE,
+             "No kernel of %s passes the filters (%s), so the results have no rows.",
+             (const char *)kernels->pdata[0], filters);
+}
+
 static void end(void *self, struct exporter *exporter)
 {
     (void)self;
     unsigned parts;
     parse_parts(exporter->run->options, &parts, NULL);
     g_autofree char *condition = results_condition(exporter->run->options, NULL);
-    g_autoptr(GPtrArray) counters = g_ptr_array_new_with_free_func(g_free);
-    database_query(exporter->database, "SELECT name FROM kernel_counters GROUP BY name ORDER BY min(rowid)",
-                   add_name, counters);
+    g_autoptr(GPtrArray) counters = database_texts(
+        exporter->database, "SELECT name FROM kernel_counters GROUP BY name ORDER BY min(rowid)");
+    database_run(exporter->database, RESULTS_SQL);
+    add_traced_functions(exporter, "hip");
+    add_traced_functions(exporter, "hsa");
     create_views(exporter->database, condition, counters);
+    if (*condition)
+        warn_of_empty_filters(exporter);
     write_dispatches(exporter, parts, counters);
     for (size_t i = 0; i < G_N_ELEMENTS(stats_files); i++) {
-        /* Only the detail can be filtered; otherwise the totals are exact whatever the budget. */
+        /* The totals are exact whatever the budget, but cannot be filtered: a filter needs the detail. */
         g_autofree char *source =
             *condition && strcmp(stats_files[i].part, "kernel") == 0
                 ? g_strdup("SELECT KernelName AS name, 1 AS calls, DurationNs AS time_ns FROM KERN")

@@ -7,6 +7,12 @@ CREATE TABLE dispatches (
     queue_index INTEGER    -- and those of its queue
 );
 
+CREATE TABLE traced_functions (
+    -- The hip: and hsa: lines of the input file. An API without a row here has all its functions.
+    backend TEXT,
+    name TEXT
+);
+
 CREATE VIEW rocprof_calls AS
 SELECT f.backend, c.start_ns AS BeginNs, c.start_ns + c.duration_ns AS EndNs, p.pid, t.tid, f.name AS Name,
        ifnull((SELECT group_concat(a.name || '(' || a.value || ')', ' ')
@@ -15,7 +21,8 @@ SELECT f.backend, c.start_ns AS BeginNs, c.start_ns + c.duration_ns AS EndNs, p.
 FROM calls c
 JOIN functions f ON f.id = c.function_id
 JOIN threads t ON t.id = c.thread_id
-JOIN processes p ON p.id = t.process_id;
+JOIN processes p ON p.id = t.process_id
+WHERE f.backend NOT IN (SELECT backend FROM traced_functions) OR f.name IN (SELECT name FROM traced_functions);
 
 CREATE VIEW HIP AS
 SELECT BeginNs, EndNs, pid, tid, Name, args, "Index", '' AS Data, 2 AS __section, tid AS __lane, DurationNs
@@ -58,4 +65,6 @@ SELECT CASE WHEN kind = 'call' THEN backend WHEN kind = 'kernel' THEN kind ELSE 
        ifnull(w.name, t.name) AS name, calls, time_ns
 FROM totals t
 LEFT JOIN rocprof_copy_names w ON w.direction = t.direction COLLATE NOCASE
-WHERE kind IN ('call', 'kernel', 'copy', 'fill');
+WHERE kind IN ('kernel', 'copy', 'fill')
+   OR kind = 'call'
+      AND (t.backend NOT IN (SELECT backend FROM traced_functions) OR t.name IN (SELECT name FROM traced_functions));

@@ -1,3 +1,4 @@
+/* Turns the values of --results-filter, which are the filters of rocprof's input file, into SQL. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -35,7 +36,7 @@ static bool append_range(GString *sql, const char *text)
     return true;
 }
 
-/* A kernel must pass one filter of each kind that is given. */
+/* Filters of one kind are alternatives, and a kernel must pass every kind that is given. */
 static const struct {
     const char *prefix;
     bool (*append)(GString *sql, const char *text);
@@ -50,17 +51,34 @@ static bool add_filter(GString **alternatives, const char *filter)
     return false;
 }
 
+static GPtrArray *filters_of(const struct options *options)
+{
+    const bt_value *value = bt_value_map_borrow_entry_value_const(options->params, "results-filter");
+    bool is_array = value && bt_value_is_array(value);
+    GPtrArray *filters = g_ptr_array_new();
+    for (uint64_t i = 0; i < (is_array ? bt_value_array_get_length(value) : value != NULL); i++)
+        g_ptr_array_add(filters,
+                        (char *)bt_value_string_get(
+                            is_array ? bt_value_array_borrow_element_by_index_const(value, i) : value));
+    return filters;
+}
+
+char *results_filters(const struct options *options)
+{
+    g_autoptr(GPtrArray) filters = filters_of(options);
+    g_ptr_array_add(filters, NULL);
+    return g_strjoinv(", ", (char **)filters->pdata);
+}
+
 char *results_condition(const struct options *options, GError **error)
 {
-    const bt_value *filters = bt_value_map_borrow_entry_value_const(options->params, "results-filter");
-    bool is_array = filters && bt_value_is_array(filters), valid = true;
-    uint64_t count = is_array ? bt_value_array_get_length(filters) : filters != NULL;
+    g_autoptr(GPtrArray) filters = filters_of(options);
+    bool valid = true;
     GString *alternatives[G_N_ELEMENTS(kinds)], *sql = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         alternatives[i] = g_string_new(NULL);
-    for (uint64_t i = 0; i < count && valid; i++) {
-        const char *filter = bt_value_string_get(
-            is_array ? bt_value_array_borrow_element_by_index_const(filters, i) : filters);
+    for (guint i = 0; i < filters->len && valid; i++) {
+        const char *filter = filters->pdata[i];
         if (!(valid = add_filter(alternatives, filter)))
             g_set_error(error, ANALYSIS_ERROR, 0,
                         "--results-filter cannot be \"%s\". Give kernel=TEXT, gpu=N or range=FIRST:END.",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "export/rocprof/files.h"
+#include "export/rocprof/stats.h"
 #include "model/compare.h"
 #include "report/tally/rows.h"
 
@@ -18,7 +19,7 @@ enum family {
     FAMILY_COUNT
 };
 
-/* Calls have a file and a domain for each API. */
+/* CALLS has no entry: its file and its domain depend on the API. */
 static const struct {
     const char *stem, *domain;
 } families[FAMILY_COUNT] = {
@@ -26,13 +27,6 @@ static const struct {
     [COPIES] = {"memory_copy", "MEMORY_COPY"},
     [OTHER_OPERATIONS] = {"other_operation", "OTHER_OPERATION"},
     [MARKERS] = {"marker_api", "MARKER_API"},
-};
-
-struct line {
-    const char *stem, *domain, *name;
-    uint64_t count, total_ns, min_ns, max_ns;
-    uint64_t spans;
-    long double squares; /* of the spans' durations */
 };
 
 struct stats {
@@ -44,7 +38,7 @@ static void begin(void *self, struct exporter *exporter)
     struct stats *stats = self;
     add_api_sheets(exporter, "_stats.csv", COLUMNS);
     for (size_t i = 0; i < FAMILY_COUNT; i++) {
-        stats->lines[i] = g_array_new(false, true, sizeof(struct line));
+        stats->lines[i] = g_array_new(false, true, sizeof(struct stats_line));
         if (families[i].stem)
             api_sheet(exporter, families[i].stem, "_stats.csv", COLUMNS);
     }
@@ -57,24 +51,24 @@ static void clear(void *self)
 }
 
 /* `operation` is given for a device operation, and then decides on the family. */
-static struct line *line_of(struct stats *stats, enum family family, const struct name *name,
-                            const struct iprof_operation *operation)
+static struct stats_line *line_of(struct stats *stats, enum family family, const struct name *name,
+                                  const struct iprof_operation *operation)
 {
     if (operation && operation->kind != IPROF_KIND_KERNEL)
         family = operation->kind == IPROF_KIND_COPY ? COPIES : OTHER_OPERATIONS;
     bool is_copy = operation && family == COPIES;
-    struct line *line =
+    struct stats_line *line =
         export_slot(stats->lines[family], is_copy ? operation->direction : name->index, sizeof *line);
     if (!line->name)
-        *line = (struct line){families[family].stem, families[family].domain,
-                              is_copy ? vocabulary_copy(operation->direction) : name->text};
+        *line = (struct stats_line){families[family].stem, families[family].domain,
+                                    is_copy ? vocabulary_copy(operation->direction) : name->text};
     return line;
 }
 
 static void add_span(void *self, const struct span *span, const struct link *link)
 {
     (void)link;
-    struct line *line;
+    struct stats_line *line;
     if (span->type == SPAN_CALL && span->ending != ENDING_UNFINISHED)
         line = line_of(self, CALLS, span->call.function->name, NULL);
     else if (span->type == SPAN_DEVICE_OP)
@@ -88,7 +82,7 @@ static void add_span(void *self, const struct span *span, const struct link *lin
     line->squares += duration_ns * duration_ns;
 }
 
-static void merge(struct line *into, const struct line *from)
+static void merge(struct stats_line *into, const struct stats_line *from)
 {
     into->min_ns = into->count ? MIN(into->min_ns, from->min_ns) : from->min_ns;
     into->max_ns = MAX(into->max_ns, from->max_ns);
@@ -102,9 +96,9 @@ static void add_totals(struct stats *stats, struct run *run, const GPtrArray *to
 {
     for (guint i = 0; i < totals->len; i++) {
         const struct row *row = totals->pdata[i];
-        struct line *line =
+        struct stats_line *line =
             line_of(stats, family, row->key.name, family == KERNELS ? &row->key.operation : NULL);
-        merge(line, &(struct line){.count = row->count, .total_ns = row->time_ns, row->min, row->max});
+        merge(line, &(struct stats_line){.count = row->count, .total_ns = row->time_ns, row->min, row->max});
         if (family == CALLS) {
             line->stem = vocabulary_stem(run, row->key.backend, row->heading);
             g_autofree char *domain = g_ascii_strup(line->stem, -1);
@@ -115,7 +109,7 @@ static void add_totals(struct stats *stats, struct run *run, const GPtrArray *to
 
 static int compare_lines(const void *left, const void *right)
 {
-    const struct line *a = left, *b = right;
+    const struct stats_line *a = left, *b = right;
     RETURN_IF_ORDERED(strcmp(a->stem, b->stem));
     RETURN_IF_DIFFERENT(b->total_ns, a->total_ns);
     return strcmp(a->name, b->name);
@@ -127,12 +121,11 @@ static void put_real(struct csv_file *sheet, const char *format, double value)
     csv_bare(sheet, g_ascii_formatd(text, sizeof text, format, value));
 }
 
-static void put_line(struct csv_file *sheet, const struct line *line, uint64_t whole_ns)
+static void put_line(struct csv_file *sheet, const struct stats_line *line, uint64_t whole_ns)
 {
     long double mean = (long double)line->total_ns / line->count;
     double percent = whole_ns ? 100.0 * line->total_ns / whole_ns : 0;
-    double deviation =
-        line->count > 1 ? sqrt(MAX(line->squares - mean * line->total_ns, 0) / (line->count - 1)) : 0;
+    double deviation = stats_deviation_ns(line);
     csv_text(sheet, line->name);
     csv_unsigned(sheet, line->count);
     csv_unsigned(sheet, line->total_ns);
@@ -140,7 +133,7 @@ static void put_line(struct csv_file *sheet, const struct line *line, uint64_t w
     put_real(sheet, percent >= 1 ? "%.2f" : percent > 0.01 ? "%.4f" : "%.3e", percent);
     csv_unsigned(sheet, line->min_ns);
     csv_unsigned(sheet, line->max_ns);
-    if (line->spans == line->count)
+    if (!isnan(deviation))
         put_real(sheet, deviation > 0.01 ? "%.6f" : "%.8e", deviation);
     else
         csv_text(sheet, NULL);
@@ -150,9 +143,9 @@ static void put_line(struct csv_file *sheet, const struct line *line, uint64_t w
 static void write_files(struct exporter *exporter, GArray *all, GArray *domains)
 {
     g_array_sort(all, compare_lines);
-    const struct line *lines = (const struct line *)all->data;
+    const struct stats_line *lines = (const struct stats_line *)all->data;
     for (guint first = 0, next = 0; first < all->len; first = next) {
-        struct line sum = {"domain", .name = lines[first].domain};
+        struct stats_line sum = {"domain", .name = lines[first].domain};
         for (; next < all->len && strcmp(lines[next].stem, lines[first].stem) == 0; next++)
             merge(&sum, &lines[next]);
         struct csv_file *sheet = api_sheet(exporter, lines[first].stem, "_stats.csv", COLUMNS);
@@ -166,19 +159,20 @@ static void write_files(struct exporter *exporter, GArray *all, GArray *domains)
 static void end(void *self, struct exporter *exporter)
 {
     struct stats *stats = self;
-    struct rows *rows = rows_new(exporter->run, 0);
+    struct rows *rows = exporter_rows(exporter);
     add_totals(stats, exporter->run, rows->tables[ROWS_API], CALLS);
     add_totals(stats, exporter->run, rows->tables[ROWS_DEVICE], KERNELS);
     add_totals(stats, exporter->run, rows->tables[ROWS_MARKERS], MARKERS);
     rows_free(rows);
 
-    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct line));
-    g_autoptr(GArray) domains = g_array_new(false, false, sizeof(struct line));
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct stats_line));
+    g_autoptr(GArray) domains = g_array_new(false, false, sizeof(struct stats_line));
     for (size_t family = 0; family < FAMILY_COUNT; family++)
         for (guint i = 0; i < stats->lines[family]->len; i++)
-            if (g_array_index(stats->lines[family], struct line, i).count)
-                g_array_append_val(all, g_array_index(stats->lines[family], struct line, i));
+            if (g_array_index(stats->lines[family], struct stats_line, i).count)
+                g_array_append_val(all, g_array_index(stats->lines[family], struct stats_line, i));
     write_files(exporter, all, domains);
+    summary_write(exporter, all);
     csv_files_get(exporter->sheets, "domain_stats.csv", COLUMNS, CSV_ALWAYS);
     write_files(exporter, domains, NULL);
 }

@@ -10,7 +10,7 @@
 #include "write/text.h"
 
 #define PROGRAM "rocminfo"
-#define DEADLINE_US (30 * G_USEC_PER_SEC) /* it hangs on a GPU that has hung */
+#define DEADLINE_US (30 * G_USEC_PER_SEC) /* rocminfo never returns if a GPU has hung */
 
 static char *find_rocminfo(void)
 {

@@ -17,7 +17,8 @@ enum trace {
     TRACE_COUNT
 };
 
-/* In a job, Host and Rank follow `columns`. */
+/* `columns` are rocprofv3's. Except under --rocprofv3, Host and Rank follow them in a job, and then `last`.
+ */
 static const struct {
     const char *name, *columns, *last;
 } traces[TRACE_COUNT] = {
@@ -40,7 +41,7 @@ struct function_place {
 
 struct files {
     struct exporter *exporter;
-    bool in_job;
+    bool in_job, has_bytes;
     char *call_header;
     GArray *functions; /* struct function_place, by name index */
     struct csv_file *sheets[TRACE_COUNT];
@@ -50,11 +51,13 @@ static void begin(void *self, struct exporter *exporter)
 {
     struct files *files = self;
     files->exporter = exporter;
-    files->in_job = exporter->run->parts->len > 1;
+    files->has_bytes = !exporter->scope;
+    files->in_job = !exporter->scope && exporter->run->parts->len > 1;
     files->functions = g_array_new(false, true, sizeof(struct function_place));
     const char *job_columns = files->in_job ? ",Host,Rank" : "";
     for (size_t i = 0; i < TRACE_COUNT; i++) {
-        g_autofree char *header = g_strconcat(traces[i].columns, job_columns, traces[i].last, NULL);
+        g_autofree char *header =
+            g_strconcat(traces[i].columns, job_columns, files->has_bytes ? traces[i].last : NULL, NULL);
         files->sheets[i] = csv_files_get(exporter->sheets, traces[i].name, header, 0);
     }
     files->call_header = g_strconcat(CALL_COLUMNS, job_columns, NULL);
@@ -68,11 +71,12 @@ static void clear(void *self)
     g_free(files->call_header);
 }
 
-static void put_times(struct csv_file *sheet, uint64_t correlation, const struct span *span)
+static void put_times(const struct files *files, struct csv_file *sheet, uint64_t correlation,
+                      const struct span *span)
 {
     csv_unsigned(sheet, correlation);
-    csv_unsigned(sheet, span->start_ns);
-    csv_unsigned(sheet, span->end_ns);
+    csv_unsigned(sheet, files->exporter->origin_ns + span->start_ns);
+    csv_unsigned(sheet, files->exporter->origin_ns + span->end_ns);
 }
 
 static void put_place(const struct files *files, struct csv_file *sheet, const struct span *span)
@@ -84,11 +88,19 @@ static void put_place(const struct files *files, struct csv_file *sheet, const s
     part->rank < 0 ? csv_text(sheet, NULL) : csv_unsigned(sheet, part->rank);
 }
 
-static void put_agent(struct csv_file *sheet, const struct device *device)
+static void put_bytes(const struct files *files, struct csv_file *sheet, uint64_t bytes)
 {
-    char text[32];
-    snprintf(text, sizeof text, "Agent %u", vocabulary_agent(device));
-    csv_text(sheet, text);
+    if (files->has_bytes)
+        csv_unsigned(sheet, bytes);
+}
+
+/* One end of a copy: the host, or the GPU `peer` of a copy between two, or else the GPU that ran it. */
+static void put_end(const struct files *files, struct csv_file *sheet, const struct span_device_op *op,
+                    bool is_host, uint32_t peer)
+{
+    const struct device *device =
+        peer ? export_peer(files->exporter->run, op->operation, peer) : op->queue->device;
+    csv_agent(files->exporter, sheet, is_host ? NULL : device);
 }
 
 static void put_stream(struct csv_file *sheet, const struct queue *queue)
@@ -103,7 +115,7 @@ static void put_region(const struct files *files, struct function_place place, c
     csv_text(place.sheet, name->text);
     csv_unsigned(place.sheet, span->process->pid);
     csv_unsigned(place.sheet, span->thread ? span->thread->tid : 0);
-    put_times(place.sheet, link->id, span);
+    put_times(files, place.sheet, link->id, span);
     put_place(files, place.sheet, span);
 }
 
@@ -125,9 +137,9 @@ static void add_call(struct files *files, const struct span *span, const struct 
     struct csv_file *sheet = files->sheets[TRANSFERS];
     csv_text(sheet, function->name->text);
     csv_text(sheet, direction_name(facts->direction));
-    put_times(sheet, link->id, span);
+    put_times(files, sheet, link->id, span);
     put_place(files, sheet, span);
-    csv_unsigned(sheet, facts->transfer_bytes);
+    put_bytes(files, sheet, facts->transfer_bytes);
 }
 
 static void add_kernel(const struct files *files, const struct span *span, const struct link *link)
@@ -136,14 +148,14 @@ static void add_kernel(const struct files *files, const struct span *span, const
     const struct iprof_operation *info = &op->operation->info;
     struct csv_file *sheet = files->sheets[KERNELS];
     csv_text(sheet, "KERNEL_DISPATCH");
-    put_agent(sheet, op->queue->device);
+    csv_agent(files->exporter, sheet, op->queue->device);
     csv_unsigned(sheet, op->queue->info.number);
     put_stream(sheet, op->queue);
     csv_unsigned(sheet, span->thread ? span->thread->tid : 0);
     csv_unsigned(sheet, op->dispatch);
     csv_unsigned(sheet, op->operation->name->index + 1);
     csv_text(sheet, op->operation->name->text);
-    put_times(sheet, link->call, span);
+    put_times(files, sheet, link->call, span);
     const uint64_t figures[] = {info->lds_bytes, info->scratch_bytes, info->vgprs,       info->agprs,
                                 info->sgprs,     info->workgroup_x,   info->workgroup_y, info->workgroup_z,
                                 info->grid_x,    info->grid_y,        info->grid_z};
@@ -157,18 +169,18 @@ static void add_memory_operation(const struct files *files, const struct span *s
     const struct span_device_op *op = &span->op;
     enum iprof_kind kind = op->operation->info.kind;
     enum iprof_direction direction = op->operation->info.direction;
-    const struct device *device = op->queue->device;
     struct csv_file *sheet = files->sheets[kind == IPROF_KIND_COPY ? COPIES : OTHER_OPERATIONS];
     csv_text(sheet, kind == IPROF_KIND_COPY ? "MEMORY_COPY" : kind_name(kind));
     csv_text(sheet, kind == IPROF_KIND_COPY ? vocabulary_copy(direction) : op->operation->name->text);
     put_stream(sheet, op->queue);
     if (kind == IPROF_KIND_COPY)
-        put_agent(sheet,
-                  direction == IPROF_DIRECTION_H2D || direction == IPROF_DIRECTION_H2H ? NULL : device);
-    put_agent(sheet, direction == IPROF_DIRECTION_D2H || direction == IPROF_DIRECTION_H2H ? NULL : device);
-    put_times(sheet, link->call, span);
+        put_end(files, sheet, op, direction == IPROF_DIRECTION_H2D || direction == IPROF_DIRECTION_H2H,
+                op->operation->info.source_device);
+    put_end(files, sheet, op, direction == IPROF_DIRECTION_D2H || direction == IPROF_DIRECTION_H2H,
+            op->operation->info.target_device);
+    put_times(files, sheet, link->call, span);
     put_place(files, sheet, span);
-    csv_unsigned(sheet, op->bytes);
+    put_bytes(files, sheet, op->bytes);
 }
 
 static void add_allocation(const struct files *files, const struct span *span, const struct link *link)
@@ -180,10 +192,10 @@ static void add_allocation(const struct files *files, const struct span *span, c
     snprintf(address, sizeof address, "0x%016" PRIx64, allocation->address);
     csv_text(sheet, "MEMORY_ALLOCATION");
     csv_text(sheet, released ? "MEMORY_ALLOCATION_FREE" : "MEMORY_ALLOCATION_ALLOCATE");
-    put_agent(sheet, allocation->device);
+    csv_agent(files->exporter, sheet, allocation->device);
     csv_unsigned(sheet, released ? -(uint64_t)allocation->bytes : (uint64_t)allocation->bytes);
     csv_text(sheet, address);
-    put_times(sheet, link->call, span);
+    put_times(files, sheet, link->call, span);
     put_place(files, sheet, span);
 }
 

@@ -22,15 +22,15 @@ uint32_t *host_ids(const struct run *run)
     return ids;
 }
 
-static void write_run(struct database *database, const struct run *run)
+static void write_run(struct database *database, const struct run *run, uint64_t origin_ns)
 {
     g_autofree char *command = export_command(run), *selection = export_selection(run);
     struct inserter *row = database_inserter(database, "run");
     insert_text(row, command);
-    insert_integer(row, run->origin_ns);
+    insert_integer(row, run->origin_ns - origin_ns);
     insert_integer(row, run->wall_ns);
-    insert_integer(row, 0);
-    insert_integer(row, export_covered_ns(run));
+    insert_integer(row, origin_ns);
+    insert_integer(row, origin_ns + export_covered_ns(run));
     insert_integer(row, run->complete);
     insert_integer(row, run->detail_complete);
     insert_text(row, selection);
@@ -72,10 +72,10 @@ static void write_totals_of(struct inserter *row, const GPtrArray *totals, const
     }
 }
 
-static void write_totals(struct database *database, struct run *run)
+static void write_totals(struct exporter *exporter)
 {
-    struct inserter *row = database_inserter(database, "totals");
-    struct rows *rows = rows_new(run, 0);
+    struct inserter *row = database_inserter(exporter->database, "totals");
+    struct rows *rows = exporter_rows(exporter);
     write_totals_of(row, rows->tables[ROWS_API], "call", true);
     write_totals_of(row, rows->tables[ROWS_DEVICE], NULL, true);
     write_totals_of(row, rows->tables[ROWS_TRAFFIC], "traffic", false);
@@ -97,7 +97,8 @@ static void write_hosts(struct database *database, const struct run *run, const 
     g_free(written);
 }
 
-static void write_processes(struct database *database, const struct run *run, const uint32_t *hosts)
+static void write_processes(struct database *database, const struct run *run, const uint32_t *hosts,
+                            uint64_t origin_ns)
 {
     struct inserter *row = database_inserter(database, "processes");
     struct inserter *properties = database_inserter(database, "properties");
@@ -110,8 +111,9 @@ static void write_processes(struct database *database, const struct run *run, co
         insert_integer(row, process->pid);
         insert_nonzero(row, process->parent_pid);
         insert_text(row, process->name);
-        insert_integer(row, run_time(part, process->start_ns));
-        insert_integer(row, run_time(part, process->end_ns));
+        insert_integer(row, origin_ns + run_time(part, process->start_ns));
+        insert_integer(row, origin_ns + run_time(part, process->end_ns));
+        insert_integer(row, process_id(process));
         for (guint j = 0; j < process->properties->len; j++) {
             const struct property *property = process->properties->pdata[j];
             insert_integer(properties, process_id(process));
@@ -162,12 +164,13 @@ static void write_devices(struct database *database, const struct run *run, cons
 static void end(void *self, struct exporter *exporter)
 {
     (void)self;
-    /* First, because looking up a total's ids can add stand-ins to the run. */
-    write_totals(exporter->database, exporter->run);
+    /* The totals come first: one that names an undefined thread or device adds a stand-in for it to the run,
+     * and the tables below must list that. */
+    write_totals(exporter);
     uint32_t *hosts = host_ids(exporter->run);
-    write_run(exporter->database, exporter->run);
+    write_run(exporter->database, exporter->run, exporter->origin_ns);
     write_hosts(exporter->database, exporter->run, hosts);
-    write_processes(exporter->database, exporter->run, hosts);
+    write_processes(exporter->database, exporter->run, hosts, exporter->origin_ns);
     write_devices(exporter->database, exporter->run, hosts);
     g_free(hosts);
 }

@@ -41,7 +41,8 @@ CREATE TABLE processes (
     parent_pid INTEGER,
     name TEXT,
     start_ns INTEGER,
-    end_ns INTEGER
+    end_ns INTEGER,
+    guid TEXT  -- in the views of rocprofv3
 );
 CREATE TABLE properties (process_id INTEGER REFERENCES processes, key TEXT, value TEXT);
 CREATE TABLE threads (id INTEGER PRIMARY KEY, process_id INTEGER REFERENCES processes, tid INTEGER, name TEXT);
@@ -116,7 +117,9 @@ CREATE TABLE shapes (
     sgprs INTEGER,
     lds_bytes INTEGER,
     scratch_bytes INTEGER,
-    wave_size INTEGER
+    wave_size INTEGER,
+    source_device_id INTEGER REFERENCES devices,  -- of a copy from one GPU to another; else NULL
+    target_device_id INTEGER REFERENCES devices
 );
 CREATE TABLE operations (
     id INTEGER PRIMARY KEY,  -- in order of start
@@ -140,7 +143,8 @@ CREATE TABLE allocations (
     memory TEXT,  -- device, pinned or managed
     address INTEGER,
     bytes INTEGER,  -- negative for a release
-    time_ns INTEGER
+    time_ns INTEGER,
+    thread_id INTEGER REFERENCES threads
 );
 CREATE TABLE markers (
     id INTEGER PRIMARY KEY,

@@ -7,7 +7,7 @@ static const char *const ending_names[] = {
 static const char *const range_names[] = {
     [IPROF_RANGE_THREAD] = "thread", [IPROF_RANGE_PROCESS] = "process", [IPROF_RANGE_MARK] = "mark"};
 
-/* The rows that a name has so far. */
+/* Whether a name has been written to `names` yet, and its id in `functions`, or 0. */
 struct name_rows {
     bool in_names;
     uint32_t function_id;
@@ -21,6 +21,7 @@ struct tables {
     GHashTable *shape_ids; /* by struct operation */
     uint32_t function_count;
     uint32_t *hosts;
+    uint64_t origin_ns;
 };
 
 static void begin(void *self, struct exporter *exporter)
@@ -41,6 +42,7 @@ static void begin(void *self, struct exporter *exporter)
         .name_rows = g_array_new(false, true, sizeof(struct name_rows)),
         .shape_ids = g_hash_table_new(NULL, NULL),
         .hosts = host_ids(exporter->run),
+        .origin_ns = exporter->origin_ns,
     };
 }
 
@@ -102,6 +104,8 @@ static uint64_t shape_id(struct tables *tables, const struct operation *operatio
                                 info->sgprs,       info->lds_bytes,   info->scratch_bytes, info->wave_size};
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         info->kind == IPROF_KIND_KERNEL ? insert_integer(row, figures[i]) : insert_null(row);
+    insert_nonzero(row, vocabulary_agent(export_peer(tables->run, operation, info->source_device)));
+    insert_nonzero(row, vocabulary_agent(export_peer(tables->run, operation, info->target_device)));
     return id;
 }
 
@@ -135,7 +139,7 @@ static void add_call(struct tables *tables, const struct span *span, const struc
     insert_integer(row, link->id);
     insert_integer(row, thread_id(span->thread));
     insert_integer(row, function_id(tables, call->function));
-    insert_integer(row, span->start_ns);
+    insert_integer(row, tables->origin_ns + span->start_ns);
     insert_integer(row, span_duration_ns(span));
     insert_nonzero(row, link->call);
     insert_nonzero(row, link->range);
@@ -161,8 +165,8 @@ static void add_operation(struct tables *tables, const struct span *span, const 
     insert_nonzero(row, op->context ? name_id(tables, op->context->name) : 0);
     insert_nonzero(row, stack_id(span->process, op->stack));
     insert_integer(row, op->dispatch);
-    insert_integer(row, op->submit_ns);
-    insert_integer(row, span->start_ns);
+    insert_integer(row, tables->origin_ns + op->submit_ns);
+    insert_integer(row, tables->origin_ns + span->start_ns);
     insert_integer(row, span_duration_ns(span));
     insert_nonzero(row, op->bytes);
 }
@@ -177,7 +181,8 @@ static void add_allocation(struct tables *tables, const struct span *span, const
     insert_text(row, memory_name(span->allocation.memory));
     insert_integer(row, span->allocation.address);
     insert_integer(row, span->allocation.bytes);
-    insert_integer(row, span->start_ns);
+    insert_integer(row, tables->origin_ns + span->start_ns);
+    insert_nonzero(row, thread_id(span->thread));
 }
 
 static void add_marker(struct tables *tables, const struct span *span, const struct link *link)
@@ -189,7 +194,7 @@ static void add_marker(struct tables *tables, const struct span *span, const str
     insert_nonzero(row, link->range);
     insert_text(row, range_names[span->range.kind]);
     insert_integer(row, name_id(tables, span->range.name));
-    insert_integer(row, span->start_ns);
+    insert_integer(row, tables->origin_ns + span->start_ns);
     insert_integer(row, span_duration_ns(span));
     insert_text(row, ending_names[span->ending]);
 }
@@ -203,7 +208,7 @@ static void add_sample(struct tables *tables, const struct span *span)
     insert_nonzero(row, vocabulary_agent(sample->device));
     insert_text(row, sample->pid || sample->device ? NULL : sample->device_identity);
     insert_integer(row, name_id(tables, sample->name));
-    insert_integer(row, span->start_ns);
+    insert_integer(row, tables->origin_ns + span->start_ns);
     insert_real(row, sample->value);
 }
 

@@ -7,6 +7,7 @@ static void create_tables(void *self, struct exporter *exporter)
     (void)self;
     database_run(exporter->database, SCHEMA_SQL);
     database_run(exporter->database, VIEWS_SQL);
+    database_run(exporter->database, ROCPD_SQL);
 }
 
 static const struct export_part schema = {.begin = create_tables};

@@ -1,12 +1,12 @@
 -- The views of rocprofv3's database, with its columns and units. What we do not record is NULL.
--- There, stack_id is what ties an operation to its call; here it and corr_id are both the call's id.
+-- Scripts join an operation to its call by stack_id or by corr_id, so both are the id of the call.
 
 CREATE VIEW device_operations AS
 SELECT o.id, s.kind, n.text AS name, s.direction, q.device_id, q.process_id, p.host_id, p.rank, p.pid, t.tid,
        o.call_id, r.text AS region, o.submit_ns, o.start_ns, o.start_ns + o.duration_ns AS end_ns, o.duration_ns,
        o.bytes, o.dispatch, q.number AS queue, q.stream, q.label, s.name_id, s.grid_x, s.grid_y, s.grid_z,
        s.workgroup_x, s.workgroup_y, s.workgroup_z, s.vgprs, s.agprs, s.sgprs, s.lds_bytes, s.scratch_bytes,
-       s.wave_size
+       s.wave_size, s.source_device_id, s.target_device_id, p.guid
 FROM operations o
 JOIN shapes s ON s.id = o.shape_id
 JOIN names n ON n.id = s.name_id
@@ -16,7 +16,7 @@ LEFT JOIN threads t ON t.id = o.thread_id
 LEFT JOIN names r ON r.id = o.region_id;
 
 CREATE VIEW regions AS
-SELECT c.id, CAST(p.id AS TEXT) AS guid, f.domain AS category, f.name, p.host_id AS nid, p.pid, t.tid,
+SELECT c.id, p.guid, f.domain AS category, f.name, p.host_id AS nid, p.pid, t.tid,
        c.start_ns AS start, c.start_ns + c.duration_ns AS "end", c.duration_ns AS duration, c.id AS event_id,
        c.id AS stack_id, ifnull(c.parent_id, 0) AS parent_stack_id, c.id AS corr_id, '{}' AS extdata,
        '{}' AS call_stack, '{}' AS line_info
@@ -25,15 +25,16 @@ JOIN functions f ON f.id = c.function_id
 JOIN threads t ON t.id = c.thread_id
 JOIN processes p ON p.id = t.process_id
 UNION ALL
-SELECT m.id, CAST(p.id AS TEXT), 'MARKER_CORE_API', n.text, p.host_id, p.pid, t.tid, m.start_ns,
-       m.start_ns + m.duration_ns, m.duration_ns, m.id, m.id, ifnull(m.parent_id, 0), m.id, '{}', '{}', '{}'
+SELECT m.id, p.guid, 'MARKER_CORE_API', n.text, p.host_id, p.pid, t.tid, m.start_ns,
+       m.start_ns + m.duration_ns, m.duration_ns, m.id, m.id, ifnull(m.parent_id, 0), m.id,
+       json_object('message', n.text), '{}', '{}'
 FROM markers m
 JOIN names n ON n.id = m.name_id
 JOIN processes p ON p.id = m.process_id
 LEFT JOIN threads t ON t.id = m.thread_id;
 
 CREATE VIEW kernels AS
-SELECT o.id, CAST(process_id AS TEXT) AS guid, tid, 'KERNEL_DISPATCH' AS category, ifnull(region, '') AS region,
+SELECT o.id, guid, tid, 'KERNEL_DISPATCH' AS category, ifnull(region, '') AS region,
        o.name, o.host_id AS nid, pid, d.id AS agent_abs_index, d.id AS agent_log_index,
        d.number AS agent_type_index, d.type AS agent_type, NULL AS code_object_id, name_id AS kernel_id,
        dispatch AS dispatch_id, ifnull(stream - 1, 0) AS stream_id, ifnull(queue, 0) AS queue_id,
@@ -47,7 +48,7 @@ JOIN devices d ON d.id = device_id
 WHERE kind = 'kernel';
 
 CREATE VIEW memory_copies AS
-SELECT o.id, CAST(process_id AS TEXT) AS guid, 'MEMORY_COPY' AS category, o.host_id AS nid, pid, tid,
+SELECT o.id, guid, 'MEMORY_COPY' AS category, o.host_id AS nid, pid, tid,
        start_ns AS start, end_ns AS "end", duration_ns AS duration,
        ifnull(w.long_name, 'MEMORY_COPY_NONE') AS name, region AS region_name,
        ifnull(stream - 1, 0) AS stream_id, ifnull(queue, 0) AS queue_id, label AS stream_name,
@@ -61,8 +62,8 @@ SELECT o.id, CAST(process_id AS TEXT) AS guid, 'MEMORY_COPY' AS category, o.host
        call_id AS stack_id, 0 AS parent_stack_id, call_id AS corr_id
 FROM device_operations o
 LEFT JOIN directions w ON w.name = direction
-LEFT JOIN devices dst ON dst.id = device_id AND ifnull(direction, '') NOT LIKE '%H'
-LEFT JOIN devices src ON src.id = device_id AND ifnull(direction, '') NOT LIKE 'H%'
+LEFT JOIN devices dst ON dst.id = ifnull(target_device_id, device_id) AND ifnull(direction, '') NOT LIKE '%H'
+LEFT JOIN devices src ON src.id = ifnull(source_device_id, device_id) AND ifnull(direction, '') NOT LIKE 'H%'
 WHERE kind = 'copy';
 
 CREATE VIEW top_kernels AS
@@ -96,10 +97,17 @@ JOIN (SELECT max(start_ns + duration_ns) - min(start_ns) AS WallTime FROM operat
 GROUP BY d.id;
 
 CREATE VIEW counters_collection AS
-SELECT o.id, CAST(process_id AS TEXT) AS guid, dispatch AS dispatch_id, name_id AS kernel_id,
+SELECT o.id, guid, dispatch AS dispatch_id, name_id AS kernel_id,
        call_id AS correlation_id, pid, tid, device_id AS agent_id, ifnull(queue, 0) AS queue_id,
        o.name AS kernel_name, c.name AS counter_name, value, start_ns AS start, end_ns AS "end",
-       duration_ns AS duration
+       duration_ns AS duration, (1 << 40) + o.id AS event_id, call_id AS stack_id, 0 AS parent_stack_id,
+       d.id AS agent_abs_index, d.id AS agent_log_index, d.number AS agent_type_index, d.type AS agent_type,
+       grid_x AS grid_size_x, grid_y AS grid_size_y, grid_z AS grid_size_z, grid_x * grid_y * grid_z AS grid_size,
+       ifnull(region, '') AS kernel_region, workgroup_x AS workgroup_size_x, workgroup_y AS workgroup_size_y,
+       workgroup_z AS workgroup_size_z, workgroup_x * workgroup_y * workgroup_z AS workgroup_size,
+       lds_bytes AS lds_block_size, scratch_bytes AS scratch_size, vgprs AS vgpr_count, agprs AS accum_vgpr_count,
+       sgprs AS sgpr_count, c.name AS counter_symbol, 'KERNEL_DISPATCH' AS category, o.host_id AS nid
 FROM dispatch_counters c
 JOIN device_operations o ON o.id = operation_id
+JOIN devices d ON d.id = device_id
 WHERE xcc IS NULL;

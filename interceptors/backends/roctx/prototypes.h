@@ -26,4 +26,8 @@ int roctxNameHsaAgent(const char *name, const struct hsa_agent_s *agent);
 int roctxNameHipDevice(const char *name, int device_id);
 int roctxNameHipStream(const char *name, const struct ihipStream_t *stream);
 
+/* In libroctracer64: how rocprof's users pause and resume. */
+void roctracer_start(void);
+void roctracer_stop(void);
+
 #endif

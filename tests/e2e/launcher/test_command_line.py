@@ -32,7 +32,7 @@ def assert_one_line(process, status, *parts):
     (["--traced-ranks", "3-1"], ["0,4-7"]),
     (["--timeline=out.txt"], [".pftrace"]),
     (["--json=yes"], ["takes no value"]),
-    (["-b", "cuda"], ["cuda", "cl"]),
+    (["-b", "cdua"], ["cdua", "cl"]),
     (["--no-timeline", "-l"], ["--no-timeline", "--timeline"]),
     (["--no-timeline", "--range", "step"], ["--no-timeline", "--range"]),
     (["--no-analysis", "--results", "r.csv"], ["--no-analysis", "--results"]),

@@ -1,6 +1,8 @@
 """rocprof's command lines work as typed, and give its files."""
+import json
 import re
 import shutil
+import sys
 from collections import Counter
 
 import pytest
@@ -81,6 +83,13 @@ def test_results_have_a_row_for_each_dispatch(traced):
         read_csv(traced.cwd / "results.stats.csv")[0]["TotalDurationNs"])
 
 
+def test_json_has_the_times_in_its_arguments(traced):
+    events = json.loads((traced.cwd / "results.json").read_text())["traceEvents"]
+    times = ("BeginNs", "EndNs", "DurationNs")
+    assert [[event["args"][key] for key in times] for event in events if event.get("name") == SAXPY and
+            event["ph"] == "X"] == [[row[key] for key in times] for row in read_csv(traced.cwd / "results.csv")]
+
+
 def test_database_has_rocprofs_tables(traced):
     db = traced.cwd / "results.db"
     api = "BeginNs,EndNs,pid,tid,Name,args,Index,Data,__section,__lane,DurationNs"
@@ -134,6 +143,41 @@ def test_trace_start_off_records_nothing_unasked(tmp_path):
     assert read_csv(tmp_path / "results.csv") == [] and header(tmp_path / "results.stats.csv") == STATS_HEADER
 
 
+CTYPES = """import ctypes, sys
+tracer, markers = map(ctypes.CDLL, sys.argv[1:])
+for step, name in ((int, b"before"), (tracer.roctracer_start, b"during"), (tracer.roctracer_stop, b"after")):
+    step()
+    markers.roctxMarkA(name)
+"""
+
+
+@pytest.mark.parametrize("start, command, marks", [
+    ("off", [app("exports/pulse")], ["during"]), ("on", [app("exports/pulse")], ["before", "during"]),
+    ("off", [sys.executable, "-c", CTYPES, app("exports/libroctracer64.so.4"), app("markers/libroctx64.so.4")],
+     ["during"])], ids=["off", "on", "ctypes"])
+def test_roctracer_switches_recording_and_is_still_called(tmp_path, start, command, marks):
+    assert rocprof(tmp_path, "--roctx-trace", "--trace-start", start, *command).stdout == "started\nstopped\n"
+    assert [name for name, in query(tmp_path / "results.db", "SELECT Name FROM rocTX ORDER BY BeginNs")] == marks
+
+
+@pytest.mark.parametrize("options, kernels", [
+    ("--obj-tracking on --flush-rate 10ms --ctx-wait off --heartbeat 1 --parallel-kernels --tool-version 1",
+     {"scale": 2, "shift": 2}),
+    ("--roctx-rename", {"step": 4}), ("--trace-period 10m:1s:2s", {}),
+    ("--trace-period 0s:9m:9m", {"scale": 2, "shift": 2})])
+def test_options_of_job_scripts(tmp_path, options, kernels):
+    rocprof(tmp_path, "--stats", *options.split(), app("exports/cl-exports"), 2)
+    assert calls(tmp_path / "results.stats.csv") == kernels
+
+
+def test_input_chooses_the_functions_and_rpl_rc_the_defaults(tmp_path):
+    (tmp_path / "in.txt").write_text("hip: hipMalloc\nhip: hipFree\n")
+    (tmp_path / "rpl_rc.xml").write_text("<defaults\n  basenames=on\n></defaults>\n")
+    on_gpu(tmp_path, ["--hip-trace", "-i", "in.txt"], "saxpy")
+    assert set(calls(tmp_path / "in.hip_stats.csv")) == {"hipMalloc", "hipFree"}
+    assert calls(tmp_path / "in.stats.csv") == {"saxpy": 20}
+
+
 @pytest.mark.parametrize("output, expected", [("out.csv", {"out.csv": 6}),
                                               ("out%r.csv", {"out0.csv": 2, "out1.csv": 4})])
 def test_ranks_share_the_results_unless_they_are_named_by_rank(tmp_path, output, expected):
@@ -148,11 +192,14 @@ def test_ranks_share_the_results_unless_they_are_named_by_rank(tmp_path, output,
     (b"\xef\xbb\xbf# chosen\r\n\r\nKERNEL\t:\tnone,hif \r\nPmc:\r\n  Range : 2 : 7 # two of them", [3, 5]),
     ("kernel: hif\rrange:\u00a03:\rgpu: 0,\r".encode("utf-16"), [3, 5, 7]),
     (b"kernel: shift\nkernel:\nrange: 0:2\nrange: 4\n", [4]),
+    ("kernel: ‘shift’ 'no such'\nrange: 3\n".encode("cp1252"), [3]),
+    (b'# XML\n<metric\n  # which\n  range="2:7" gpu_index="0,1" kernel="none,hif"\n></metric>\n', [3, 5]),
     (b"kernel: it's \"x') OR 1 --\" %\n", []),
 ])
 def test_input_is_read_as_people_type_it(tmp_path, text, indices):
     (tmp_path / "in.txt").write_bytes(text)
-    rocprof(tmp_path, "-i", "in.txt", app("exports/cl-exports"), 4)
+    said = rocprof(tmp_path, "-i", "in.txt", app("exports/cl-exports"), 4).stderr
+    assert ("No kernel of 8 passes the filters (kernel=" in said) == (not indices)
     assert header(tmp_path / "in.csv") == KERNEL_COLUMNS
     assert [int(row["Index"]) for row in read_csv(tmp_path / "in.csv")] == indices
 
@@ -168,7 +215,7 @@ def assert_refused(iprof, words, message):
     ("range: 1-4", '"1-4" is not a range'), ("range: 1 2", '"1 2" is not a range'),
     ("range: 4:4", 'the range "4:4" is empty'), ("gpu: 0 x", '"x" is not the index'),
     ("pmc: A;B", '"A;B" is not the name'), ('kernel: "a', "a quote is not closed"),
-    ("hip: hipMalloc", '"hip:" lines are not supported'), ("<metric name=A/>", "XML input is not supported"),
+    ("hip: hipMalloc()", '"hipMalloc()" is not the name'), ("<metric colour=A/>", "<metric> has no attribute"),
 ])
 def test_bad_line_is_named_before_the_program_starts(iprof, line, cause):
     (iprof.cwd / "in.txt").write_bytes(f"# first\r\n\r\n{line}\r\ngpu: 0".encode())
@@ -176,8 +223,8 @@ def test_bad_line_is_named_before_the_program_starts(iprof, line, cause):
 
 
 @pytest.mark.parametrize("words, message", [
-    ("--rocprof --trace-period 1:2:3", "--trace-period is not supported"),
-    ("--rocprof --stats --parallel-kernels", "--parallel-kernels is not supported"),
+    ("--rocprof --trace-period 1:3:2", '--trace-period cannot be "1:3:2"'),
+    ("--rocprof --stats --merge-traces", "--merge-traces is not supported. mpirun"),
     ("--rocprof --basenames", '--basenames cannot be "touch"'),
     ("--rocprof -o --stats", "-o needs a value"),
     ("--rocprof -o out.txt", "ends in .csv"),

@@ -1,3 +1,5 @@
+/* Runs the program again for the counters that did not fit its first run, and adds their values to the part.
+ */
 #include "amd/passes.h"
 
 #include <errno.h>
@@ -65,10 +67,12 @@ static bool add_settings(const struct passes *passes, unsigned pass, struct ipro
 /* Why the program cannot be run again to the same effect, or NULL. */
 static const char *obstacle(const struct recording *part)
 {
-    if (job_is_shared(&part->job))
+    if (job_is_shared(&part->job) && !part->options->front_end.expects_reruns)
         return "a rank of a job cannot be run again";
     if (options_given(part->options, "delay") || options_given(part->options, "duration"))
         return "--delay and --duration would choose other kernels in each";
+    if (part->options->front_end.periods->len)
+        return "the periods of recording would choose other kernels in each";
     return NULL;
 }
 

@@ -272,6 +272,12 @@ static bool is_defined_anywhere(const struct plan *plan, const char *name)
     return false;
 }
 
+static void add_unknown(GPtrArray *unknown, const char *name)
+{
+    if (!g_ptr_array_find_with_equal_func(unknown, name, g_str_equal, NULL))
+        g_ptr_array_add(unknown, (char *)name);
+}
+
 /* Adds the name to `unknown` if no GPU of this machine has it. */
 static bool add_name(struct plan *plan, const char *name, GPtrArray *unknown, GError **error)
 {
@@ -283,8 +289,8 @@ static bool add_name(struct plan *plan, const char *name, GPtrArray *unknown, GE
             return false;
         is_known |= definition != NULL;
     }
-    if (!is_known && !g_ptr_array_find_with_equal_func(unknown, name, g_str_equal, NULL))
-        g_ptr_array_add(unknown, (char *)name);
+    if (!is_known)
+        add_unknown(unknown, name);
     return true;
 }
 
@@ -302,11 +308,18 @@ static bool settle_unknown(const struct plan *plan, GPtrArray *unknown, GError *
     return true;
 }
 
-static bool add_names(struct plan *plan, const struct options *options, GError **error)
+/* Some may be empty. */
+static char **listed_names(const struct options *options)
 {
     g_autofree char *list = g_strjoinv(",", (char **)options_texts(options, "counters"));
-    g_auto(GStrv) names = g_strsplit_set(list, ", ", 0);
-    if (options_given(options, "counters") && !list[strspn(list, ", ")])
+    return g_strsplit_set(list, ", ", 0);
+}
+
+static bool add_names(struct plan *plan, const struct options *options, GError **error)
+{
+    g_auto(GStrv) names = listed_names(options);
+    g_autofree char *letters = g_strjoinv("", names);
+    if (options_given(options, "counters") && !*letters)
         return fail(error,
                     "--counters needs names, such as SQ_WAVES,VALUBusy. --list-counters has them all.");
     g_autoptr(GPtrArray) unknown = g_ptr_array_new();
@@ -325,7 +338,8 @@ static bool add_names(struct plan *plan, const struct options *options, GError *
     return true;
 }
 
-struct plan *plan_new(const struct options *options, GError **error)
+/* A plan without counters. */
+static struct plan *load_plan(const struct options *options, GError **error)
 {
     GPtrArray *all = metrics_load(options, error);
     if (!all)
@@ -338,10 +352,34 @@ struct plan *plan_new(const struct options *options, GError **error)
                                     g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
         g_ptr_array_add(plan->schedules, g_memdup2(&schedule, sizeof schedule));
     }
-    if (architectures->len ? add_names(plan, options, error) : fail(error, "no counters are defined."))
+    if (architectures->len)
         return plan;
+    set_error(error, "no counters are defined.");
     plan_free(plan);
     return NULL;
+}
+
+struct plan *plan_new(const struct options *options, GError **error)
+{
+    struct plan *plan = load_plan(options, error);
+    if (plan && !add_names(plan, options, error))
+        g_clear_pointer(&plan, plan_free);
+    return plan;
+}
+
+bool plan_check_names(const struct options *options, GError **error)
+{
+    struct plan *plan = load_plan(options, error);
+    if (!plan)
+        return false;
+    g_auto(GStrv) names = listed_names(options);
+    g_autoptr(GPtrArray) unknown = g_ptr_array_new();
+    for (char **name = names; *name; name++)
+        if (**name && !is_defined_anywhere(plan, *name))
+            add_unknown(unknown, *name);
+    bool valid = !unknown->len || refuse(plan, unknown, error);
+    plan_free(plan);
+    return valid;
 }
 
 unsigned plan_passes(const struct plan *plan, const char *architecture)

@@ -10,6 +10,9 @@ struct plan;
 struct plan *plan_new(const struct options *options, GError **error);
 void plan_free(struct plan *plan);
 
+/* Fails as plan_new() does if --counters has names that no architecture defines. */
+bool plan_check_names(const struct options *options, GError **error);
+
 /* For an architecture, or with NULL the most for any GPU of this machine; 0 if there is none. */
 unsigned plan_passes(const struct plan *plan, const char *architecture);
 

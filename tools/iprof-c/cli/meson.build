@@ -3,6 +3,4 @@ launcher_sources += files(
   'message.c',
   'option_table.c',
   'options.c',
-  'rocprof.c',
-  'rocprof_input.c',
 )

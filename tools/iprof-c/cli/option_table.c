@@ -109,6 +109,8 @@ const struct option_info option_table[] = {
 
     {"rocprof", 0, GROUP_GENERAL, TYPE_SWITCH, NULL, "as the first word: take rocprof's options, write its files",
      "iprof-c --rocprof -h lists them. A link to iprof-c that is named rocprof does the same."},
+    {"rocprofv3", 0, GROUP_GENERAL, TYPE_SWITCH, NULL, "likewise for rocprofv3",
+     "iprof-c --rocprofv3 -h lists its options. A link to iprof-c that is named rocprofv3 does the same."},
     {"help", 'h', GROUP_GENERAL, TYPE_SWITCH, NULL, "show the options"},
     {"version", 'v', GROUP_GENERAL, TYPE_SWITCH, NULL, "show the version"},
     {"debug", 0, GROUP_GENERAL, TYPE_SWITCH, NULL, "show each step with its time, and LTTng's messages",

@@ -17,6 +17,8 @@
 #define BEATS_BEFORE_GIVING_UP 4
 /* In a job of unknown size, ranks are expected to start within this fraction of --job-wait of each other. */
 #define START_SPREAD_DIVISOR 10
+/* In an open run, a role that a rank takes for itself when its part is whole. */
+#define ENDED_PREFIX "ended-"
 
 uint64_t reporter_heartbeat_interval_ns(const struct run_dir *run, uint64_t patience_ns)
 {
@@ -41,8 +43,28 @@ static bool role_is_taken(const struct run_dir *run, const char *role)
     return access(path, F_OK) == 0;
 }
 
+unsigned reporter_count_ended(const struct run_dir *run, char **missing)
+{
+    g_autoptr(GPtrArray) ended = files_list(run->job_dir, ENDED_PREFIX);
+    g_autoptr(GPtrArray) started = files_list(run->job_dir, RUN_DIR_RANK_PREFIX);
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; ended->len < started->len && i < started->len; i++) {
+        const char *rank = strrchr(started->pdata[i], '-') + 1;
+        g_autofree char *role = g_strconcat(ENDED_PREFIX, rank, NULL);
+        if (!role_is_taken(run, role))
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", rank);
+    }
+    *missing = g_string_free(list, !list->len);
+    return ended->len;
+}
+
 static bool all_published(const struct run_dir *run, const struct job *job)
 {
+    if (run->is_open) {
+        g_autoptr(GPtrArray) ended = files_list(run->job_dir, ENDED_PREFIX);
+        g_autoptr(GPtrArray) started = files_list(run->job_dir, RUN_DIR_RANK_PREFIX);
+        return ended->len >= started->len;
+    }
     /* Most ranks learn from a look at a few neighbours that they are not the last, and list nothing. */
     for (uint32_t step = 1; step < MIN(job->ranks_in_run, 8); step++) {
         g_autofree char *neighbour = g_strdup_printf("%s/" RUN_DIR_RANK_PREFIX "%u", run->path,
@@ -96,7 +118,7 @@ static bool wait_for_others(const struct run_dir *run, const struct job *job, ui
             return false;
         pause_ns = MIN(pause_ns + pause_ns / 4, interval_ns / 4);
         uint64_t now_ns = iprof_now_ns();
-        if (!run->expected_parts && now_ns >= settled_ns && all_started_have_published(run))
+        if (!run->is_open && !run->expected_parts && now_ns >= settled_ns && all_started_have_published(run))
             break;
         if (now_ns - looked_ns < interval_ns)
             continue;
@@ -115,6 +137,10 @@ bool reporter_elect(const struct run_dir *run, const struct job *job, bool may_w
 {
     if (run->expected_parts == 1)
         return true;
+    if (run->is_open) {
+        g_autofree char *ended = g_strdup_printf(ENDED_PREFIX "%d", job->rank);
+        take_role(run, ended);
+    }
     if (!all_published(run, job)) {
         /* The report could not name this rank as missing. */
         if (!run->expected_parts && role_is_taken(run, "reporter"))
@@ -126,5 +152,9 @@ bool reporter_elect(const struct run_dir *run, const struct job *job, bool may_w
         if (!wait_for_others(run, job, patience_ns))
             return false;
     }
-    return take_role(run, "reporter");
+    if (!run->is_open)
+        return take_role(run, "reporter");
+    g_autofree char *missing = NULL;
+    g_autofree char *role = g_strdup_printf("reporter-of-%u", reporter_count_ended(run, &missing));
+    return take_role(run, role);
 }

@@ -19,4 +19,9 @@ void reporter_heartbeat(const struct run_dir *run);
  * terminate; those signals must be blocked. */
 bool reporter_elect(const struct run_dir *run, const struct job *job, bool may_wait, uint64_t patience_ns);
 
+/* For an open run, which may be joined by any number of a job's ranks. There the ranks that have started are
+ * all that are awaited, so one that starts late brings another report. This gives the number of ranks that
+ * have ended, and in *missing those that have only started, such as "1, 3", or NULL. To be freed. */
+unsigned reporter_count_ended(const struct run_dir *run, char **missing);
+
 #endif

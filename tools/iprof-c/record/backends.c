@@ -9,6 +9,7 @@
 #include "iprof/backend.h"
 #include "iprof/shared.h"
 #include "os/install_paths.h"
+#include "rocprof/front_end.h"
 
 /* 0 if it is not built. */
 static uint32_t bit_of(const char *name)
@@ -31,11 +32,16 @@ bool backends_parse(const char *list, uint32_t *apis, GError **error)
     *apis = 0;
     for (char **name = names; *name; name++) {
         (*name)[strcspn(*name, ":")] = '\0';
-        if (!bit_of(*name))
+        if (!bit_of(*name) && !front_end_knows_backend(*name))
             return fail(error, "this build has no backend \"%s\". Choose from %s.", *name, built->str);
+        if (!bit_of(*name))
+            say("this build has no backend \"%s\", so it is left out.", *name);
         *apis |= bit_of(*name);
     }
-    return true;
+    if (*apis)
+        return true;
+    say("none of the backends is left, so these are recorded: %s.", built->str);
+    return backends_parse(NULL, apis, error);
 }
 
 static char **add_to_list(char **environment, const char *variable, const char *item, const char *separator,

@@ -57,7 +57,7 @@ bool part_create(struct recording *part, const struct options *options, uint32_t
     if (!limits_check(options_given(options, "no-timeline") ? 0 : daemon_cpus(), error))
         return false;
     if (!run_dir_claim(&part->run, options_text(options, "trace-output"), options->operands->pdata[0],
-                       &part->job, error)) {
+                       options->front_end.names_run, &part->job, error)) {
         run_dir_clear(&part->run);
         return false;
     }

@@ -110,6 +110,23 @@ static bool conclude_empty(const struct recording *part)
     return reported;
 }
 
+/* A rank that joins during the report, and ends before it, has its files replaced by ours. So we go on until
+ * they cover every rank that has ended. */
+static bool report_open_run(const struct recording *part, const char *rescued)
+{
+    bool reported = true;
+    for (unsigned covered = 0, ended;; covered = ended) {
+        g_autofree char *missing = NULL;
+        ended = reporter_count_ended(&part->run, &missing);
+        if (covered && (ended == covered || missing))
+            return reported;
+        options_add_setting(part->options, "missing_ranks", missing ? missing : "");
+        reported = report_recorded(part->options, &part->job, part->run.path, rescued);
+        if (!reported || !ended)
+            return reported;
+    }
+}
+
 static bool conclude(const struct recording *part, const struct ending *ending, const char *rescued)
 {
     const struct options *options = part->options;
@@ -123,7 +140,8 @@ static bool conclude(const struct recording *part, const struct ending *ending, 
     if (!reporter_elect(&part->run, &part->job, may_wait, options_duration_ns(options, "job-wait")))
         return true;
     signals_release();
-    return report_recorded(options, &part->job, part->run.path, rescued);
+    return part->run.is_open ? report_open_run(part, rescued)
+                             : report_recorded(options, &part->job, part->run.path, rescued);
 }
 
 static int supervise(struct recording *part, struct session_owner *session_owner, struct child *child,

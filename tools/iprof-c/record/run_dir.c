@@ -74,13 +74,14 @@ static char *default_path(const char *program, const struct job *job)
                            name + strspn(name, "."), date, getpid());
 }
 
-bool run_dir_claim(struct run_dir *run, const char *wanted, const char *program, struct job *job,
-                   GError **error)
+bool run_dir_claim(struct run_dir *run, const char *wanted, const char *program, bool is_ours,
+                   struct job *job, GError **error)
 {
     bool alone = !job_is_shared(job) || (wanted && job_path_uses(wanted, "rp"));
     bool per_host = wanted && job_path_uses(wanted, "h");
     *run = (struct run_dir){.expected_parts = alone ? 1 : per_host ? job->local_ranks : job->ranks};
-    if (run->expected_parts != job->ranks)
+    run->is_open = is_ours && run->expected_parts != 1;
+    if (run->expected_parts != job->ranks || run->is_open)
         job->ranks_in_run = 0;
     g_autofree char *owner = alone ? g_uuid_string_random() : g_strdup(job->id);
     g_autofree char *part = job_is_shared(job) ? g_strdup_printf(RUN_DIR_RANK_PREFIX "%d", job->rank)
@@ -88,7 +89,7 @@ bool run_dir_claim(struct run_dir *run, const char *wanted, const char *program,
     g_autofree char *first = wanted ? job_expand(job, wanted) : default_path(program, job);
     enum claim claim = claim_path(run, first, owner, part);
     /* A rank that runs iprof-c twice finds its marker, and so do all the others: they move on together. */
-    for (unsigned number = 2; claim == TAKEN && !wanted; number++) {
+    for (unsigned number = 2; claim == TAKEN && (!wanted || is_ours); number++) {
         g_autofree char *next = g_strdup_printf("%s-%u", first, number);
         claim = claim_path(run, next, owner, part);
     }

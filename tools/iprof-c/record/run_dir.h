@@ -24,13 +24,15 @@ struct run_dir {
     char *marker;
     char *part;
     uint32_t expected_parts; /* 0 if not known */
+    bool is_open;            /* any number of the job's ranks may join it */
     bool created;
 };
 
 /* Creates the directory, or joins the other ranks in it. `wanted` may have placeholders; NULL is the default.
- * Sets job->ranks_in_run. */
-bool run_dir_claim(struct run_dir *run, const char *wanted, const char *program, struct job *job,
-                   GError **error);
+ * `is_ours` says that the user did not choose it: it is then open, and gets a number if it is taken. Sets
+ * job->ranks_in_run. */
+bool run_dir_claim(struct run_dir *run, const char *wanted, const char *program, bool is_ours,
+                   struct job *job, GError **error);
 
 /* Tells `-r`, --pause and --resume where the part's live state is. */
 bool run_dir_mark_live(const struct run_dir *run, const char *shared_dir, GError **error);

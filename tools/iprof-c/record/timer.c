@@ -1,3 +1,4 @@
+/* The timer process, which sleeps until the next switch of recording or the next heartbeat. */
 #include "record/timer.h"
 
 #include "iprof/clock.h"
@@ -7,10 +8,27 @@
 #include "record/live.h"
 
 #define NEVER UINT64_MAX
+#define MIN_WINDOW_NS 100000 /* shorter ones would keep this process spinning */
 
 struct schedule {
     uint64_t resume_ns, pause_ns, beat_ns;
+    guint period;     /* the collection period that is next */
+    uint64_t repeats; /* how often that one has been scheduled */
 };
+
+/* Schedules the window that follows `from_ns`, if the collection periods have one more. */
+static void open_next_window(struct schedule *due, const GArray *periods, uint64_t from_ns)
+{
+    if (due->period == periods->len)
+        return;
+    const struct period *period = &g_array_index(periods, struct period, due->period);
+    due->resume_ns = from_ns + period->delay_ns;
+    due->pause_ns = due->resume_ns + MAX(period->duration_ns, MIN_WINDOW_NS);
+    if (++due->repeats == period->repeats) {
+        due->period++;
+        due->repeats = 0;
+    }
+}
 
 static uint64_t next_ns(struct schedule due)
 {
@@ -29,8 +47,11 @@ static _Noreturn void follow(const struct recording *part, struct schedule due)
             due.resume_ns = NEVER;
         }
         if (now_ns >= due.pause_ns) {
-            control_switch(part->control, true);
+            uint64_t closed_ns = due.pause_ns;
             due.pause_ns = NEVER;
+            open_next_window(&due, part->options->front_end.periods, closed_ns);
+            if (due.resume_ns != closed_ns)
+                control_switch(part->control, true);
         }
         if (now_ns >= due.beat_ns) {
             reporter_heartbeat(&part->run);
@@ -53,6 +74,7 @@ pid_t timer_start(const struct recording *part, uint64_t start_ns)
             options_given(options, "duration") ? window_ns + options_duration_ns(options, "duration") : NEVER,
         .beat_ns = part->run.expected_parts == 1 ? NEVER : start_ns,
     };
+    open_next_window(&due, options->front_end.periods, start_ns);
     pid_t timer = next_ns(due) == NEVER ? -1 : proc_fork("iprof-timer", true);
     if (timer == 0)
         follow(part, due);

@@ -1,5 +1,6 @@
-/* What happens by the clock: --delay and --duration, and a rank's signs of life. It is a process of its own,
- * so that it is on time while the keeper waits for LTTng or copies a large trace. */
+/* Does what is due at set times: it switches recording on and off for --delay, --duration and collection
+ * periods, and gives a rank's signs of life. It is a process of its own, so that it is on time while the
+ * session's owner waits for LTTng or copies a large trace. */
 #ifndef RECORD_TIMER_H
 #define RECORD_TIMER_H
 

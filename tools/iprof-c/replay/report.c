@@ -64,6 +64,10 @@ static bt_value *sink_parameters(const struct options *options, const struct job
     for (const struct option_info *option = option_table; option->name; option++)
         if (is_for_sinks(options, option))
             insert(params, options, option, job);
+    bt_value *settings;
+    bt_value_map_insert_empty_array_entry(params, "front-end", &settings);
+    for (guint i = 0; i < options->front_end.settings->len; i++)
+        bt_value_array_append_string_element(settings, options->front_end.settings->pdata[i]);
     return params;
 }
 
@@ -135,7 +139,8 @@ bool report_recorded(const struct options *options, const struct job *job, const
                      const char *rescued)
 {
     g_autoptr(GError) error = NULL;
-    bool wants_timeline = !options_given(options, "no-timeline") && !rescued;
+    bool wants_timeline =
+        !options_given(options, "no-timeline") && !options_given(options, "rocprofv3") && !rescued;
     if (report(options, job, run, (const char *[]){run, rescued, NULL}, wants_timeline, &error))
         return true;
     say("%s", error->message);
