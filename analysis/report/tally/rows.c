@@ -239,7 +239,7 @@ static void add_of_operation(struct summing *sum, const struct total *total)
 {
     struct operation *operation = run_operation(sum->run, sum->process, total->key.a);
     const uint64_t *values = total->values;
-    if (operation->hidden || !values[IPROF_COUNT])
+    if (operation->hidden || (!values[IPROF_COUNT] && !values[IPROF_FAILED]))
         return;
     struct operation *key = pending_key(sum, operation);
     size_t pending = GPOINTER_TO_SIZE(g_hash_table_lookup(sum->pending, key));
