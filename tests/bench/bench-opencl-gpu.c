@@ -1,6 +1,8 @@
 /* bench-opencl-gpu plain|events COUNT [WORKLOAD]: the wall time of commands on a device, as lines of
  * "figure WORKLOAD NS". With `events` the program times each command itself, which is the least that any
  * tracer can cost. The last line gives the time of all workloads together, as "whole". */
+#include <sched.h>
+
 #include "common.h"
 #include "iprof/clock.h"
 
@@ -54,22 +56,30 @@ static void copies(long count)
     }
 }
 
-static int compare_times(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
+/* The fastest of the repeats is the one that the rest of the machine disturbed least. */
 static void measure(const char *name, void (*workload)(long count), long count)
 {
-    uint64_t times_ns[REPEATS];
+    uint64_t fastest_ns = UINT64_MAX;
     for (int i = 0; i < REPEATS; i++) {
         uint64_t start_ns = iprof_now_ns();
         workload(count);
-        times_ns[i] = iprof_now_ns() - start_ns;
+        uint64_t time_ns = iprof_now_ns() - start_ns;
+        fastest_ns = time_ns < fastest_ns ? time_ns : fastest_ns;
     }
-    qsort(times_ns, REPEATS, sizeof *times_ns, compare_times);
-    printf("figure %s %f\n", name, (double)times_ns[REPEATS / 2] / (double)count);
+    printf("figure %s %f\n", name, (double)fastest_ns / (double)count);
+}
+
+/* CPUs differ in their distance from the device, so every run launches from the same one. */
+static void pin_this_thread(void)
+{
+    cpu_set_t cpus;
+    CHECK(sched_getaffinity(0, sizeof cpus, &cpus));
+    int cpu = CPU_SETSIZE - 1;
+    while (!CPU_ISSET(cpu, &cpus))
+        cpu--;
+    CPU_ZERO(&cpus);
+    CPU_SET(cpu, &cpus);
+    CHECK(sched_setaffinity(0, sizeof cpus, &cpus));
 }
 
 static void measure_all(long count, const char *only)
@@ -87,6 +97,7 @@ static void measure_all(long count, const char *only)
     kernel = make_kernel(build_program(setup, "kernel void touch(global int *out) { *out = 1; }"), "touch");
     CHECK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
     launches(1);
+    pin_this_thread();
 
     uint64_t start_ns = iprof_now_ns();
     for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++)

@@ -10,6 +10,8 @@ from support.product import app, run
 pytestmark = pytest.mark.usefixtures("opencl_device")
 
 COMMANDS = app("opencl/cl-commands")
+KINDS = app("opencl/cl-kinds")
+WAITS = app("opencl/cl-waits")
 
 
 def assert_complete(recording):
@@ -18,13 +20,13 @@ def assert_complete(recording):
 
 
 @pytest.mark.parametrize("order", ["in-order", "out-of-order"])
-def test_kernel_times_equal_the_programs_own(iprof, order):
+def test_kernel_times_equal_the_programs_own(iprof, opencl_device, order):
     recording = iprof.record(COMMANDS, "timed", 20, order)
     assert_complete(recording)
     trace = timeline.load(recording.timeline)
     kernels = trace.find(name="spin")
     assert sorted(kernel.duration_ns for kernel in kernels) == sorted(map(int, recording.process.stdout.split()))
-    assert len(trace.arrows) == 20
+    assert len(trace.arrows) == 20 and opencl_device.name in kernels[0].group
     assert max(kernel.end_ns for kernel in kernels) <= trace.find(name="clWaitForEvents")[0].end_ns
 
 
@@ -44,13 +46,58 @@ def test_every_copy_fill_and_map_is_timed(iprof):
 
 
 def test_program_cannot_tell_that_its_queues_are_timed(iprof):
-    assert iprof.record(COMMANDS, "observe").process.stdout == run([COMMANDS, "observe"]).stdout
+    traced, untraced = iprof.record(COMMANDS, "observe").process.stdout, run([COMMANDS, "observe"]).stdout
+    assert traced == untraced, f"traced:\n{traced}untraced:\n{untraced}"
 
 
 @pytest.mark.parametrize("how", ["exit", "release"])
 def test_commands_pending_at_the_end_are_collected(iprof, how):
     recording = iprof.record(COMMANDS, "leave", 5, how)
     assert recording.row("device", name="spin")["calls"] == 5
+    assert_complete(recording)
+
+
+@pytest.mark.parametrize("how", ["finish", "event", "poll", "read", "callback", "marker", "other-queue"])
+def test_what_was_waited_for_survives_sigkill(iprof, how):
+    assert iprof.record(WAITS, "waited", 50, how, status=-9).row("device", name="touch")["calls"] == 50
+
+
+def test_threads_that_share_a_queue_lose_nothing_that_they_waited_for(iprof):
+    recording = iprof.record(WAITS, "shared", 300, status=-9)
+    row = recording.row("device", name="clEnqueueWriteBuffer")
+    assert (row["calls"], row["time_ns"]) == (1200, int(recording.process.stdout)), recording.report["warnings"]
+
+
+def test_events_are_released_and_recorded_without_any_wait(iprof):
+    assert iprof.record(WAITS, "unwaited", 5000, status=-9).row("device", name="touch")["calls"] == 5000
+
+
+def test_terminated_commands_are_not_unfinished(iprof):
+    report = iprof.record(WAITS, "terminated", 3, "exit").report
+    assert report["dispatches"]["seen"] == 6 and report["unfinished"] == []
+    assert report["complete"] == (report["dispatches"]["timed"] == 6)
+
+
+def test_held_events_show_in_no_reference_count(iprof):
+    assert iprof.record(WAITS, "references", 500).process.stdout == run([WAITS, "references", 500]).stdout != ""
+
+
+def test_commands_outlive_their_queue_and_context(iprof):
+    recording = iprof.record(WAITS, "torn-down", 100)
+    assert recording.row("device", name="touch")["calls"] == 300
+    assert_complete(recording)
+
+
+def test_local_memory_is_what_the_driver_says(iprof):
+    recording = iprof.record(KINDS, "local-memory")
+    ours = sorted(row["lds_bytes"] for row in iprof.replay(recording.directory, "-k").rows("device", name="tiled"))
+    assert ours == list(map(int, recording.process.stdout.split())) and ours[0] >= 3072 + 1024
+
+
+def test_copies_of_buffers_in_host_memory_have_their_direction(iprof):
+    recording = iprof.record(KINDS, "host-buffers")
+    moved = {row["direction"]: row["bytes"] for row in recording.rows("traffic", name="clEnqueueCopyBuffer")}
+    assert moved == {"H2D": 1 + 16, "D2H": 2, "H2H": 4, "D2D": 8}
     assert_complete(recording)
 
 
@@ -69,7 +116,7 @@ def test_clpeak_runs_with_every_kernel_timed(iprof, opencl_device):
         pytest.skip("needs clpeak, and the C++ library for it")
     parts = ["--kernel-latency", *(["--global-bandwidth", "--compute-sp"] if opencl_device.is_gpu else [])]
     recording = iprof.record("clpeak", "-p", opencl_device.platform, "-d", opencl_device.device, *parts)
-    assert "Kernel launch latency" in recording.process.stdout
+    assert "Kernel launch latency" in recording.process.stdout and opencl_device.name in recording.process.stdout
     timed = sum(row["calls"] for row in recording.rows("device", kind="kernel"))
     assert timed == recording.calls("clEnqueueNDRangeKernel") > 1000
     assert_complete(recording)

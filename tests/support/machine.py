@@ -20,7 +20,7 @@ ROCM_STACKS = ("system", "rocm7", "rocm6")
 
 @dataclass(frozen=True)
 class OpenClDevice:
-    platform: str  # indices
+    platform: str  # indices, for clpeak
     device: str
     is_gpu: bool
     name: str
@@ -29,7 +29,7 @@ class OpenClDevice:
     @property
     def env(self) -> dict[str, str]:
         """What makes the test programs use it."""
-        return {"TEST_OPENCL_DEVICE": f"{self.platform}:{self.device}"}
+        return {"TEST_OPENCL_DEVICE": self.name}
 
     def __str__(self) -> str:
         return f"{self.name}, driver {self.driver}{'' if self.is_gpu else ' (not a GPU)'}"

@@ -37,22 +37,24 @@ static uint64_t bytes_of(const struct cl_command *facts)
     return (uint64_t)facts->region[0] * facts->region[1] * facts->region[2] * element_bytes;
 }
 
-static bool is_on_device(const void *address)
+static enum iprof_direction direction_between(bool from_device, bool to_device)
 {
-    struct allocation allocation;
-    return memory_find(address, &allocation) && allocation.memory != IPROF_MEMORY_PINNED;
+    if (from_device)
+        return to_device ? IPROF_DIRECTION_D2D : IPROF_DIRECTION_D2H;
+    return to_device ? IPROF_DIRECTION_H2D : IPROF_DIRECTION_H2H;
 }
 
-/* A map has no direction: whether it moves anything is the driver's secret. */
+/* A map has no direction, since only the driver knows whether it moves anything. */
 static enum iprof_direction direction_of(const struct cl_command *facts, enum iprof_kind kind)
 {
     if (kind == IPROF_KIND_FILL)
         return IPROF_DIRECTION_FILL;
-    if (!facts->target)
-        return facts->direction;
-    if (is_on_device(facts->source))
-        return is_on_device(facts->target) ? IPROF_DIRECTION_D2D : IPROF_DIRECTION_D2H;
-    return is_on_device(facts->target) ? IPROF_DIRECTION_H2D : IPROF_DIRECTION_H2H;
+    if (facts->target)
+        return direction_between(address_is_on_device(facts->source), address_is_on_device(facts->target));
+    if (facts->target_object)
+        return direction_between(!object_is_on_host(facts->source_object),
+                                 !object_is_on_host(facts->target_object));
+    return facts->direction;
 }
 
 static size_t extent(const size_t *sizes, cl_uint dimensions, cl_uint axis)
@@ -64,7 +66,7 @@ static size_t extent(const size_t *sizes, cl_uint dimensions, cl_uint axis)
 
 static void describe_kernel(const struct cl_command *facts, struct iprof_operation *operation)
 {
-    operation->name = kernel_name(facts->kernel);
+    kernel_describe(facts->kernel, facts->timed_queue->device->handle, operation);
     operation->grid_x = extent(facts->grid, facts->dimensions, 0);
     operation->grid_y = extent(facts->grid, facts->dimensions, 1);
     operation->grid_z = extent(facts->grid, facts->dimensions, 2);
@@ -75,34 +77,52 @@ static void describe_kernel(const struct cl_command *facts, struct iprof_operati
     operation->workgroup_z = (uint32_t)extent(facts->workgroup, facts->dimensions, 2);
 }
 
-static void time_command(const struct call *call, const struct cl_command *facts,
-                         struct iprof_operation *operation, uint64_t bytes)
+static void time_command(const struct call *call, struct cl_command *facts, struct iprof_operation *operation,
+                         uint64_t bytes)
 {
     if (facts->kernel)
         describe_kernel(facts, operation);
-    else
+    else if (!(operation->name = facts->name))
         operation->name = intern_name(function_of(call)->name, strlen(function_of(call)->name));
-    if (!operation->name)
+    if (!operation->name) {
+        device_passed_over(&facts->origin);
         return;
+    }
     struct submission submission = {
-        .origin = origin_of(call),
+        .origin = facts->origin,
         .operation = intern_operation(operation),
         .queue = facts->timed_queue->id,
         .bytes = bytes,
         .submit_ns = facts->submit_ns,
     };
-    if (**facts->event) {
-        pending_add(facts->timed_queue, **facts->event, submission);
+    cl_event event = facts->has_no_times ? NULL : **facts->event;
+    if (event && (facts->own_event || REAL(clRetainEvent)(event) == CL_SUCCESS)) {
+        facts->own_event = NULL;
+        pending_add(facts->timed_queue, event, submission);
     } else {
         device_submitted(&submission);
         device_untimed(&submission);
     }
 }
 
-void cl_command_before(struct call *call, struct cl_command *facts)
+static void note_wait_list(struct queue *queue, cl_uint wait_count)
+{
+    if (queue && wait_count && !queue->has_wait_lists)
+        queue->has_wait_lists = true;
+}
+
+void cl_barrier_after(struct call *call, struct cl_barrier *facts)
 {
     (void)call;
-    facts->timed_queue = device_is_timed() ? queue_of(facts->queue) : NULL;
+    note_wait_list(queue_of(facts->queue), facts->wait_count);
+}
+
+void cl_command_before(struct call *call, struct cl_command *facts)
+{
+    struct queue *queue = queue_of(facts->queue);
+    note_wait_list(queue, facts->wait_count);
+    facts->origin = origin_of(call);
+    facts->timed_queue = facts->origin.is_timed ? queue : NULL;
     if (!facts->timed_queue)
         return;
     if (!*facts->event)
@@ -113,28 +133,24 @@ void cl_command_before(struct call *call, struct cl_command *facts)
 void cl_command_after(struct call *call, struct cl_command *facts)
 {
     if (!call->failed) {
+        cl_event event = *facts->event ? **facts->event : NULL;
         enum iprof_kind kind = kind_of(call);
         struct iprof_operation operation = {.kind = kind, .direction = direction_of(facts, kind)};
         uint64_t bytes = bytes_of(facts);
+        device_expect(&facts->origin, kind == IPROF_KIND_KERNEL);
         if (facts->timed_queue)
             time_command(call, facts, &operation, bytes);
         if (bytes)
             memory_transferred(call, operation.direction, bytes, facts->blocking ? 0 : IPROF_TRANSFER_ASYNC);
         /* With a function of its own, the program frees them itself. */
         for (cl_uint i = 0; i < facts->freed_count && !facts->free_function; i++)
-            memory_freed(origin_of(call), (uintptr_t)facts->freed[i]);
-        if (facts->blocking && facts->timed_queue && facts->timed_queue->in_order)
-            pending_collect(facts->timed_queue);
+            memory_freed(facts->origin, (uintptr_t)facts->freed[i]);
         if (facts->own_event)
             REAL(clReleaseEvent)(facts->own_event);
+        struct queue *waited = facts->blocking ? queue_of(facts->queue) : NULL;
+        if (waited)
+            wait_ended(waited, (struct search){.is_flushed = true, .awaited = &event, .awaited_count = 1});
     }
     if (*facts->event == &facts->own_event)
         *facts->event = NULL;
-}
-
-void cl_finish_after(struct call *call, struct cl_finish *facts)
-{
-    struct queue *queue = call->failed ? NULL : queue_of(facts->queue);
-    if (queue)
-        pending_collect(queue);
 }

@@ -16,7 +16,7 @@
 #define QUERY(device, name, value) \
     (REAL(clGetDeviceInfo)(device, name, sizeof(value), &(value), NULL) == CL_SUCCESS)
 
-/* Counts on past the platform's own devices for those that were partitioned from them. */
+/* Sub-devices are not in the platform's list, so they are numbered after its devices. */
 static uint32_t index_in_platform(cl_device_id handle, cl_platform_id platform)
 {
     static _Atomic uint32_t sub_devices;
@@ -69,7 +69,8 @@ static uint32_t describe(cl_device_id handle)
     uint32_t index = index_in_platform(handle, platform);
     uint32_t location;
     bool is_amd = find_amd_location(handle, extensions, &location);
-    /* That driver sits on HSA, which has described the GPU better. Under this filter their orders differ. */
+    /* AMD's driver runs on HSA, whose description of the GPU is fuller. GPU_DEVICE_ORDINAL renumbers only
+     * OpenCL's devices, so then the index cannot help to match them. */
     uint32_t hsa_index = getenv("GPU_DEVICE_ORDINAL") ? UINT32_MAX : index;
     uint32_t known = is_amd && hsa_gpu_device_at ? hsa_gpu_device_at(location, hsa_index) : 0;
     if (known)
@@ -100,6 +101,17 @@ static uint32_t describe(cl_device_id handle)
     });
 }
 
+/* PoCL enqueues a command buffer's commands one by one, and returns the event of an empty command behind
+ * them. */
+static bool times_replays(cl_device_id handle)
+{
+    cl_platform_id platform = NULL;
+    char name[TEXT_BYTES] = "";
+    (void)QUERY(handle, CL_DEVICE_PLATFORM, platform);
+    REAL(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    return strcmp(name, "Portable Computing Language") != 0;
+}
+
 struct device *device_of(cl_device_id handle)
 {
     static struct map devices;
@@ -107,10 +119,28 @@ struct device *device_of(cl_device_id handle)
     if (likely(device) || !(device = calloc(1, sizeof *device)))
         return device;
     /* Two threads may both get here. The report joins their definitions by identity. */
+    device->handle = handle;
     device->id = describe(handle);
+    device->times_replays = times_replays(handle);
     device->clock_offset_ns = INT64_MIN;
     if (map_set(&devices, (uintptr_t)handle, device))
         return device;
     free(device);
     return NULL;
+}
+
+cl_uint extension_version(cl_device_id device, const char *extension)
+{
+    size_t bytes = 0;
+    if (REAL(clGetDeviceInfo)(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, 0, NULL, &bytes) != CL_SUCCESS)
+        return 0;
+    cl_name_version *all = malloc(bytes);
+    cl_uint version = 0;
+    if (all &&
+        REAL(clGetDeviceInfo)(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, bytes, all, NULL) == CL_SUCCESS)
+        for (size_t i = 0; i < bytes / sizeof *all; i++)
+            if (strcmp(all[i].name, extension) == 0)
+                version = all[i].version;
+    free(all);
+    return version;
 }

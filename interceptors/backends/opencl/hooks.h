@@ -9,6 +9,7 @@
 /* lookup.c */
 
 struct cl_lookup {
+    cl_platform_id platform;
     const char *name;
     void *result;
 };
@@ -58,6 +59,7 @@ bool cl_event_times_instead(struct call *call, struct cl_event_times *facts);
 struct cl_command {
     cl_command_queue queue;
     cl_event **event;
+    cl_uint wait_count;
     cl_bool blocking;
 
     cl_kernel kernel;
@@ -71,11 +73,16 @@ struct cl_command {
     cl_mem image;
     const void *target;
     const void *source;
+    cl_mem target_object;
+    cl_mem source_object;
 
     cl_uint freed_count;
     void **freed;
     void *free_function;
 
+    uint32_t name;     /* if it is not the kernel's or the function's */
+    bool has_no_times; /* its event says nothing of its length */
+    struct origin origin;
     struct queue *timed_queue;
     cl_event own_event;
     uint64_t submit_ns;
@@ -83,10 +90,97 @@ struct cl_command {
 void cl_command_before(struct call *call, struct cl_command *facts);
 void cl_command_after(struct call *call, struct cl_command *facts);
 
+/* Markers, barriers and semaphores only order other commands, and are not timed. */
+struct cl_barrier {
+    cl_command_queue queue;
+    cl_uint wait_count;
+};
+void cl_barrier_after(struct call *call, struct cl_barrier *facts);
+
+/* command_buffers.c */
+
+struct cl_new_recording {
+    cl_uint queue_count;
+    const cl_command_queue *queues;
+    cl_int *error;
+    void *result;
+};
+bool cl_new_recording_instead(struct call *call, struct cl_new_recording *facts);
+void cl_new_recording_after(struct call *call, struct cl_new_recording *facts);
+
+struct cl_record_kernel {
+    void *buffer;
+    cl_kernel kernel;
+};
+void cl_record_kernel_after(struct call *call, struct cl_record_kernel *facts);
+
+struct cl_replay {
+    cl_uint queue_count;
+    const cl_command_queue *queues;
+    void *buffer;
+    cl_uint wait_count;
+    cl_event **event;
+    cl_int result;
+    bool is_refused;
+    struct cl_command command;
+};
+void cl_replay_before(struct call *call, struct cl_replay *facts);
+bool cl_replay_instead(struct call *call, struct cl_replay *facts);
+void cl_replay_after(struct call *call, struct cl_replay *facts);
+
+/* waits.c */
+
 struct cl_finish {
     cl_command_queue queue;
+    uint64_t start_ns;
 };
+void cl_finish_before(struct call *call, struct cl_finish *facts);
 void cl_finish_after(struct call *call, struct cl_finish *facts);
+
+struct cl_release {
+    void *object;
+};
+void cl_release_after(struct call *call, struct cl_release *facts);
+
+struct cl_wait {
+    cl_uint count;
+    const cl_event *events;
+    cl_int result;
+};
+void cl_wait_after(struct call *call, struct cl_wait *facts);
+
+struct cl_user_status {
+    cl_int execution_status;
+};
+void cl_user_status_after(struct call *call, struct cl_user_status *facts);
+
+typedef void(CL_CALLBACK *event_callback)(cl_event event, cl_int status, void *data);
+struct cl_callback {
+    cl_event event;
+    cl_int when;
+    event_callback *function;
+    void **data;
+};
+void cl_callback_before(struct call *call, struct cl_callback *facts);
+void cl_callback_after(struct call *call, struct cl_callback *facts);
+
+struct cl_event_info {
+    cl_event event;
+    cl_event_info name;
+    size_t size;
+    void *value;
+    size_t *size_ret;
+    cl_int result;
+};
+bool cl_event_info_instead(struct call *call, struct cl_event_info *facts);
+void cl_event_info_after(struct call *call, struct cl_event_info *facts);
+
+struct cl_object_info {
+    cl_uint name;
+    cl_uint reference_count_name;
+    cl_int result;
+};
+bool cl_object_info_instead(struct call *call, struct cl_object_info *facts);
 
 /* programs.c */
 
@@ -114,6 +208,13 @@ struct cl_new_kernels {
 };
 void cl_new_kernels_before(struct call *call, struct cl_new_kernels *facts);
 void cl_new_kernels_after(struct call *call, struct cl_new_kernels *facts);
+
+struct cl_kernel_argument {
+    cl_kernel kernel;
+    const void *value;
+    cl_int result;
+};
+bool cl_kernel_argument_instead(struct call *call, struct cl_kernel_argument *facts);
 
 /* memory.c */
 

@@ -1,5 +1,6 @@
 api = {
   'name': 'cl',
   'header': 'CL/cl.h',
-  'sources': files('commands.c', 'devices.c', 'lookup.c', 'memory.c', 'pending.c', 'programs.c', 'queues.c'),
+  'sources': files('collector.c', 'command_buffers.c', 'commands.c', 'devices.c', 'lookup.c', 'memory.c', 'pending.c',
+                   'programs.c', 'queues.c', 'waits.c'),
 }

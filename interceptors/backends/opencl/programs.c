@@ -1,4 +1,5 @@
-/* Kernels' names, and digests that tell when a program is built again. */
+/* Finds the names and memory sizes of kernels, and hashes each build so that the advice can tell when one is
+ * repeated. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,13 +7,11 @@
 #include "core/record/intern.h"
 #include "state.h"
 
-#define FILTERED_OUT UINTPTR_MAX
-
 /* An entry stays until its address is a new object's. */
-static struct map kernel_names;
+static struct map kernels;
 static struct map program_digests;
 
-static uintptr_t query_name(cl_kernel kernel)
+char *kernel_symbol(cl_kernel kernel)
 {
     size_t size = 0;
     char *name = NULL;
@@ -20,20 +19,84 @@ static uintptr_t query_name(cl_kernel kernel)
         name = calloc(1, size + 1);
     if (name)
         REAL(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+    return name;
+}
+
+static uint32_t query_name(cl_kernel kernel)
+{
+    char *name = kernel_symbol(kernel);
     const char *text = name && name[0] ? name : "(unnamed kernel)";
-    uintptr_t id = device_selects_kernel(text) ? intern_name(text, strlen(text)) : FILTERED_OUT;
+    uint32_t id = device_selects_kernel(text) ? intern_name(text, strlen(text)) : 0;
     free(name);
     return id;
 }
 
-uint32_t kernel_name(cl_kernel kernel)
+static uint32_t query_memory(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info which)
 {
-    uintptr_t id = (uintptr_t)map_get(&kernel_names, (uintptr_t)kernel);
-    if (unlikely(!id)) {
-        id = query_name(kernel);
-        map_set(&kernel_names, (uintptr_t)kernel, (void *)id);
+    cl_ulong bytes = 0;
+    REAL(clGetKernelWorkGroupInfo)(kernel, device, which, sizeof bytes, &bytes, NULL);
+    return (uint32_t)bytes;
+}
+
+/* Several threads may launch one kernel at once, but none may set its arguments meanwhile. */
+struct kernel {
+    _Atomic bool has_name;
+    _Atomic uint32_t name;
+    _Atomic cl_device_id measured_on; /* NULL when the sizes must be asked for again */
+    _Atomic uint32_t local_bytes, private_bytes;
+};
+
+static struct kernel *kernel_of(cl_kernel handle)
+{
+    struct kernel *kernel = map_get(&kernels, (uintptr_t)handle);
+    if (likely(kernel))
+        return kernel;
+    guest_lock();
+    if (!(kernel = map_get(&kernels, (uintptr_t)handle)) && (kernel = calloc(1, sizeof *kernel)) &&
+        !map_set(&kernels, (uintptr_t)handle, kernel)) {
+        free(kernel);
+        kernel = NULL;
     }
-    return id == FILTERED_OUT ? 0 : (uint32_t)id;
+    guest_unlock();
+    return kernel;
+}
+
+void kernel_describe(cl_kernel handle, cl_device_id device, struct iprof_operation *operation)
+{
+    struct kernel unlisted = {0};
+    struct kernel *kernel = kernel_of(handle) ?: &unlisted;
+    if (unlikely(!kernel->has_name)) {
+        kernel->name = query_name(handle);
+        kernel->has_name = true;
+    }
+    if (unlikely(kernel->measured_on != device)) {
+        kernel->local_bytes = query_memory(handle, device, CL_KERNEL_LOCAL_MEM_SIZE);
+        kernel->private_bytes = query_memory(handle, device, CL_KERNEL_PRIVATE_MEM_SIZE);
+        kernel->measured_on = device;
+    }
+    operation->name = kernel->name;
+    operation->lds_bytes = kernel->local_bytes;
+    operation->scratch_bytes = kernel->private_bytes;
+}
+
+/* An argument without a value may be local memory. This never answers: as an `instead` hook it costs other
+ * arguments only the comparison. */
+bool cl_kernel_argument_instead(struct call *call, struct cl_kernel_argument *facts)
+{
+    (void)call;
+    struct kernel *kernel = facts->value ? NULL : map_get(&kernels, (uintptr_t)facts->kernel);
+    if (kernel)
+        kernel->measured_on = NULL;
+    return false;
+}
+
+static void forget_kernel(cl_kernel handle)
+{
+    struct kernel *kernel = map_get(&kernels, (uintptr_t)handle);
+    if (kernel) {
+        kernel->has_name = false;
+        kernel->measured_on = NULL;
+    }
 }
 
 void cl_new_kernels_before(struct call *call, struct cl_new_kernels *facts)
@@ -47,7 +110,7 @@ void cl_new_kernels_after(struct call *call, struct cl_new_kernels *facts)
 {
     for (cl_uint i = 0; !call->failed && facts->kernels && i < facts->count; i++)
         if (!facts->count_ret || i < **facts->count_ret)
-            map_set(&kernel_names, (uintptr_t)facts->kernels[i], NULL);
+            forget_kernel(facts->kernels[i]);
     if (facts->count_ret && *facts->count_ret == &facts->own_count)
         *facts->count_ret = NULL;
 }

@@ -6,10 +6,18 @@
 #include "state.h"
 
 static struct map queues; /* an entry stays until its address is a new queue's */
+struct queue *_Atomic newest_queue;
 
 struct queue *queue_of(cl_command_queue handle)
 {
     return map_get(&queues, (uintptr_t)handle);
+}
+
+struct queue *queue_of_event(cl_event event)
+{
+    cl_command_queue handle;
+    cl_int status = REAL(clGetEventInfo)(event, CL_EVENT_COMMAND_QUEUE, sizeof handle, &handle, NULL);
+    return status == CL_SUCCESS ? queue_of(handle) : NULL;
 }
 
 static bool hides_profiling(cl_command_queue handle)
@@ -68,11 +76,13 @@ void cl_new_queue_before(struct call *call, struct cl_new_queue *facts)
 void cl_new_queue_after(struct call *call, struct cl_new_queue *facts)
 {
     static _Atomic uint32_t queue_count;
-    static struct queue *_Atomic newest;
     struct queue *queue = facts->queue;
     if (queue && !call->failed && (queue->device = device_of(facts->device))) {
         queue->id = intern_queue(queue->device->id, ++queue_count, 0);
-        queue->older = atomic_exchange(&newest, queue);
+        pending_init(&queue->pending);
+        queue->older = newest_queue;
+        while (!atomic_compare_exchange_weak(&newest_queue, &queue->older, queue))
+            ;
         map_set(&queues, (uintptr_t)facts->result, queue);
         return;
     }
@@ -101,15 +111,41 @@ void cl_change_queue_after(struct call *call, struct cl_change_queue *facts)
         queue->in_order = !facts->enable;
 }
 
+/* Drivers differ in what they keep of a list that asks for nothing, so we ask a queue that is made from it.
+ */
+static bool ask_a_twin(const struct queue *queue, struct cl_queue_info *facts)
+{
+    bool asks_nothing = queue->list_length == 1 || (queue->list_length == 3 && !queue->list[1]);
+    cl_context context;
+    if (!asks_nothing || !REAL(clCreateCommandQueueWithProperties) ||
+        REAL(clGetCommandQueueInfo)(facts->queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL) !=
+            CL_SUCCESS)
+        return false;
+    struct guest guest = guest_enter();
+    cl_command_queue twin =
+        REAL(clCreateCommandQueueWithProperties)(context, queue->device->handle, queue->list, NULL);
+    if (twin) {
+        facts->result =
+            REAL(clGetCommandQueueInfo)(twin, facts->name, facts->size, facts->value, facts->size_ret);
+        REAL(clReleaseCommandQueue)(twin);
+    }
+    guest_leave(guest);
+    return twin != NULL;
+}
+
 bool cl_queue_info_instead(struct call *call, struct cl_queue_info *facts)
 {
     (void)call;
+    if (facts->name == CL_QUEUE_REFERENCE_COUNT)
+        release_finished_events();
     const struct queue *queue = facts->name == CL_QUEUE_PROPERTIES_ARRAY ? queue_of(facts->queue) : NULL;
     size_t bytes;
     /* A driver that does not know the query gives its own error. */
     if (!queue || !queue->list_replaced ||
         REAL(clGetCommandQueueInfo)(facts->queue, facts->name, 0, NULL, &bytes) != CL_SUCCESS)
         return false;
+    if (ask_a_twin(queue, facts))
+        return true;
 
     bytes = queue->list_length * sizeof *queue->list;
     facts->result = facts->value && facts->size < bytes ? CL_INVALID_VALUE : CL_SUCCESS;
@@ -133,9 +169,7 @@ void cl_queue_info_after(struct call *call, struct cl_queue_info *facts)
 bool cl_event_times_instead(struct call *call, struct cl_event_times *facts)
 {
     (void)call;
-    cl_command_queue queue;
+    const struct queue *queue = queue_of_event(facts->event);
     facts->result = CL_PROFILING_INFO_NOT_AVAILABLE;
-    return REAL(clGetEventInfo)(facts->event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL) ==
-               CL_SUCCESS &&
-           hides_profiling(queue);
+    return queue && queue->hides_profiling;
 }

@@ -2,43 +2,56 @@
 #ifndef OPENCL_STATE_H
 #define OPENCL_STATE_H
 
-#include "core/device/device.h"
-#include "generated-cl.h"
+#include "pending.h"
 
-/* These are never freed: a command may complete after its queue was released. */
+/* Devices and queues are never freed: a command may complete after its queue was released. */
 
 struct device {
+    cl_device_id handle;
     uint32_t id;
+    bool times_replays;              /* the event of a command buffer covers its commands */
     _Atomic int64_t clock_offset_ns; /* host time - device time */
 };
 
 struct queue {
-    struct queue *older; /* all are listed, since a leak checker in the program must reach them */
+    struct queue *older;
     uint32_t id;
     struct device *device;
     _Atomic bool hides_profiling; /* the program did not ask for it */
     _Atomic bool in_order;
-    _Atomic uint64_t pending; /* commands whose times are awaited */
-    struct command *_Atomic latest;
+    _Atomic bool has_wait_lists; /* so a wait for it may be a wait for other queues too */
+    struct pending pending;
     bool list_replaced;
     size_t list_length;         /* of the program's property list, with its final 0 */
     cl_queue_properties list[]; /* that list, then the one that the driver got */
 };
 
+/* The list of all queues. It also keeps them reachable, for a leak checker in the program. */
+extern struct queue *_Atomic newest_queue;
+
 /* NULL when out of memory. */
 struct device *device_of(cl_device_id handle);
 
-/* NULL for a queue that is not timed. */
+/* The version of one of the device's extensions, or 0. */
+cl_uint extension_version(cl_device_id device, const char *extension);
+
+/* NULL for a queue that is not timed, and for a user event. */
 struct queue *queue_of(cl_command_queue handle);
+struct queue *queue_of_event(cl_event event);
 
-/* The id of the kernel's name, or 0 if it is filtered out. */
-uint32_t kernel_name(cl_kernel kernel);
+/* Sets the operation's name, which is 0 if the kernel is filtered out, and its local and private memory. */
+void kernel_describe(cl_kernel handle, cl_device_id device, struct iprof_operation *operation);
+/* The kernel's name, to be freed, or NULL. */
+char *kernel_symbol(cl_kernel kernel);
 
-/* Times a command that was enqueued between submission.submit_ns and now. It holds no reference to the event.
- */
-void pending_add(struct queue *queue, cl_event event, struct submission submission);
+/* Whether a buffer or image lives in the host's memory, or an address in the device's. */
+bool object_is_on_host(cl_mem object);
+bool address_is_on_device(const void *address);
 
-/* The queue's commands are known to be complete: collects those whose callback has yet to come. */
-void pending_collect(struct queue *queue);
+/* The program has waited for commands of this queue: collects them, and those that they waited for. */
+void wait_ended(struct queue *queue, struct search search);
+
+/* Before a reference count is read: a finished event that we still hold would show in it. */
+void release_finished_events(void);
 
 #endif

@@ -34,19 +34,39 @@ struct setup {
 
 #define MAX_CHOICES 64
 
-/* Takes the first device, or the one that TEST_OPENCL_DEVICE gives by its indices, as PLATFORM:DEVICE. */
+static inline bool device_is_named(cl_device_id device, const char *wanted)
+{
+    char name[256];
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL));
+    return is(name, wanted);
+}
+
+/* The first device, or the first whose name is $TEST_OPENCL_DEVICE: loaders differ in their order of
+ * platforms. */
+static inline struct setup find_device(void)
+{
+    const char *wanted = getenv("TEST_OPENCL_DEVICE");
+    cl_platform_id platforms[MAX_CHOICES] = {0};
+    cl_device_id devices[MAX_CHOICES];
+    cl_uint count;
+    CHECK(clGetPlatformIDs(wanted ? MAX_CHOICES : 1, platforms, NULL));
+    for (int i = 0; i < MAX_CHOICES && platforms[i]; i++) {
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, wanted ? MAX_CHOICES : 1, devices, &count) !=
+            CL_SUCCESS)
+            continue;
+        for (cl_uint j = 0; j < count && j < MAX_CHOICES; j++) {
+            struct setup setup = {platforms[i], devices[j], NULL};
+            if (!wanted || device_is_named(devices[j], wanted))
+                return setup;
+        }
+    }
+    fprintf(stderr, "no OpenCL device %s\n", wanted ? wanted : "at all");
+    exit(2);
+}
+
 static inline struct setup set_up(void)
 {
-    const char *choice = getenv("TEST_OPENCL_DEVICE");
-    unsigned platform = 0, device = 0;
-    if (choice)
-        CHECK(sscanf(choice, "%u:%u", &platform, &device) != 2 || (platform | device) >= MAX_CHOICES);
-    cl_platform_id platforms[MAX_CHOICES] = {0};
-    cl_device_id devices[MAX_CHOICES] = {0};
-    CHECK(clGetPlatformIDs(platform + 1, platforms, NULL));
-    CHECK(clGetDeviceIDs(platforms[platform], CL_DEVICE_TYPE_ALL, device + 1, devices, NULL));
-
-    struct setup setup = {platforms[platform], devices[device], NULL};
+    struct setup setup = find_device();
     cl_int status;
     setup.context = clCreateContext(NULL, 1, &setup.device, NULL, NULL, &status);
     CHECK(status);

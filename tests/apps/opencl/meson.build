@@ -6,12 +6,12 @@ endif
 
 executable('heat', meson.project_source_root() / 'examples/heat.c', dependencies: opencl_dep)
 
-foreach name : ['cl-calls', 'cl-commands', 'cl-devices', 'cl-guest']
+foreach name : ['cl-calls', 'cl-commands', 'cl-devices', 'cl-guest', 'cl-kinds', 'cl-waits']
   executable(name, name + '.c', dependencies: [opencl_dep, threads_dep, dl_dep])
 endforeach
 executable('cl-fault', 'cl-fault.c', dependencies: opencl_dep, c_args: '-fno-builtin', export_dynamic: true)
 executable('cl-dynamic', 'cl-dynamic.c', dependencies: [opencl_dep.partial_dependency(compile_args: true), dl_dep])
-foreach name : ['cl-shim', 'cl-as-amd']
+foreach name : ['cl-shim', 'cl-as-amd', 'cl-spy']
   shared_module(name, name + '.c', dependencies: [opencl_dep.partial_dependency(compile_args: true), dl_dep])
 endforeach
 executable('cl-linked', 'cl-linked.c', link_with: shared_library('cl-plugin', 'cl-plugin.c', dependencies: opencl_dep))

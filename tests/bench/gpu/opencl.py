@@ -3,7 +3,7 @@ from bench.gpu.harness import Bench, heading
 from bench.rig import BENCH, row
 from support import machine
 
-LAUNCHES = 4000
+LAUNCHES = 2500
 CALLS = 300_000
 WORKLOADS = {"launches": "A launch, back to back", "waits": "A launch and its wait", "copies": "A blocking 4 KiB copy"}
 
