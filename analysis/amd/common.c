@@ -14,7 +14,7 @@ bool hardware_was_asked(const struct run *run, enum iprof_flags flag)
 
 bool hardware_is_selective(const struct run *run)
 {
-    return filter_is_set_in(run) || *run->options->ranges;
+    return filter_is_set_in(run) || run->options->is_narrowed;
 }
 
 void hardware_explain_absence(struct run *run, const char *option, const char *reason)

@@ -1,12 +1,23 @@
+/* Records what the OpenMP runtime reports of target constructs, and passes it on to the user's own tool. */
 #include "events.h"
 
+#include <string.h>
+
+#include "core/device/device.h"
 #include "core/device/memory.h"
 #include "core/record/intervals.h"
 #include "generated-omp.h"
 
 #define ASYNC_DATA_OP 16
 
+/* From OpenMP 6.0. */
+#define DATA_TRANSFER 7
+#define DATA_MEMSET 8
+#define DATA_TRANSFER_RECT 9
+
 static _Atomic uint64_t offload_devices; /* a bit for each of the first 64 */
+static _Atomic uint64_t timed_devices;   /* those of them whose kernels the HSA back end times */
+static THREAD_LOCAL int construct_device;
 static _Atomic ompt_id_t last_id;
 
 static struct {
@@ -46,16 +57,31 @@ static struct function *data_op_function(unsigned kind)
         [ompt_target_data_delete] = &FUNCTION(event_delete),
         [ompt_target_data_associate] = &FUNCTION(event_associate),
         [ompt_target_data_disassociate] = &FUNCTION(event_disassociate),
+        [DATA_TRANSFER] = &FUNCTION(event_transfer),
+        [DATA_MEMSET] = &FUNCTION(event_memset),
+        [DATA_TRANSFER_RECT] = &FUNCTION(event_transfer_rect),
     };
     return functions[kind < sizeof functions / sizeof *functions ? kind : 0];
 }
 
-static bool is_offload_device(int number)
+static uint64_t bit_of(int device)
 {
-    return number >= 0 && number < 64 && offload_devices >> number & 1;
+    return device >= 0 && device < 64 ? (uint64_t)1 << device : 0;
 }
 
-/* A copy between two devices is reported as one to or from either. */
+static bool is_offload_device(int number)
+{
+    return offload_devices & bit_of(number);
+}
+
+static enum iprof_direction direction_between(int source, int target)
+{
+    if (is_offload_device(source))
+        return is_offload_device(target) ? IPROF_DIRECTION_D2D : IPROF_DIRECTION_D2H;
+    return is_offload_device(target) ? IPROF_DIRECTION_H2D : IPROF_DIRECTION_H2H;
+}
+
+/* Before OpenMP 6.0, a copy between two devices is reported as one to or from either. */
 static void count_bytes(struct call *call, unsigned kind, int source, int target, size_t bytes)
 {
     enum iprof_direction direction = IPROF_DIRECTION_NONE;
@@ -63,9 +89,22 @@ static void count_bytes(struct call *call, unsigned kind, int source, int target
         direction = is_offload_device(source) ? IPROF_DIRECTION_D2D : IPROF_DIRECTION_H2D;
     else if (kind == ompt_target_data_transfer_from_device)
         direction = is_offload_device(target) ? IPROF_DIRECTION_D2D : IPROF_DIRECTION_D2H;
+    else if (kind == DATA_TRANSFER || kind == DATA_TRANSFER_RECT)
+        direction = direction_between(source, target);
+    else if (kind == DATA_MEMSET)
+        direction = IPROF_DIRECTION_FILL;
     if (direction != IPROF_DIRECTION_NONE && hook_enter(call)) {
         memory_transferred(call, direction, bytes, 0);
         hook_leave(call);
+    }
+}
+
+static void expect_kernel(struct call *submission)
+{
+    if (timed_devices & bit_of(construct_device) && hook_enter(submission)) {
+        struct origin origin = origin_of(submission);
+        device_expect(&origin, 1);
+        hook_leave(submission);
     }
 }
 
@@ -78,6 +117,7 @@ static void on_target(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int de
 {
     ompt_callback_target_emi_t newer = (ompt_callback_target_emi_t)user.target_emi;
     ompt_callback_target_t older = (ompt_callback_target_t)user.target;
+    construct_device = device;
     if (endpoint != ompt_scope_begin)
         record(endpoint, construct_function(kind));
     if (newer) {
@@ -115,8 +155,9 @@ static void on_submit(ompt_scope_endpoint_t endpoint, ompt_data_t *target, ompt_
 {
     ompt_callback_target_submit_emi_t newer = (ompt_callback_target_submit_emi_t)user.submit_emi;
     ompt_callback_target_submit_t older = (ompt_callback_target_submit_t)user.submit;
-    if (endpoint != ompt_scope_begin)
-        record(endpoint, &FUNCTION(event_submit));
+    struct call *ended = endpoint != ompt_scope_begin ? record(endpoint, &FUNCTION(event_submit)) : NULL;
+    if (ended)
+        expect_kernel(ended);
     if (newer)
         newer(endpoint, target, id, teams);
     else if (older && endpoint != ompt_scope_end)
@@ -129,8 +170,9 @@ static void on_device_initialize(int number, const char *type, ompt_device_t *de
                                  ompt_function_lookup_t lookup, const char *documentation)
 {
     ompt_callback_device_initialize_t users = (ompt_callback_device_initialize_t)user.device_initialize;
-    if (number >= 0 && number < 64)
-        offload_devices |= (uint64_t)1 << number;
+    offload_devices |= bit_of(number);
+    if (type && strstr(type, "gfx"))
+        timed_devices |= bit_of(number);
     if (users)
         users(number, type, device, lookup, documentation);
 }

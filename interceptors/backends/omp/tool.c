@@ -15,6 +15,7 @@
 
 typedef ompt_start_tool_result_t *start_tool(unsigned omp_version, const char *runtime_version);
 
+static bool was_redirected;
 static ompt_start_tool_result_t *user_tool;
 static ompt_function_lookup_t runtime_lookup;
 static ompt_set_callback_t runtime_set_callback;
@@ -83,12 +84,24 @@ static int initialize(ompt_function_lookup_t lookup, int initial_device, ompt_da
     return 1;
 }
 
-/* LLVM's libomptarget reaches the tool by opening "libomp.so", and says nothing if the linker cannot find
- * that. */
+/* LLVM's libomptarget reaches the tool by opening "libomp.so", itself or through libLLVM. Debian keeps that
+ * name where the linker does not look. What it wants is the OpenMP runtime that is loaded already. */
+const char *linker_redirect(const char *path, const void *caller)
+{
+    struct module opener, runtime;
+    if (likely(strcmp(path, "libomp.so") != 0) || !program_offloads() || !module_at(caller, &opener) ||
+        (module_runtime(&opener) != THIS_API && !strstr(basename(opener.path), "libLLVM")))
+        return path;
+    was_redirected = module_named("libomp.so", &runtime);
+    return was_redirected ? runtime.path : path;
+}
+
+/* libomptarget says nothing if it cannot open that library. */
 static void check_connection(void)
 {
     struct guest guest = linker_enter();
-    bool is_connected = events_saw_device() || linker_open("libomp.so", RTLD_LAZY | RTLD_NOLOAD);
+    bool is_connected =
+        events_saw_device() || was_redirected || linker_open("libomp.so", RTLD_LAZY | RTLD_NOLOAD);
     linker_leave(guest);
     if (!is_connected)
         warn("libomptarget did not find libomp.so. Add its directory, such as /usr/lib/llvm-19/lib, to "

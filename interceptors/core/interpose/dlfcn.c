@@ -31,6 +31,8 @@ INTERPOSED void *dlvsym(void *handle, const char *name, const char *version)
 
 INTERPOSED void *dlopen(const char *path, int flags)
 {
+    if (linker_redirect && path)
+        path = linker_redirect(path, __builtin_return_address(0));
     lookup_note_open(path, flags);
     JUMP real_linker()->dlopen(path, flags);
 }

@@ -31,6 +31,11 @@ void *linker_symbol_in(const struct module *module, const char *name) SHARED(lin
 /* Opens a library that is installed beside the core. */
 void *linker_open_beside(const char *file_name) SHARED(linker_open_beside);
 
+/* A back end may define this, to help its runtime find a library. It gets the path of each dlopen() and the
+ * caller's address, perhaps before any constructor has run, and returns the path to open. */
+const char *linker_redirect(const char *path, const void *caller) SHARED(linker_redirect)
+    __attribute__((weak));
+
 /* The definitions that follow ours. */
 struct real_linker {
     void *(*dlopen)(const char *, int);

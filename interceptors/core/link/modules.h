@@ -25,7 +25,7 @@ void module_each(bool (*visit)(const struct module *module, void *data), void *d
 bool module_at(const void *address, struct module *module) SHARED(module_at);
 
 /* The first whose file name begins so. */
-bool module_named(const char *prefix, struct module *module);
+bool module_named(const char *prefix, struct module *module) SHARED(module_named);
 
 /* The nth loaded copy of the library that exports an API. */
 bool module_of_api(unsigned api, unsigned nth, struct module *module) SHARED(module_of_api);

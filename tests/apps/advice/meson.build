@@ -31,3 +31,9 @@ foreach name, extra : {
   custom_target(input: 'omp-regions.c', output: name, command: [openmp, '-g', '@INPUT@', extra], depends: tool,
                 build_by_default: true)
 endforeach
+
+newer_runtime = custom_target(input: 'omp-6-runtime.c', output: 'libomptarget.so.stand-in',
+                              command: [openmp_clang, '-shared', '-fPIC', '-Wl,-soname,libomptarget.so.stand-in',
+                                        '@INPUT@', '-o', '@OUTPUT@'])
+custom_target(input: ['omp-6.c', newer_runtime], output: 'omp-6', build_by_default: true,
+              command: [openmp_clang, '@INPUT@', '-Wl,-rpath,$ORIGIN', '-o', '@OUTPUT@'])

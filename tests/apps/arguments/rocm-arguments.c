@@ -46,6 +46,7 @@ static void call_hsa(void)
     hsa_signal_condition_t conditions[] = {HSA_SIGNAL_CONDITION_GTE, HSA_SIGNAL_CONDITION_EQ};
     hsa_amd_signal_wait_any(2, signals, conditions, (hsa_signal_value_t[]){-1, 9}, UINT64_MAX,
                             HSA_WAIT_STATE_BLOCKED, &value);
+    TELL_NUMBER(value);
     TELL_HEX(signals[0].handle);
     TELL_HEX(signals[1].handle);
     CHECK(hsa_signal_create(0, 3, (const hsa_agent_t *)16, NULL) == HSA_STATUS_SUCCESS);

@@ -291,7 +291,7 @@ def test_hsa_arguments_are_those_passed(rocm):
     assert rocm.call("hsa_signal_create", initial_value="-5")["*signal"] == first
     assert has(rocm.call("hsa_amd_signal_wait_any", signals=f"[{first}, {second}]"), values="[-1, 9]", result="1",
                conds="[HSA_SIGNAL_CONDITION_GTE, HSA_SIGNAL_CONDITION_EQ]", wait_hint="HSA_WAIT_STATE_BLOCKED",
-               **{"*satisfying_value": "9"})
+               **{"*satisfying_value": rocm.told["value"]})
     assert has(rocm.call("hsa_signal_create", num_consumers="3"), consumers="0x10",
                result="HSA_STATUS_ERROR_INVALID_ARGUMENT")
 

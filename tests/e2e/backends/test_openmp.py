@@ -81,10 +81,24 @@ def test_a_tool_inside_the_executable_works_and_the_report_says_what_is_missing(
     assert any("OMPT tool of its own" in warning for warning in recording.report["warnings"])
 
 
-def test_a_runtime_that_cannot_reach_its_tool_is_reported(iprof):
-    recording = iprof.record(built("omp-regions"), env=VirtualGpu(ROCM6, iprof.cwd).variables(any_program=True))
-    warned = any("did not find libomp.so" in warning for warning in recording.report["warnings"])
-    assert omp_calls(recording) == ({} if warned else CALLS)
+def test_regions_are_recorded_with_libomp_off_the_library_path(iprof):
+    environment = VirtualGpu(ROCM6, iprof.cwd).variables(any_program=True)
+    recording = iprof.record(built("omp-regions"), env=environment)
+    assert omp_calls(recording) == CALLS and recording.report["complete"] and not recording.report["warnings"]
+
+
+def test_data_operations_of_openmp_6_have_their_bytes(iprof):
+    recording = iprof.record(built("omp-6"), 1)
+    assert {(row["name"].removeprefix("ompt_target_data_"), row["direction"]): row["bytes"]
+            for row in recording.report["traffic"]} == {
+        ("transfer", "H2D"): 1000, ("transfer", "D2H"): 200, ("transfer", "D2D"): 30, ("memset", "fill"): 4000,
+        ("transfer_rect", "H2D"): 500}
+    assert recording.report["complete"]
+
+
+def test_kernel_that_never_reaches_an_amd_gpu_is_missed(iprof):
+    report = iprof.record(built("omp-6"), 0).report
+    assert not report["complete"] and report["warnings"][0].startswith("1 of the 1 kernel that ompt_target_submit")
 
 
 @pytest.mark.parametrize("with_tool", [False, True])

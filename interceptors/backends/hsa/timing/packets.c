@@ -99,7 +99,8 @@ static bool describe(struct queue *queue, const union packet *packet, const stru
         bytes = take_bytes(queue, reservation);
     }
     if (!kernel.is_selected) {
-        device_passed_over(&intent->origin);
+        if (reservation->intent_id)
+            device_passed_over(&intent->origin);
         return false;
     }
     *described = kernel;
@@ -110,6 +111,8 @@ static bool describe(struct queue *queue, const union packet *packet, const stru
         .bytes = bytes,
         .submit_ns = iprof_now_ns(),
     };
+    submission->origin.is_timed =
+        reservation->intent_id; /* only then does it count towards its call's launches */
     return true;
 }
 
@@ -218,6 +221,7 @@ static void rewrite_dispatch(struct queue *queue, struct rewrite *rewrite)
     }
     if (unlikely(process_records(IPROF_RECORD_PC_SAMPLES)))
         pc_sampling_note_dispatch(reservation->intent.origin.is_timed);
+    /* Outside a HIP call that submits work, all that is certain is which runtime made the queue. */
     if (unlikely(!reservation->intent_id) && queue->creator != IPROF_CALLER_PROGRAM &&
         kernel_at(rewrite->packets[0].dispatch.kernel_object, queue->gpu).operation.kind == IPROF_KIND_KERNEL)
         device_unattributed(queue->creator);
