@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import json
+import re
 import shutil
 import tempfile
 from collections import defaultdict
@@ -10,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, Optional
 
-from bench.rig import TABLE_HEAD
+from bench.rig import BENCH, TABLE_HEAD
 from support.product import IPROF, run
 
 Command = list[Any]
@@ -44,8 +45,11 @@ class Bench:
         return [IPROF, "-j", "--analysis-output", self.report, "--trace-output", self.trace, *options]
 
     def cliloader(self, *options: str) -> Command:
-        """Likewise for the peer, if there is one."""
-        return [self.peer, "-q", "--dump-dir", self.trace, *options]
+        """Likewise for the peer, if there is one. By itself it may choose another OpenCL loader than the program's."""
+        libraries = run(["ldd", BENCH / "bench-opencl"]).stdout
+        loaders = re.findall(r"libOpenCL.so.1 => (.*) \(0x", libraries)
+        return ["env", *(f"CLI_OpenCLFileName={path}" for path in loaders), self.peer, "-q",
+                "--dump-dir", self.trace, *options]
 
     def take_turns(self, ways: dict[str, Command], env: Optional[dict[str, str]] = None,
                    rounds: Optional[int] = None) -> Figures:
