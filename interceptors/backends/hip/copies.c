@@ -133,6 +133,13 @@ static void find_direction(struct hip_move *facts)
         facts->flags |= IPROF_TRANSFER_PAGEABLE;
 }
 
+/* The GPU whose memory holds an address, or 0. */
+static uint32_t device_of(const void *address)
+{
+    struct allocation known;
+    return address && memory_find(address, &known) && known.memory == IPROF_MEMORY_DEVICE ? known.device : 0;
+}
+
 void hip_move_before(struct call *call, struct hip_move *facts)
 {
     runtime_describe();
@@ -145,11 +152,16 @@ void hip_move_before(struct call *call, struct hip_move *facts)
         read_parameters(facts);
         find_direction(facts);
     }
+    uint32_t source = facts->direction == IPROF_DIRECTION_D2D ? device_of(facts->source) : 0;
+    uint32_t target = source ? device_of(facts->target) : 0;
+    bool is_peer = target && target != source;
     submission_begins(&(struct intent){
         .origin = origin_of(call),
         .stream = stream_number(facts->stream, facts->per_thread),
         .direction = facts->direction,
         .bytes = facts->bytes,
+        .source_device = is_peer ? source : 0,
+        .target_device = is_peer ? target : 0,
     });
 }
 

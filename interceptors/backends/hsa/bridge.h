@@ -13,6 +13,7 @@ struct intent {
     uint32_t stream;
     enum iprof_direction direction; /* of a copy or fill */
     uint64_t bytes;
+    uint32_t source_device, target_device; /* of a copy from one GPU to another; else 0 */
 };
 
 /* Holds for the packets and copies that the calling thread submits from now on; NULL ends it. */

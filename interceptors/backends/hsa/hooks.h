@@ -36,6 +36,7 @@ struct hsa_async_copy {
     hsa_signal_t *signal;
 
     enum iprof_direction direction;
+    uint32_t source_device, target_device; /* if the agents are two GPUs */
     struct submitted_op *operation;
     struct pending_list *lane;
 };

@@ -51,6 +51,10 @@ static struct gpu *examine(struct hsa_async_copy *facts)
     /* OpenMP always names the GPU for both ends, and HIP does when that picks a better engine. */
     if (source && source == target)
         facts->direction = direction_between(is_on_gpu(facts->from), is_on_gpu(facts->to));
+    if (source && target && source != target) {
+        facts->source_device = source->device;
+        facts->target_device = target->device;
+    }
     return source ? source : target;
 }
 
@@ -113,6 +117,11 @@ static void begin_timing(const struct call *call, struct hsa_async_copy *facts, 
     struct kernel transfer = kernel_of_transfer(facts->direction);
     if (!transfer.is_selected)
         return;
+    /* HIP knows where the memory is. The agents that it passes on may only choose an engine. */
+    if (facts->direction == IPROF_DIRECTION_D2D) {
+        transfer.operation.source_device = intent.source_device ? intent.source_device : facts->source_device;
+        transfer.operation.target_device = intent.source_device ? intent.target_device : facts->target_device;
+    }
     struct submission submission = {
         .origin = intent.origin,
         .operation = intern_operation(&transfer.operation),
