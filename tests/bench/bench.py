@@ -86,12 +86,13 @@ def kernels(rig):
 
 
 def whole_runs(rig):
-    runs = rig.side_by_side({name: partial(way, [OPENCL, "calls", 1])
-                             for name, way in [("untraced", rig.untraced), ("default", rig.iprof())]})
-    row("Fixed cost of a run", runs["default"].wall_s - runs["untraced"].wall_s, "s", 0.3)
+    ways = {"untraced": rig.untraced, "--no-timeline": rig.iprof("--no-timeline"), "default": rig.iprof()}
+    runs = rig.side_by_side({name: partial(way, [OPENCL, "calls", 1]) for name, way in ways.items()})
+    row("Fixed cost of a run", runs["default"].wall_s - runs["untraced"].wall_s, "s", 0.08)
+    row("Fixed cost with --no-timeline", runs["--no-timeline"].wall_s - runs["untraced"].wall_s, "s")
+    row("Whole run of 1 call: default / untraced", runs["default"].wall_s / runs["untraced"].wall_s, "x")
     row("Program's end to tally: 1 call", runs["default"].first_report_s, "s")
 
-    ways = {"untraced": rig.untraced, "--no-timeline": rig.iprof("--no-timeline"), "default": rig.iprof()}
     if rig.peer:
         ways |= {"peer, tally": rig.cliloader("--host-timing"),
                  "peer, timeline": rig.cliloader("--chrome-call-logging")}

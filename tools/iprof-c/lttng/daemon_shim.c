@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <lttng/ust-abi.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -24,6 +26,8 @@
 #include "summary/ctf_packet.h"
 
 #define STARTING_DESCRIPTORS 256
+#define ROOM_FOR_DESCRIPTORS 1024
+#define LONGEST_PAUSE_US 200
 
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
@@ -31,6 +35,12 @@
 __attribute__((constructor)) static void die_with_parent(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+/* Once a process has threads, the kernel takes 10 ms or more each time that it enlarges the table. */
+__attribute__((constructor)) static void enlarge_descriptor_table(void)
+{
+    close(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, ROOM_FOR_DESCRIPTORS - 1));
 }
 
 bool fake_uid_is_shown(void)
@@ -151,8 +161,18 @@ long sysconf(int name)
     return name == _SC_OPEN_MAX && value > STARTING_DESCRIPTORS ? STARTING_DESCRIPTORS : value;
 }
 
-/* The daemons use this only between polls, 100 ms or more at a time. */
+/* The daemons and liburcu wait for each other's threads in pauses of 10 to 200 ms, which a short run would
+ * mostly consist of. None of them pauses while it is idle. */
+
 int usleep(useconds_t microseconds)
 {
-    return nanosleep(&(struct timespec){0, 1000L * (microseconds < 500 ? microseconds : 500)}, NULL);
+    return nanosleep(&(struct timespec){0, 1000L * MIN(microseconds, LONGEST_PAUSE_US)}, NULL);
+}
+
+int poll(struct pollfd *descriptors, nfds_t count, int timeout_ms)
+{
+    if (count == 0 && timeout_ms > 0)
+        return usleep(LONGEST_PAUSE_US);
+    struct timespec timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000000L};
+    return ppoll(descriptors, count, timeout_ms < 0 ? NULL : &timeout, NULL);
 }
