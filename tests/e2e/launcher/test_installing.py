@@ -156,6 +156,16 @@ def in_root_of_glibc(version, prefix, work, command):
 
 
 @needs_root
+def test_it_runs_on_the_oldest_glibc_that_it_names(packaging, prefix, work):
+    assert "glibc 2.34 or later" in packaging.stderr
+    process = in_root_of_glibc("2.34", prefix, work, "--stacks --sqlite run.db -j /finishes")
+    assert process.returncode == 0, process.stderr
+    report = json.loads(process.stderr)
+    assert report["complete"] and report["detail_complete"] and not report["warnings"]
+    assert [(site["line"], site["calls"]) for site in report["callsites"]] == [(4, 700)]
+
+
+@needs_root
 def test_older_glibc_is_refused_in_plain_words(prefix, work):
     process = in_root_of_glibc("2.28", prefix, work, "--doctor")
     assert process.returncode == 125

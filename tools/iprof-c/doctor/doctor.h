@@ -1,3 +1,4 @@
+/* --doctor, which checks whether this installation can record on this machine. */
 #ifndef DOCTOR_DOCTOR_H
 #define DOCTOR_DOCTOR_H
 

@@ -1,3 +1,4 @@
+/* Finds the installed GPU runtimes and reads their exported functions, for --doctor. */
 #include "doctor/runtimes.h"
 
 #include <fcntl.h>

@@ -225,7 +225,8 @@ static pid_t slurm_task(char **environment)
     return status.parent == task ? status.parent : 0;
 }
 
-/* Its name tells, until it calls exec. So does the title of its parent, unless /proc hides root's processes.
+/* A batch script is named slurm_script until it calls exec. Its parent's title has ".batch", but /proc may
+ * hide root's processes.
  */
 static bool is_batch_script(pid_t task)
 {

@@ -41,8 +41,8 @@ static struct ucred *credentials_in(const struct msghdr *message)
     return (struct ucred *)CMSG_DATA(header);
 }
 
-/* A command carries its sender's credentials. The kernel must be given the real ones, and the daemon, which
- * writes files only for its own user, those that it is shown of itself. */
+/* A command carries its sender's uid. The kernel accepts only the real one, so that is what is sent. The
+ * daemon writes files only for the uid that it believes it has, so that is what it receives. */
 
 ssize_t sendmsg(int descriptor, const struct msghdr *message, int flags)
 {

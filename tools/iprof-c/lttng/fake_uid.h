@@ -10,7 +10,7 @@
 /* Defined by the code that links fake_uid.c: whether LTTng is the one asking. */
 __attribute__((visibility("hidden"))) bool fake_uid_is_shown(void);
 
-/* Gives a message that a daemon has received the sender's uid as that daemon is shown its own. */
+/* Replaces root by the fake uid in the credentials of a message that a daemon has received. */
 __attribute__((visibility("hidden"))) void fake_uid_in_received(struct msghdr *message);
 
 #endif

@@ -22,7 +22,7 @@
 #define PROCESS_BUFFER_BYTES (4u << 20)
 #define METADATA_SUBBUFFER_BYTES (64u << 10)
 #define PACKET_OVERHEAD_BYTES 512
-#define SWITCH_TIMER_US 100000 /* what a killed daemon can lose */
+#define SWITCH_TIMER_US 100000 /* a killed daemon loses at most this much time's events */
 #define CLOSING_MS 1000
 #define LINGER_MS 100
 
@@ -54,7 +54,7 @@ static int enable_channel(struct lttng_handle *handle, const char *name, struct 
     if (!channel)
         return -LTTNG_ERR_NOMEM;
     g_strlcpy(channel->name, name, sizeof channel->name);
-    channel->enabled = 1; /* LTTng 2.16 takes this at its word */
+    channel->enabled = 1; /* LTTng 2.16 would leave the channel disabled */
     channel->attr.subbuf_size = buffers.subbuffer_bytes;
     channel->attr.num_subbuf = buffers.subbuffers;
     channel->attr.switch_timer_interval = SWITCH_TIMER_US;
@@ -100,7 +100,8 @@ static int configure(const char *output, struct session_buffers buffers, bool ar
     struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_PID};
     struct lttng_handle *handle = lttng_create_handle(SESSION_NAME, &domain);
     int result = handle ? create_session(output) : -LTTNG_ERR_NOMEM;
-    /* Its timer keeps a trace readable if the daemons are killed. Later versions hang on this, or refuse. */
+    /* A timer on the metadata keeps a trace readable if the daemons are killed. From 2.14, LTTng hangs or
+     * refuses to set one. */
     if (result == 0 && LTTNG_TOOLS_MINOR < 14)
         result = enable_channel(handle, "metadata", (struct session_buffers){METADATA_SUBBUFFER_BYTES, 2, 0});
     if (result == 0)
@@ -188,7 +189,7 @@ static bool files_are_open(const struct session *session)
         if (target && g_str_has_prefix(target, traces))
             return true;
     }
-    return descriptors->len == 0; /* we may not look */
+    return descriptors->len == 0; /* /proc hides them, so assume that they are */
 }
 
 static bool wait_for_files(const struct session *session, uint64_t timeout_ns)

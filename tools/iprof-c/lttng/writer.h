@@ -8,7 +8,7 @@
 #include "lttng/trace_session.h"
 
 struct writer {
-    pid_t pid; /* its trace is named after this and LAYOUT_WRITER_PROGRAM */
+    pid_t pid; /* of the iprof-writer process */
     int socket;
 };
 

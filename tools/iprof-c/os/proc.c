@@ -72,7 +72,7 @@ bool proc_is_running(pid_t pid)
         return false;
     if (status.state != 'Z' && status.state != 'X')
         return true;
-    g_autoptr(GPtrArray) threads = list_threads(pid); /* the first may have ended alone */
+    g_autoptr(GPtrArray) threads = list_threads(pid); /* the main thread may have ended before the others */
     return threads->len > 1;
 }
 

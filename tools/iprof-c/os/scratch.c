@@ -1,3 +1,4 @@
+/* Makes, locks and sweeps the private temporary directories: see scratch.h. */
 #include "os/scratch.h"
 
 #include <errno.h>

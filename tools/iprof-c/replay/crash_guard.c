@@ -1,3 +1,4 @@
+/* Survives a crash inside Babeltrace2, with signal handlers and a limit on memory: see crash_guard.h. */
 #include "replay/crash_guard.h"
 
 #include <glib.h>

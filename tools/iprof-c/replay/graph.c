@@ -1,5 +1,4 @@
 /* Finds the traces of a run, and reads each into the analysis with a Babeltrace2 graph of its own. */
-/* Reads a run through Babeltrace2: finds its traces, and builds a graph for each that feeds our plugin. */
 #include "replay/graph.h"
 
 #include <string.h>
@@ -39,8 +38,8 @@ static char *take_cause(void)
     return cause;
 }
 
-/* The one that belongs to the library that we have loaded, wherever that was moved, unless the user names a
- * place. NULL if there is none. */
+/* The ctf plugin that belongs to the Babeltrace2 library that we have loaded, wherever that was moved, unless
+ * the user names a place. NULL if there is none. */
 static const bt_plugin *find_ctf_plugin(void)
 {
     const char *bundled = install_paths_get()->bundled_dir;

@@ -20,7 +20,7 @@
  * "timeline" is a path, and "timeline-name" how the report refers to it. */
 
 /* Writes the report and the exports of the run. `dirs` (NULL-ended) are searched for parts: the run
- * directory, and any snapshots of parts in progress. SIGINT ends it early, with an error, and leaves no
+ * directory, and any snapshots of parts in progress. A signal (interrupts.h) ends it early, and leaves no
  * half-written file. `name` is how the report names the run, or NULL. */
 bool graph_report(const char *plugin_dir, const char *name, const char *const *dirs, const bt_value *params,
                   GError **error);

@@ -1,3 +1,4 @@
+/* Points ./trace.json at the newest timeline, unless that name is the user's own file. */
 #include "replay/timeline_link.h"
 
 #include <errno.h>
@@ -29,7 +30,7 @@ static char *relative_path(const char *dir)
     return g_string_free(path, false);
 }
 
-/* Ours points into a run, or into one that has since been removed. */
+/* A link that iprof-c made points into a run directory, which may since have been removed. */
 static bool link_is_ours(void)
 {
     g_autofree char *target = g_file_read_link(TIMELINE_NAME, NULL);
