@@ -11,6 +11,7 @@
     SECTION(tally) \
     SECTION(spread) \
     SECTION(callsites) \
+    SECTION(cpu) \
     SECTION(page_faults) \
     SECTION(pc_samples) \
     SECTION(counters) \

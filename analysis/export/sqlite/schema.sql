@@ -179,7 +179,37 @@ CREATE TABLE frames (
     line INTEGER,
     module TEXT,
     module_offset INTEGER,
-    is_runtime INTEGER  -- it belongs to the tracer or to a GPU runtime
+    is_runtime INTEGER,  -- it belongs to the tracer or to a GPU runtime
+    is_own INTEGER       -- it is the user's code; the innermost of these is a stack's site
+);
+CREATE TABLE cpu_samples (
+    -- With --cpu: samples in a row that have one stack.
+    host_id INTEGER REFERENCES hosts,
+    pid INTEGER,
+    tid INTEGER,
+    stack_id INTEGER,
+    start_ns INTEGER,
+    duration_ns INTEGER,
+    samples INTEGER,
+    time_ns INTEGER,  -- that they stand for
+    waiting INTEGER   -- the thread was blocked
+);
+CREATE TABLE cpu_totals (
+    -- Their sums: whole also where the detail is not.
+    host_id INTEGER REFERENCES hosts,
+    stack_id INTEGER,
+    samples INTEGER,  -- of running threads
+    time_ns INTEGER,
+    waiting_ns INTEGER
+);
+CREATE TABLE cpu_threads (
+    host_id INTEGER REFERENCES hosts,
+    pid INTEGER,
+    tid INTEGER,
+    name TEXT,
+    sampled_ns INTEGER,
+    user_ns INTEGER,  -- as the kernel last counted them
+    system_ns INTEGER
 );
 
 CREATE TABLE paging (

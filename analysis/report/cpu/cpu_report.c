@@ -80,15 +80,22 @@ static void add_function(struct table *table, const struct cpu_function *functio
 static void print_functions(struct run *run, struct report *report, struct cpu_total sum)
 {
     g_autoptr(GPtrArray) functions = cpu_functions_new(run);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
     unsigned count = 0;
-    while (count < functions->len && ((const struct cpu_function *)functions->pdata[count])->total_ns)
-        count++;
-    unsigned shown = report_rows(report, count, false);
+    for (guint i = 0; i < functions->len; i++) {
+        struct cpu_function *function = functions->pdata[i];
+        count += function->total_ns != 0;
+        /* A library's function that only calls others is seldom what anyone looks for. */
+        if (function->total_ns &&
+            (function->self_ns || report->all_rows || function->frame->owner == OWNER_USER))
+            g_ptr_array_add(rows, function);
+    }
+    unsigned shown = report_rows(report, rows->len, false);
     struct table *table = table_new("Function|Self|Self(%)|Total|Total(%)");
     uint64_t rest_ns = sum.time_ns;
     for (unsigned i = 0; i < shown; i++) {
-        add_function(table, functions->pdata[i], sum.time_ns);
-        rest_ns -= ((const struct cpu_function *)functions->pdata[i])->self_ns;
+        add_function(table, rows->pdata[i], sum.time_ns);
+        rest_ns -= ((const struct cpu_function *)rows->pdata[i])->self_ns;
     }
     if (shown < count) {
         table_cellf(table, "(%u more: --all-rows)", count - shown);

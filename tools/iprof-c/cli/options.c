@@ -7,6 +7,7 @@
 
 #include "cli/message.h"
 #include "cli/moment.h"
+#include "sample/cpu_sampler.h"
 
 static const struct option_info *find(const char *name)
 {
@@ -355,8 +356,14 @@ bool options_check(const struct options *options, GError **error)
         if (options_given(options, conflicts[i][0]) && options_given(options, conflicts[i][1]))
             return fail(error, "--%s leaves out what --%s needs. Choose one.", conflicts[i][0],
                         conflicts[i][1]);
-    if (!options->action && options_given(options, "folded") && !options_given(options, "stacks"))
-        return fail(error, "--folded needs call stacks. Add --stacks.");
+    if (!options->action && options_given(options, "folded") && !options_given(options, "stacks") &&
+        !options_given(options, "cpu"))
+        return fail(error, "--folded needs call stacks. Add --stacks or --cpu.");
+    if (options_given(options, "cpu-rate") && !options_given(options, "cpu"))
+        return fail(error, "--cpu-rate sets the rate of CPU samples. Add --cpu.");
+    if (options_number(options, "cpu-rate") > CPU_MAX_RATE_HZ)
+        return fail(error, "--cpu-rate must be at most %d: each sample takes the program about 10 us.",
+                    CPU_MAX_RATE_HZ);
     if (options_given(options, "duration") && options_number(options, "duration") == 0)
         return fail(error, "--duration 0 would record nothing. Give a number such as 2 or 0.5.");
     double from, to;

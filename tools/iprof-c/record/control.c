@@ -25,6 +25,7 @@ static const struct {
     {"pc-sampling", IPROF_RECORD_PC_SAMPLES},
     {"counters", IPROF_RECORD_COUNTERS},
     {"sample", IPROF_RECORD_SAMPLES},
+    {"cpu", IPROF_RECORD_CPU},
     {"no-profile", 0, IPROF_RECORD_DEVICES},
     {"no-timeline", 0, IPROF_RECORD_DETAIL},
 };

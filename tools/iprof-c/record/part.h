@@ -18,8 +18,9 @@ struct recording {
         *spool; /* where a rank records until it ends; NULL when recording into the run directory */
     char *dir;  /* where the part is while it is recorded */
     struct iprof_control *control;
-    bool budget_lowered;   /* to fit the disk */
-    GError *lttng_failure; /* why its session could not be enabled, once the program had started */
+    struct cpu_sampler *cpu_sampler; /* in the launcher, while the program runs with --cpu; else NULL */
+    bool budget_lowered;             /* to fit the disk */
+    GError *lttng_failure;           /* why its session could not be enabled, once the program had started */
 };
 
 /* Claims the run directory and creates the shared memory. After a failure, call part_withdraw(). */

@@ -15,6 +15,7 @@
 #include "record/signals.h"
 #include "replay/report.h"
 #include "replay/runs.h"
+#include "sample/cpu_sampler.h"
 #include "summary/event_list.h"
 #include "summary/summary.h"
 
@@ -57,7 +58,7 @@ static bool save_head(const struct recording *part, const struct passes *passes,
 }
 
 /* Returns 0, or the exit status if the program could not be started. */
-static int start_program(const struct recording *part, const struct session_owner *session_owner,
+static int start_program(struct recording *part, const struct session_owner *session_owner,
                          const struct passes *passes, const char *path, struct child *child, GError **error)
 {
     g_auto(GStrv) environment = backends_environment(part->control->apis, part->shared->path, error);
@@ -65,6 +66,8 @@ static int start_program(const struct recording *part, const struct session_owne
         return EXIT_OWN_FAILURE;
     if (part->control->flags & IPROF_RECORD_DETAIL)
         environment = daemon_client_environment(environment, session_owner->lttng_home);
+    if (!cpu_sampler_new(&part->cpu_sampler, part, session_owner->lttng_home, error))
+        return EXIT_OWN_FAILURE;
     if (!child_prepare(child, path, command_of(part), environment, error)) {
         limits_explain(error);
         return EXIT_OWN_FAILURE;
@@ -73,6 +76,7 @@ static int start_program(const struct recording *part, const struct session_owne
         child_cancel(child);
         return EXIT_OWN_FAILURE;
     }
+    cpu_sampler_start(part->cpu_sampler, child->pid);
     int cause = child_release(child);
     if (cause)
         return program_complain(path, cause);
@@ -95,7 +99,7 @@ static bool is_empty(const struct recording *part)
     const struct options *options = part->options;
     return !part->control->processes && !job_is_shared(&part->job) &&
            !options_given(options, "trace-output") && !options_given(options, "timeline") &&
-           !options_given(options, "sample");
+           !options_given(options, "sample") && !options_given(options, "cpu");
 }
 
 static bool conclude_empty(const struct recording *part)
@@ -148,6 +152,7 @@ static int supervise(struct recording *part, struct session_owner *session_owner
                      struct passes *passes, const char *path)
 {
     struct ending ending = child_wait(child, options_duration_ns(part->options, "grace"));
+    cpu_sampler_finish(g_steal_pointer(&part->cpu_sampler));
     g_autoptr(GError) error = NULL;
     g_autofree char *rescued = NULL;
     passes_note_first(passes, part);
@@ -205,6 +210,7 @@ int record(const struct options *options)
     } else {
         if (error)
             say("%s", error->message);
+        cpu_sampler_finish(part.cpu_sampler);
         if (kept)
             session_owner_cancel(&session_owner);
         part_withdraw(&part);

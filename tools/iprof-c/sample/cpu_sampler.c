@@ -90,10 +90,10 @@ static void *run(void *data)
     for (uint64_t flush_ns = 0; !take_count(sampler->stop);) {
         struct epoll_event events[64];
         epoll_wait(sampler->epoll, events, G_N_ELEMENTS(events), -1);
-        uint32_t periods = (uint32_t)MIN(take_count(sampler->timer), UINT32_MAX);
-        sampled_threads_find_recorders(all);
+        uint32_t periods = (uint32_t)take_count(sampler->timer);
         if (sampler->rings)
             perf_sampling_drain(all, sampler->rings);
+        sampled_threads_find_recorders(all);
         uint64_t now_ns = iprof_now_ns();
         if (periods && sampler->rings)
             perf_sampling_tick(all, now_ns, periods);

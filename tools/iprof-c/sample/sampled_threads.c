@@ -290,7 +290,7 @@ void sampled_thread_waited(struct sampled_threads *all, struct sampled_thread *t
                                           .time_ns = waited_ns});
 }
 
-/* False if the process has yet to write its file. */
+/* False if the process has yet to write its file, or to be found by the sampler. */
 static bool attach_recorder(struct sampled_threads *all, uint32_t number)
 {
     g_autofree char *path = g_strdup_printf("%s/" IPROF_PROCESS_PREFIX "%u", all->shared_dir, number);
@@ -308,7 +308,7 @@ static bool attach_recorder(struct sampled_threads *all, uint32_t number)
         process->recorder = mapped;
     }
     close(descriptor);
-    return is_ready;
+    return is_ready && (process || !proc_is_running((pid_t)header.pid));
 }
 
 void sampled_threads_find_recorders(struct sampled_threads *all)

@@ -1,0 +1,169 @@
+"""--cpu, against the CPU time that the kernel measures for the program's threads."""
+import json
+import os
+import signal
+
+import pytest
+
+from support import timeline
+from support.exports import query
+from support.launch import Running, eventually, has_ended, in_namespaces, state_of
+from support.product import IPROF, SOURCE, Recording, run
+from support.pythons import PREFIXES, SCRIPTS, python
+
+PERIOD_NS = 10 ** 9 // 199
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """Optimised, and without frame pointers."""
+    directory = tmp_path_factory.mktemp("programs")
+    for name in "split", "forbid_perf":
+        process = run(["gcc", "-O2", "-g", "-pthread", "-I", SOURCE / "include", SCRIPTS / f"{name}.c", "-o", name],
+                      cwd=directory)
+        assert process.returncode == 0, process.stderr
+    return directory
+
+
+def record_under(before, iprof, *args):
+    process = run([*before, IPROF, "--cpu", "-j", "--analysis-output", "report.json", "--trace-output", "run", *args],
+                  cwd=iprof.cwd)
+    assert process.returncode == 0, process.stderr
+    return Recording(process, json.loads((iprof.cwd / "report.json").read_text()), iprof.cwd / "run")
+
+
+def total_ns(recording, function):
+    return sum(row["total_ns"] for row in recording.rows("cpu", function=function))
+
+
+def truth(output):
+    return [sum(map(int, column)) for column in zip(*(line.split() for line in output.splitlines()))]
+
+
+def check_split(recording, output=None):
+    heavy_ns, light_ns = truth(output or recording.process.stdout)
+    sampled = total_ns(recording, "heavy"), total_ns(recording, "light")
+    assert sampled[0] / sum(sampled) == pytest.approx(heavy_ns / (heavy_ns + light_ns), abs=0.03)
+    assert sum(sampled) == pytest.approx(heavy_ns + light_ns, rel=0.2)
+
+
+def read_folded(path):
+    lines = [line.rpartition(" ") for line in path.read_text().splitlines()]
+    return {tuple(frames.split(";")): int(time_ns) for frames, _, time_ns in lines}
+
+
+@pytest.fixture(scope="module")
+def threads(new_iprof, programs):
+    """In a user namespace even root has no right to perf but an ordinary user's."""
+    iprof = new_iprof()
+    return iprof, record_under(in_namespaces(":"), iprof, "--sqlite", "run.db", "--folded", "out.folded",
+                               programs / "split", "threads", 500)
+
+
+def test_split_between_two_functions_of_several_threads(threads):
+    _, recording = threads
+    check_split(recording)
+    heavy, work = recording.row("cpu", function="heavy"), recording.row("cpu", function="work")
+    assert heavy["file"] == str(SCRIPTS / "split.c") and heavy["self_ns"] > 0.9 * heavy["total_ns"]
+    assert work["total_ns"] >= heavy["total_ns"] + total_ns(recording, "light") and work["self_ns"] < 3 * PERIOD_NS
+    assert len([row for row in recording.report["cpu_threads"] if row["sampled_ns"] > 400e6]) == 3
+    assert recording.report["cpu_sampling"]["method"] == "perf" and recording.report["complete"]
+
+
+def test_every_output_has_the_same_samples(threads):
+    iprof, recording = threads
+    whole_ns = sum(row["self_ns"] for row in recording.report["cpu"])
+    assert whole_ns == recording.report["cpu_sampling"]["samples"] * PERIOD_NS
+    stacks = {frames: ns for frames, ns in read_folded(iprof.cwd / "out.folded").items() if frames[0] == "cpu"}
+    assert sum(stacks.values()) == whole_ns
+    assert sum(ns for frames, ns in stacks.items() if frames[-2:] == ("work", "heavy")) \
+        == recording.row("cpu", function="heavy")["self_ns"]
+    for table, condition in ("cpu_samples", "NOT waiting"), ("cpu_totals", "1"):
+        assert query(iprof.cwd / "run.db", f"""
+            SELECT sum(time_ns) FROM {table} JOIN stacks ON stacks.id = stack_id JOIN frames ON frames.id = frame_id
+            WHERE function = 'light' AND {condition}""") == [(total_ns(recording, "light"),)]
+    slices = [each for each in timeline.load(recording.timeline).find(category="cpu") if "waiting" not in each.name]
+    assert sum(each.args["samples"] for each in slices) * PERIOD_NS == whole_ns
+    assert len({each.tid for each in slices if each.name == "heavy"}) == 3
+    assert iprof.replay(recording.directory).report["cpu"] == recording.report["cpu"]
+    assert "heavy (split.c) |" in iprof("-r", recording.directory).stdout
+
+
+@pytest.mark.parametrize("version", PREFIXES)
+def test_split_between_two_python_functions_of_several_threads(iprof, version):
+    recording = iprof.record("--cpu", "--no-timeline", python(version), SCRIPTS / "split.py", 500)
+    check_split(recording)
+    assert recording.row("cpu", function="heavy")["file"] == str(SCRIPTS / "split.py")
+    assert total_ns(recording, "work") >= total_ns(recording, "heavy") + total_ns(recording, "light")
+    assert recording.row("cpu", function="nap")["waiting_ns"] == pytest.approx(300e6, rel=0.5)
+
+
+def test_without_perf_there_are_threads_python_stacks_and_what_to_ask_for(iprof, programs):
+    recording = record_under([programs / "forbid_perf"], iprof, "sh", "-c", '"$0" "$1" 700; "$2" threads 400 >&2',
+                             python("system"), SCRIPTS / "split.py", programs / "split")
+    check_split(recording)
+    assert recording.report["cpu_sampling"]["method"] == "polling"
+    assert ["Ask the administrator" in warning for warning in recording.report["warnings"]] == [True]
+    assert len([row for row in recording.rows("cpu_threads", name="split") if 200e6 < row["user_ns"] < 450e6]) == 3
+    assert "Thread | Process |" in iprof("-r", recording.directory).stdout
+
+
+def test_children_are_followed_through_fork_and_exec(iprof, programs):
+    recording = iprof.record("--cpu", "--no-timeline", "sh", "-c", '"$0" fork 500; true', programs / "split")
+    check_split(recording)
+    assert len({row["pid"] for row in recording.rows("cpu_threads", name="split")}) == 2
+
+
+def test_stack_goes_on_through_a_signal_handler(iprof, programs):
+    recording = iprof.record("--cpu", "--no-timeline", programs / "split", "handler", 100)
+    assert total_ns(recording, "main") >= total_ns(recording, "heavy") > 0
+
+
+def test_blocked_thread_has_a_native_stack_and_is_not_interrupted(iprof, programs):
+    recording = iprof.record("--cpu", "--cpu-rate", 1000, "--folded", "out.folded", programs / "split", "nap", 400)
+    assert recording.row("cpu", function="nap")["waiting_ns"] == pytest.approx(400e6, rel=0.5)
+    assert any(frames[0] == "waiting" and "main" in frames and "nap" in frames
+               for frames in read_folded(iprof.cwd / "out.folded"))
+
+
+def test_range_and_pause_leave_out_the_samples_outside(iprof, programs):
+    recording = iprof.record("--cpu", programs / "split", "marked", 150)
+    assert total_ns(recording, "heavy") == pytest.approx(150e6, rel=0.5) and total_ns(recording, "light") > 0
+    narrowed = iprof.replay(recording.directory, "--range", "wanted")
+    assert total_ns(narrowed, "heavy") == pytest.approx(150e6, rel=0.5) and total_ns(narrowed, "light") == 0
+
+
+def test_samples_survive_sigkill_of_the_program(iprof, programs):
+    recording = iprof.record("--cpu", programs / "split", "killed", 600, status=-signal.SIGKILL)
+    check_split(recording, recording.process.stdout.partition("\n")[2])
+
+
+def test_samples_survive_sigkill_of_the_launcher_too(iprof, programs):
+    with Running(iprof.cwd, "--cpu", "sh", "-c", '"$0" fork 300; read line', programs / "split") as running:
+        running.line(), running.line()
+        keeper = running.pid_of("iprof-keeper")
+        eventually(lambda: total_ns(iprof.replay(running.directory), "light"), "a live report has the samples")
+        os.killpg(running.pid, signal.SIGKILL)
+        eventually(lambda: has_ended(keeper), "the run is saved")
+    assert total_ns(iprof.replay(running.directory), "heavy") == pytest.approx(420e6, rel=0.3)
+
+
+def test_samples_that_find_no_room_are_counted(iprof, programs):
+    with Running(iprof.cwd, "--cpu", "--cpu-rate", 2000, programs / "split", "wait", 400) as running:
+        running.ready()
+        os.kill(running.pid, signal.SIGSTOP)
+        eventually(lambda: state_of(running.pid) == "T", "the launcher has stopped")
+        running.process.stdin.write(b"\n")
+        spent_ns = sum(truth(running.line()))
+        os.kill(running.pid, signal.SIGCONT)
+        sampling = running.finish().report["cpu_sampling"]
+    assert sampling["lost"] > 0 and sampling["samples"] + sampling["lost"] >= 0.8 * spent_ns / 500_000
+    assert "lost, because iprof-c fell behind" in iprof("-r", running.directory).stdout
+
+
+@pytest.mark.parametrize("options, complaint", [(["--cpu-rate", 99], "Add --cpu"),
+                                                (["--cpu", "--cpu-rate", 0], "from 1"),
+                                                (["--cpu", "--cpu-rate", 10001], "10000")])
+def test_bad_rate_is_refused(iprof, options, complaint):
+    process = iprof(*options, "true")
+    assert process.returncode == 125 and complaint in process.stderr
