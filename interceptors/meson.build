@@ -27,6 +27,9 @@ foreach folder : [
   'omp',
   'opencl',
   'roctx',
+  'cuda',
+  'cudart',
+  'nvtx',
 ]
   subdir('backends' / folder)
   candidates += api + {'folder': 'backends' / folder}

@@ -41,8 +41,11 @@ def openmp_on_the_host():
 
 SUBJECTS = [
     Subject("cl", "clGetPlatformInfo", library="libOpenCL.so.1", arguments=r"param_name=CL_PLATFORM_NAME"),
+    Subject("cuda", "cuDeviceGetAttribute", library="libcuda.so.1", arguments=r"=CU_DEVICE_ATTRIBUTE_COMPUTE_CAP"),
+    Subject("cudart", "cudaGetErrorName", library="libcudart.so.13", arguments=r"=cudaErrorNotReady"),
     Subject("hip", "hipGetErrorName", library="libamdhip64.so", arguments=r"=hipErrorNotReady"),
     Subject("hsa", "hsa_status_string", library="libhsa-runtime64.so.1", arguments=r"status=HSA_STATUS_INFO_BREAK"),
+    Subject("nvtx", "subject", "markers", symbol="nvtxMarkA"),
     Subject("omp", "ompt_target_update", environment=openmp_on_the_host),
     Subject("roctx", "subject", "markers", "librocprofiler-sdk-roctx.so.1", "roctxMarkA"),
 ]

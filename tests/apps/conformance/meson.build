@@ -16,6 +16,14 @@ if is_variable('stacks')
                         'link': declare_dependency(link_args: [stacks['system']['link'], library])}}
   endforeach
 endif
+if is_variable('stand_in_driver')
+  subjects += {'cuda': {'compile': cuda_headers, 'link': declare_dependency(link_with: stand_in_driver)},
+               'nvtx': {'compile': cuda_headers, 'link': dl_dep}}
+  if cudart.found()
+    runtime = declare_dependency(dependencies: cudart, link_args: '-Wl,-rpath,' + ':'.join(cuda_library_dirs))
+    subjects += {'cudart': {'compile': cuda_headers, 'link': runtime}}
+  endif
+endif
 
 foreach name, subject : subjects
   source = subject.get('source', name + '.c')

@@ -1,0 +1,117 @@
+/* CUPTI gives a buffer back only when every operation in it has ended. While a device is never idle, that is
+ * true only of full buffers, and what is in the others dies with the process. So a buffer is made only as
+ * large as fills within a fraction of the collector's period. */
+#include "buffers.h"
+
+#include <stdlib.h>
+
+#include "iprof/clock.h"
+#include "records.h"
+
+#define RECORD_BYTES 256 /* a little more than a kernel's */
+#define FEWEST_RECORDS 2
+#define MOST_RECORDS 128
+#define BUFFERS_PER_PERIOD 2
+
+struct buffer {
+    struct buffer *next;
+    uint64_t lent_ns;
+    size_t valid_bytes;
+    _Alignas(16) uint8_t data[];
+};
+
+/* Oldest first. */
+struct list {
+    struct buffer *first, **end;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list lent = {.end = &lent.first}, returned = {.end = &returned.first};
+static _Atomic uint64_t lent_count;
+static _Atomic size_t records_per_buffer = FEWEST_RECORDS;
+static size_t records_read; /* since buffers_adapt() */
+
+static void append(struct list *list, struct buffer *buffer)
+{
+    buffer->next = NULL;
+    *list->end = buffer;
+    list->end = &buffer->next;
+}
+
+void buffer_lend(uint8_t **data, size_t *bytes, size_t *max_records)
+{
+    size_t wanted = records_per_buffer * RECORD_BYTES;
+    struct buffer *buffer = malloc(sizeof *buffer + wanted);
+    *data = buffer ? buffer->data : NULL;
+    *bytes = buffer ? wanted : 0;
+    *max_records = 0;
+    if (!buffer)
+        return; /* CUPTI counts what it drops */
+    buffer->lent_ns = iprof_now_ns();
+    pthread_mutex_lock(&lock);
+    append(&lent, buffer);
+    lent_count++;
+    pthread_mutex_unlock(&lock);
+}
+
+bool buffer_returned(const uint8_t *data, size_t valid_bytes)
+{
+    pthread_mutex_lock(&lock);
+    struct buffer **link = &lent.first;
+    while (*link && (*link)->data != data)
+        link = &(*link)->next;
+    struct buffer *buffer = *link;
+    if (buffer) {
+        if (!(*link = buffer->next))
+            lent.end = link;
+        buffer->valid_bytes = valid_bytes;
+        append(&returned, buffer);
+        lent_count--;
+    }
+    pthread_mutex_unlock(&lock);
+    return buffer;
+}
+
+uint64_t buffers_lent(void)
+{
+    return lent_count;
+}
+
+uint64_t buffers_oldest_ns(void)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t oldest_ns = lent.first ? lent.first->lent_ns : iprof_now_ns();
+    pthread_mutex_unlock(&lock);
+    return oldest_ns;
+}
+
+void buffers_read(void)
+{
+    pthread_mutex_lock(&lock);
+    struct buffer *buffer = returned.first;
+    returned = (struct list){.end = &returned.first};
+    pthread_mutex_unlock(&lock);
+
+    for (struct buffer *next; buffer; buffer = next) {
+        next = buffer->next;
+        CUpti_Activity *record = NULL;
+        while (buffer->valid_bytes && cupti.cuptiActivityGetNextRecord(buffer->data, buffer->valid_bytes,
+                                                                       &record) == CUPTI_SUCCESS) {
+            record_take(record);
+            records_read++;
+        }
+        free(buffer);
+    }
+}
+
+void buffers_adapt(void)
+{
+    /* It shrinks by halves, since many programs launch in bursts. */
+    size_t records = records_read / BUFFERS_PER_PERIOD;
+    if (records < records_per_buffer / 2)
+        records = records_per_buffer / 2;
+    records_per_buffer = records < FEWEST_RECORDS ? FEWEST_RECORDS
+                         : records > MOST_RECORDS ? MOST_RECORDS
+                                                  : records;
+    records_read = 0;
+}

@@ -1,0 +1,93 @@
+/* A kernel's call is forgotten with its one record. Nothing says when a graph or a copy has given its last.
+ */
+#include "in_flight.h"
+
+#include <string.h>
+
+#include "core/device/correlation.h"
+#include "core/record/intern.h"
+#include "iprof/clock.h"
+
+/* CUPTI may make a call's records as late as its end. */
+#define GRACE_NS 500000000
+/* Far more than a driver's queues hold. It bounds what lost records leave behind. */
+#define MAX_IN_FLIGHT 262144
+
+struct in_flight {
+    struct correlated head;
+    uint32_t stream, name;
+    bool is_one_kernel;
+    _Atomic uint64_t kernels_due;
+};
+
+static struct correlation_table table = CORRELATION_TABLE(struct in_flight);
+
+/* So that a kernel that hangs, or is lost with its process, has a name in the report. Its geometry and
+ * registers come with its record. */
+static void submit_kernel(struct in_flight *entry, struct work *work, const char *symbol)
+{
+    if (!symbol || !symbol[0] || !device_selects_kernel(symbol))
+        return;
+    entry->name = intern_name(symbol, strlen(symbol));
+    if (!entry->name)
+        return;
+    work->submission.operation =
+        intern_operation(&(struct iprof_operation){.kind = IPROF_KIND_KERNEL, .name = entry->name});
+    device_submitted(&work->submission);
+    work->is_submitted = true;
+}
+
+void in_flight_add(const CUpti_CallbackData *call)
+{
+    /* A function that this build does not wrap has no work. */
+    struct work unwrapped = {0};
+    struct work *work = current_work ? current_work : &unwrapped;
+    struct in_flight *entry = work->is_captured ? NULL : correlation_new(&table);
+    if (!entry)
+        return;
+    if (work == &unwrapped)
+        work->submission.origin = origin_current();
+    if (work->is_one_kernel && work->submission.origin.is_timed && !work->in_flight)
+        submit_kernel(entry, work, call->symbolName);
+    work->submission.submit_ns = iprof_now_ns();
+    work->in_flight = entry;
+    entry->head.submission = work->submission;
+    entry->stream = work->stream;
+    entry->is_one_kernel = work->is_one_kernel;
+    entry->kernels_due = work->kernels;
+    correlation_add(&table, entry, call->correlationId);
+}
+
+void in_flight_withdraw(const struct work *work)
+{
+    if (work->is_submitted)
+        device_withdrawn(&work->submission);
+    /* An entry that waits for kernels does not expire, so it is still this call's. */
+    if (work->in_flight && work->kernels)
+        work->in_flight->kernels_due = 0;
+}
+
+bool in_flight_claim(uint32_t id, bool is_kernel, struct launch *launch)
+{
+    struct in_flight *entry = correlation_find(&table, id);
+    if (!entry)
+        return false;
+    *launch = (struct launch){entry->head.submission, entry->stream, is_kernel ? entry->name : 0};
+    if (is_kernel && entry->is_one_kernel)
+        correlation_remove(&table, entry);
+    else if (is_kernel && entry->kernels_due)
+        entry->kernels_due--;
+    return true;
+}
+
+void in_flight_expire(uint64_t settled_ns)
+{
+    for (struct in_flight *entry = correlation_next(&table, NULL), *next; entry; entry = next) {
+        bool is_crowded = table.count > MAX_IN_FLIGHT;
+        if (!is_crowded && entry->head.submission.submit_ns + GRACE_NS > settled_ns)
+            break;
+        next = correlation_next(&table, entry);
+        if (is_crowded || !entry->kernels_due)
+            correlation_remove(&table, entry);
+    }
+}

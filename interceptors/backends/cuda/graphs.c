@@ -1,0 +1,79 @@
+/* Counts the kernels of each executable graph, so that a launch of it can be held against CUPTI's records. */
+#include <stdlib.h>
+
+#include "core/guest/map.h"
+#include "state.h"
+
+static struct map kernel_counts;
+
+uint64_t graph_kernels(CUgraphExec executable)
+{
+    return (uintptr_t)map_get(&kernel_counts, (uintptr_t)executable);
+}
+
+static void set_kernels(CUgraphExec executable, uint64_t kernels)
+{
+    if (kernels != graph_kernels(executable))
+        map_set(&kernel_counts, (uintptr_t)executable, (void *)(uintptr_t)kernels);
+}
+
+static bool has_type(CUgraphNode node, CUgraphNodeType wanted)
+{
+    CUgraphNodeType type;
+    return REAL(cuGraphNodeGetType)(node, &type) == CUDA_SUCCESS && type == wanted;
+}
+
+/* Leaves out the bodies of conditional nodes, which may never run. */
+static uint64_t count_kernels(CUgraph graph)
+{
+    size_t count = 0;
+    if (REAL(cuGraphGetNodes)(graph, NULL, &count) != CUDA_SUCCESS || !count)
+        return 0;
+    CUgraphNode *nodes = calloc(count, sizeof(CUgraphNode));
+    if (!nodes || REAL(cuGraphGetNodes)(graph, nodes, &count) != CUDA_SUCCESS)
+        count = 0;
+    uint64_t kernels = 0;
+    for (size_t i = 0; i < count; i++) {
+        CUgraph child;
+        if (has_type(nodes[i], CU_GRAPH_NODE_TYPE_KERNEL))
+            kernels++;
+        else if (has_type(nodes[i], CU_GRAPH_NODE_TYPE_GRAPH) &&
+                 REAL(cuGraphChildGraphNodeGetGraph)(nodes[i], &child) == CUDA_SUCCESS)
+            kernels += count_kernels(child);
+    }
+    free(nodes);
+    return kernels;
+}
+
+void cuda_new_graph_after(struct call *call, struct cuda_new_graph *facts)
+{
+    if (!call->failed && process_records(IPROF_RECORD_DEVICES))
+        set_kernels(facts->executable, count_kernels(facts->graph));
+}
+
+static bool is_running_kernel(const struct cuda_switch_node *facts)
+{
+    unsigned is_enabled;
+    return REAL(cuGraphNodeGetEnabled)(facts->executable, facts->node, &is_enabled) == CUDA_SUCCESS &&
+           is_enabled && has_type(facts->node, CU_GRAPH_NODE_TYPE_KERNEL);
+}
+
+void cuda_switch_node_before(struct call *call, struct cuda_switch_node *facts)
+{
+    (void)call;
+    facts->ran_before = is_running_kernel(facts);
+}
+
+void cuda_switch_node_after(struct call *call, struct cuda_switch_node *facts)
+{
+    uint64_t kernels = graph_kernels(facts->executable);
+    if (!call->failed && kernels >= facts->ran_before)
+        set_kernels(facts->executable, kernels - facts->ran_before + is_running_kernel(facts));
+}
+
+/* Afterwards, the handle may already be another thread's new graph. */
+void cuda_end_graph_before(struct call *call, struct cuda_end_graph *facts)
+{
+    (void)call;
+    set_kernels(facts->executable, 0);
+}

@@ -1,0 +1,2 @@
+/* The types that CUDA's interoperability headers take from EGL, for machines that lack its headers. */
+typedef int EGLint;

@@ -1,0 +1,41 @@
+/* What the driver's hooks know about its objects. Safe on any thread, inside guest_enter(). */
+#ifndef CUDA_STATE_H
+#define CUDA_STATE_H
+
+#include "generated-cuda.h"
+
+/* driver.c */
+
+#define MAX_DEVICES 64
+
+/* As 13000 for CUDA 13.0; 0 until cuInit has succeeded. */
+int driver_version(void);
+unsigned driver_device_count(void);
+/* The id of the device with that ordinal, or 0. Calls nothing. */
+uint32_t driver_device(unsigned ordinal);
+/* That of the calling thread's context, or 0. */
+uint32_t driver_current_device(void);
+
+/* streams.c */
+
+/* Whether any stream is being captured. */
+bool capture_is_open(void);
+
+/* graphs.c */
+
+/* The kernels that each launch of the graph is sure to run. */
+uint64_t graph_kernels(CUgraphExec executable);
+
+/* launches.c */
+
+/* On whose behalf a driver call works: the program's call around it, such as the runtime's, or else itself.
+ */
+struct origin origin_of_driver_call(const struct call *call);
+
+/* Bracket the real function of a call that hands work to a device. */
+void work_begin(const struct call *call, struct work *work, CUstream stream, bool per_thread);
+void work_end(const struct call *call, struct work *work);
+/* The calling thread's, between those two, or NULL. */
+extern THREAD_LOCAL struct work *current_work;
+
+#endif

@@ -1,0 +1,194 @@
+"""The CUDA driver's back end, on a stand-in driver and CUPTI. What needs a real GPU is in tests/hardware."""
+import re
+import shutil
+import signal
+import sqlite3
+
+import pytest
+
+from support import cuda, timeline
+from support.product import run
+
+
+@pytest.fixture
+def record(iprof):
+    def record_steps(steps, *options, status=0, **env):
+        return iprof.record(*options, cuda.program("cu-app"), *steps.split(), status=status,
+                            env=cuda.stand_in_env(**env))
+
+    return record_steps
+
+
+def timed(recording):
+    return {row["name"]: row["calls"] for row in recording.report["device"]}
+
+
+def warning(recording, part):
+    (found,) = (text for text in recording.report["warnings"] if part in text)
+    return found
+
+
+def assert_complete(recording):
+    assert recording.report["complete"] and recording.report["detail_complete"], recording.report["warnings"]
+    assert recording.report["unfinished"] == []
+
+
+def test_every_route_and_form_counts_under_the_plain_name(record):
+    recording = record("launch=1 dlsym=20 lookup=300 per-thread=4000 refused", "-k")
+    assert_complete(recording)
+    row = recording.row("api", name="cuLaunchKernel")
+    assert (row["backend"], row["calls"], row["errors"]) == ("cuda", 4322, 1)
+    assert recording.row("failures", name="cuLaunchKernel")["status"] == "CUDA_ERROR_INVALID_VALUE"
+    kernel = recording.row("device", name="tick")
+    assert (kernel["calls"], kernel["time_ns"], kernel["grid"], kernel["vgprs"]) == (4321, 4321_000, [96, 1, 1], 16)
+    trace = timeline.load(recording.timeline)
+    assert len(trace.arrows) == 4321
+    streams = [each.track.partition(" (")[0] for each in trace.operations]
+    assert {name: streams.count(name) for name in streams} == {"Stream 2": 21, "Default stream": 300, "Stream 3": 4000}
+
+
+def test_captured_launches_run_only_when_their_graph_does(record):
+    recording = record("graph=7")
+    assert_complete(recording)
+    assert timed(recording) == {"tick": 35}
+    assert {launch.name for launch, _ in timeline.load(recording.timeline).arrows} == {"cuGraphLaunch"}
+
+
+def test_copies_have_bytes_directions_and_kinds_of_memory(iprof, record):
+    recording = record("copies", "--sqlite", "run.db")
+    assert_complete(recording)
+    assert {(row["name"], row["direction"]): row["bytes"] for row in recording.report["traffic"]} == {
+        ("cuMemcpyHtoD", "H2D"): 1001, ("cuMemcpyDtoHAsync", "D2H"): 2005, ("cuMemsetD32", "fill"): 1004}
+    assert {row["name"]: row["bytes"] for row in recording.report["device"]} == {
+        "Copy H2D": 1001, "Copy D2H": 2005, "Fill": 1004}
+    database = sqlite3.connect(iprof.cwd / "run.db")
+    assert database.execute("select bytes, async, pageable from transfers order by bytes").fetchall() == [
+        (1001, 0, 1), (1002, 1, 0), (1003, 1, 1), (1004, 0, 0)]
+    assert database.execute("select memory, bytes from allocations order by time_ns").fetchall() == [
+        ("device", 4096), ("pinned", 2048), ("pinned", -2048), ("device", -4096)]
+
+
+def test_two_devices_and_a_copy_between_them(record):
+    recording = record("launch=3 peer")
+    assert_complete(recording)
+    assert recording.row("device", name="Copy between devices")["bytes"] == 1005
+    assert [each.group.split(" (")[0] for each in timeline.load(recording.timeline).find(name="tick")] == [
+        "GPU 0", "GPU 0", "GPU 0", "GPU 1"]
+
+
+@pytest.mark.parametrize("options, kernels", [(["--exclude", "tick"], {}), (["--no-profile"], {}),
+                                              (["--exclude", "cuLaunchKernel"], {"tick": 13})])
+def test_what_is_left_out_by_choice_leaves_the_report_complete(record, options, kernels):
+    recording = record("launch=3 graph=2", *options)
+    assert_complete(recording)
+    assert timed(recording) == kernels
+
+
+def test_profiler_start_and_stop_switch_the_recording(record):
+    recording = record("launch=100 start launch=7 stop launch=100 graph=3", "--start-paused")
+    assert_complete(recording)
+    assert timed(recording) == {"tick": 7} and recording.calls("cuLaunchKernel") == 7
+
+
+def test_process_that_ends_without_exit_handlers_loses_nothing(record):
+    recording = record("launch=50 _exit")
+    assert_complete(recording)
+    assert timed(recording) == {"tick": 50}
+
+
+def test_kernel_in_flight_at_sigkill_is_named(record):
+    recording = record("hang launch=9 kill", status=-signal.SIGKILL)
+    assert recording.report["dispatches"]["seen"] == recording.calls("cuLaunchKernel") == 10
+    assert recording.row("unfinished", name="hang")["count"] == 1
+    assert not recording.report["complete"]
+
+
+def test_dropped_records_are_counted(record):
+    recording = record("launch=100", STAND_IN_FAULT="drop")
+    assert timed(recording) == {"tick": 90} and not recording.report["complete"]
+    assert "dropped 10 records" in warning(recording, "dropped")
+
+
+def test_records_that_a_graph_lacks_are_missed_without_being_told(record):
+    recording = record("graph=20", STAND_IN_FAULT="silent")
+    assert timed(recording) == {"tick": 90} and not recording.report["complete"]
+    assert warning(recording, "never seen").startswith("10 of the 100 kernels that cuGraphLaunch launched")
+
+
+def test_invalid_stamps_are_counted_and_never_shown_as_times(record):
+    recording = record("launch=100", STAND_IN_FAULT="stamps")
+    row = recording.row("device", name="tick")
+    assert (row["calls"], row["min_ns"], row["max_ns"]) == (70, 1000, 1000)
+    assert warning(recording, "gave no times").startswith("30 device operations")
+    assert not recording.report["complete"] and recording.report["unfinished"] == []
+
+
+@pytest.mark.parametrize("env, remedy", [
+    ({"STAND_IN_FAULT": "future"}, "reads those of CUDA 12 and 13"),
+    ({"STAND_IN_FAULT": "refuse"}, "fits this driver (CUDA 13.0) in IPROF_C_CUPTI"),
+    ({"STAND_IN_FAULT": "held"}, "another profiler or debugger holds CUPTI"),
+    ({"IPROF_C_CUPTI": "/no/such/libcupti.so"}, "/no/such/libcupti.so, which IPROF_C_CUPTI names, cannot be loaded"),
+    ({"IPROF_C_CUPTI": "libm.so.6"}, "is not CUPTI"),
+])
+def test_without_a_cupti_that_fits_calls_are_traced_and_the_report_says_what_to_do(record, env, remedy):
+    recording = record("launch=5 copies", **env)
+    assert recording.calls("cuLaunchKernel") == 5 and len(recording.report["traffic"]) == 3
+    assert timed(recording) == {} and not recording.report["complete"]
+    assert remedy in warning(recording, "have no device times")
+    assert warning(recording, "never seen").endswith("are not in the tally.")
+
+
+def test_page_faults_that_cannot_be_had_are_missed(record):
+    recording = record("launch=5", "--page-faults")
+    assert timed(recording) == {"tick": 5} and not recording.report["complete"]
+    assert warning(recording, "CUPTI does not report page faults")
+
+
+@pytest.mark.parametrize("steps, ours, gaps", [
+    ("launch=1 OPEN subscribe record launch=20 flush unsubscribe launch=300", 301, 1),
+    ("OPEN subscribe record launch=20 flush unsubscribe launch=300", 300, 1),
+    ("launch=1 OPEN subscribe record launch=20 flush launch=300 copies record launch=4 flush launch=5 unsubscribe",
+     306, 2),
+    ("launch=1 OPEN subscribe launch=20 graph=2 unsubscribe", 31, 0),
+    ("launch=1 OPEN subscribe record launch=20 flush unsubscribe finalize launch=300", 301, 1),
+    ("launch=1 OPEN subscribe record launch=20", 1, 1),
+])
+def test_programs_own_profiler_gets_what_it_would_untraced(record, steps, ours, gaps):
+    steps = steps.replace("OPEN", "open=libcupti.so.13")
+    recording = record(steps)
+    untraced = run([cuda.program("cu-app"), *steps.split()], env=cuda.stand_in_env())
+    assert recording.process.stdout == untraced.stdout and untraced.returncode == 0
+    assert timed(recording)["tick"] == ours
+    intervals = [text for text in recording.report["warnings"] if re.search(r"no device times from .* to ", text)]
+    assert len(intervals) == gaps and recording.report["complete"] == (not gaps)
+
+
+def test_programs_own_copy_of_cupti_is_the_one_that_is_used(record, tmp_path):
+    own = shutil.copy(cuda.stand_in("libcupti.so.13"), tmp_path / "libcupti-1234abcd.so.13")
+    recording = record(f"open={own} launch=1 subscribe record launch=20 flush unsubscribe launch=300")
+    assert timed(recording) == {"tick": 301} and "kernels 20 " in recording.process.stdout
+
+
+def test_second_copy_of_cupti_that_comes_later_gets_the_driver(record, tmp_path):
+    own = shutil.copy(cuda.stand_in("libcupti.so.13"), tmp_path / "libcupti-1234abcd.so.13")
+    recording = record(f"launch=1 open={own} subscribe record launch=20 flush unsubscribe launch=300")
+    assert timed(recording) == {"tick": 1} and "kernels 20 on_own_clock 20 " in recording.process.stdout
+    assert f"IPROF_C_CUPTI={own}" in warning(recording, "second copy of CUPTI")
+
+
+def test_cupti_of_a_python_environment_is_preferred_to_the_systems(record, tmp_path):
+    packages = tmp_path / "site-packages"
+    (packages / "nvidia/cu13/lib").mkdir(parents=True)
+    wheels = shutil.copy(cuda.stand_in("libcupti.so.13"), packages / "nvidia/cu13/lib")
+    module = shutil.copy(cuda.stand_in("libnvidia-ml.so.1"), packages / "module.so")
+    recording = record(f"open={module} launch=1 open={wheels} subscribe record launch=20 flush unsubscribe launch=300")
+    assert timed(recording) == {"tick": 301}
+
+
+def test_gpu_gauges_come_from_nvml(record):
+    trace = timeline.load(record("launch=1 peer sleep=300", "-s").timeline)
+    gauges = {(group[:5], name): {value for _, value in values} for (group, name), values in trace.counters.items()
+              if name.startswith("GPU")}
+    assert gauges == {("GPU 0", "GPU load (%)"): {41}, ("GPU 0", "GPU memory used (bytes)"): {1 << 20},
+                      ("GPU 0", "GPU power (W)"): {71.5},
+                      ("GPU 1", "GPU load (%)"): {42}, ("GPU 1", "GPU memory used (bytes)"): {2 << 20}}
