@@ -81,8 +81,8 @@ CREATE VIEW rocpd_info_kernel_symbol AS
 SELECT name_id AS id, (SELECT guid FROM main_process) AS guid, 1 AS nid, (SELECT id FROM main_process) AS pid,
        NULL AS code_object_id, min(symbol.text) || '.kd' AS kernel_name, name.text AS display_name,
        NULL AS kernel_object, NULL AS kernarg_segment_size, NULL AS kernarg_segment_alignment,
-       NULL AS group_segment_size, NULL AS private_segment_size, sgprs AS sgpr_count, vgprs AS arch_vgpr_count,
-       agprs AS accum_vgpr_count, '{}' AS extdata
+       min(lds_bytes) AS group_segment_size, min(scratch_bytes) AS private_segment_size, max(sgprs) AS sgpr_count,
+       max(vgprs) AS arch_vgpr_count, max(agprs) AS accum_vgpr_count, '{}' AS extdata
 FROM shapes
 JOIN names name ON name.id = name_id
 JOIN names symbol ON symbol.id = symbol_id

@@ -96,6 +96,8 @@ static bool describe(struct queue *queue, const union packet *packet, const stru
     } else if (intent->direction &&
                (intent->direction == IPROF_DIRECTION_FILL) == (kind == IPROF_KIND_FILL)) {
         kernel = kernel_of_transfer(intent->direction);
+        kernel.operation.source_device = intent->source_device;
+        kernel.operation.target_device = intent->target_device;
         bytes = take_bytes(queue, reservation);
     }
     if (!kernel.is_selected) {
