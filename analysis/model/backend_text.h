@@ -15,4 +15,20 @@ extern const struct backend_text backend_texts[];
 /* NULL if the back end's file has no such key. */
 const char *backend_text(const char *backend, const char *key);
 
+/* The figures of a kernel's launch. */
+enum kernel_figure {
+    KERNEL_GRID,
+    KERNEL_WORKGROUP,
+    KERNEL_VGPRS,
+    KERNEL_AGPRS,
+    KERNEL_SGPRS,
+    KERNEL_LDS,
+    KERNEL_SCRATCH,
+    KERNEL_FIGURES
+};
+
+/* Replaces the `terms` for them by the words of that key, if the back end has it. "-" gives NULL: its devices
+ * have no such figure. */
+void backend_kernel_terms(const char *backend, const char *key, const char *terms[KERNEL_FIGURES]);
+
 #endif

@@ -1,6 +1,7 @@
 """PyTorch, JAX and CuPy on a real GPU: the same results as untraced, and the counts of their own profilers."""
 import importlib.util
 import json
+import re
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -50,7 +51,9 @@ def test_pytorch_has_its_results_and_the_kernels_of_its_own_profiler(iprof, work
     assert traced["result"] == untraced["result"]
     assert_complete(recording)
     print(f"{sum(untraced['measured'].values())} kernels")
-    assert kernels_in(iprof, recording, "measured") == untraced["measured"] != {}
+    # Unless CUPTI is there when a graph is instantiated, the driver turns its small copies into kernels of its own.
+    kernels = {name: count for name, count in untraced["measured"].items() if not re.fullmatch(r"memcpy\d+_post", name)}
+    assert dict(kernels_in(iprof, recording, "measured")) == kernels != {}
 
 
 @needs("torch")

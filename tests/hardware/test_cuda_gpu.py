@@ -183,6 +183,13 @@ def test_forked_workers_that_end_at_once_lose_nothing(iprof, shared):
     assert kernels_of(recording) == {COUNT: 600} and facts_of(recording)["status"] == [0, 0]
 
 
+def test_children_forked_after_cuda_has_started_exit_as_untraced(iprof, shared):
+    recording = iprof.record(shared, "forks", 30)
+    assert recording.process.stdout == run([shared, "forks", 30]).stdout
+    assert_complete(recording)
+    assert kernels_of(recording) == {COUNT: 3000}
+
+
 def test_arguments_and_stacks(iprof, shared):
     recording = iprof.record("--args", "--stacks", shared, "copies")
     assert_complete(recording)

@@ -4,11 +4,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/backend_text.h"
 #include "model/stacks.h"
 #include "write/text.h"
 
 struct shape {
     const char *grid, *workgroup;
+    const char *keys[KERNEL_FIGURES];
 };
 
 void slices_init(struct slices *slices, struct run *run, const struct timeline_format *format, void *writer,
@@ -107,6 +109,10 @@ static void describe_kernel(struct slices *slices, const struct operation *opera
     if (!shape) {
         struct names *names = slices->run->names;
         shape = g_new(struct shape, 1);
+        *shape = (struct shape){
+            .keys = {"grid", "workgroup", "vgprs", "agprs", "sgprs", "lds_bytes", "scratch_bytes"}};
+        backend_kernel_terms(run_caller_name(device->process->part, device->info.api), "kernel-arguments",
+                             shape->keys);
         shape->grid =
             names_printf(names, "%" PRIu64 "x%" PRIu64 "x%" PRIu64, info->grid_x, info->grid_y, info->grid_z)
                 ->text;
@@ -116,13 +122,12 @@ static void describe_kernel(struct slices *slices, const struct operation *opera
                                              : "auto";
         g_hash_table_insert(slices->shapes, (void *)operation, shape);
     }
-    add_text(slices, "grid", shape->grid);
-    add_text(slices, "workgroup", shape->workgroup);
-    add_number(slices, "vgprs", info->vgprs);
-    add_number(slices, "agprs", info->agprs);
-    add_number(slices, "sgprs", info->sgprs);
-    add_number(slices, "lds_bytes", info->lds_bytes);
-    add_number(slices, "scratch_bytes", info->scratch_bytes);
+    add_text(slices, shape->keys[KERNEL_GRID], shape->grid);
+    add_text(slices, shape->keys[KERNEL_WORKGROUP], shape->workgroup);
+    const uint32_t figures[] = {info->vgprs, info->agprs, info->sgprs, info->lds_bytes, info->scratch_bytes};
+    for (unsigned i = KERNEL_VGPRS; i < KERNEL_FIGURES; i++)
+        if (shape->keys[i])
+            add_number(slices, shape->keys[i], figures[i - KERNEL_VGPRS]);
     add_number(slices, "xccs", device->info.xccs);
     if (*device->info.compute_partition)
         add_text(slices, "partition", device->info.compute_partition);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/compare.h"
+#include "report/diff/counterparts.h"
 
 /* Each run has its own names, so keys are compared by their texts. */
 static int compare_keys(const struct row_key *a, const struct row_key *b)
@@ -43,20 +44,26 @@ static int compare_changes(const void *left, const void *right)
 /* A change, while the rows of one run are summed into it: several may have its key. */
 struct match {
     struct change change;
+    struct row row; /* what change.row points to */
     uint64_t calls, errors, amount;
 };
 
-static void add_rows(GPtrArray *matches, GHashTable *by_key, const GPtrArray *rows, enum row_table table)
+static void add_rows(GPtrArray *matches, GHashTable *by_key, const GPtrArray *rows, enum row_table table,
+                     const struct counterparts *counterparts, enum side side)
 {
     for (guint i = 0; i < rows->len; i++) {
         struct row *row = rows->pdata[i];
-        struct match *match = g_hash_table_lookup(by_key, &row->key);
+        struct row translated = counterparts_translate(counterparts, side, row);
+        struct match *match = g_hash_table_lookup(by_key, &translated.key);
         if (!match) {
             match = g_new0(struct match, 1);
-            match->change.row = row;
-            g_hash_table_insert(by_key, &row->key, match);
+            match->row = translated;
+            match->change.row = &match->row;
+            g_hash_table_insert(by_key, &match->row.key, match);
             g_ptr_array_add(matches, match);
         }
+        if (translated.heading != row->heading && !match->change.names[side])
+            match->change.names[side] = row->key.name->text;
         match->calls += row->count;
         match->errors += row->errors;
         match->amount += table == ROWS_TRAFFIC ? row->bytes : row->time_ns;
@@ -78,12 +85,15 @@ GPtrArray *changes_new(const struct comparison *comparison, enum row_table table
 {
     GPtrArray *matches = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_key = g_hash_table_new(hash_key, same_key);
+    struct counterparts *counterparts = counterparts_new(comparison, table);
     for (unsigned side = 0; side < SIDE_COUNT; side++) {
         for (unsigned run = 0; run < comparison->counts[side]; run++) {
-            add_rows(matches, by_key, comparison->runs[side][run].rows->tables[table], table);
+            add_rows(matches, by_key, comparison->runs[side][run].rows->tables[table], table, counterparts,
+                     side);
             end_run(matches, side);
         }
     }
+    counterparts_free(counterparts);
     for (guint i = 0; i < matches->len; i++) {
         struct change *change = matches->pdata[i];
         for (unsigned side = 0; side < SIDE_COUNT; side++) {

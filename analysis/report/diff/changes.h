@@ -6,6 +6,9 @@
 
 struct change {
     const struct row *row; /* from either side: for its key and heading */
+    /* Where the sides use different APIs: the name in each, or NULL. Of several, the one with the largest
+     * amount. */
+    const char *names[SIDE_COUNT];
     /* Over the runs of each side; a run that has no such row counts as 0. An amount is nanoseconds, or bytes
      * in the traffic table. */
     struct figure calls[SIDE_COUNT], errors[SIDE_COUNT], amount[SIDE_COUNT];

@@ -1,6 +1,7 @@
 /* --diff: the totals of two runs, or the means of two sets of runs, side by side as text and as JSON. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "model/ending.h"
 #include "report/diff/changes.h"
@@ -93,6 +94,18 @@ static void add_sum(struct table *table, struct change *const *changes, guint co
     table_end_row(table);
 }
 
+/* "nameInA / nameInB" for counterparts. */
+static char *change_label(const struct change *change)
+{
+    g_autofree char *label = row_label(change->row);
+    if (!change->names[SIDE_A] && !change->names[SIDE_B])
+        return g_steal_pointer(&label);
+    const char *direction = label + strlen(change->row->key.name->text);
+    if (!change->names[SIDE_A] || !change->names[SIDE_B])
+        return g_strconcat(change->names[change->names[SIDE_A] ? SIDE_A : SIDE_B], direction, NULL);
+    return g_strconcat(change->names[SIDE_A], " / ", change->names[SIDE_B], direction, NULL);
+}
+
 static void print_section(struct change *const *changes, guint count, enum row_table kind, bool is_repeated,
                           struct report *report)
 {
@@ -106,7 +119,7 @@ static void print_section(struct change *const *changes, guint count, enum row_t
     struct table *table = table_new(headers);
     guint shown = report_rows(report, count, false);
     for (guint i = 0; i < shown; i++) {
-        g_autofree char *label = row_label(changes[i]->row);
+        g_autofree char *label = change_label(changes[i]);
         table_cell(table, label);
         add_figures(table, changes[i], kind);
         if (is_repeated)
@@ -259,6 +272,9 @@ static void write_change(const struct change *change, enum row_table kind, struc
     if (kind == ROWS_DEVICE)
         json_text(json, "kind", kind_name(key->operation.kind));
     json_text(json, "name", key->name->text);
+    for (unsigned side = 0; side < SIDE_COUNT; side++)
+        if (change->names[side])
+            json_text(json, side == SIDE_A ? "name_a" : "name_b", change->names[side]);
     if (key->backend) {
         json_text(json, "backend", key->backend);
         json_text(json, "caller", key->caller ? key->caller : "program");

@@ -9,6 +9,8 @@
 #include "labels.h"
 #include "state.h"
 
+#define NEWEST_TESTED "13.0"
+
 static _Atomic int version;
 static _Atomic unsigned device_count;
 static uint32_t device_ids[MAX_DEVICES];
@@ -82,6 +84,7 @@ static void describe_driver(void)
     char text[32];
     snprintf(text, sizeof text, "%d.%d", found_version / 1000, found_version % 1000 / 10);
     DEFINE(property, .key = "runtime.cuda", .value = text);
+    device_check_version("CUDA", text, NEWEST_TESTED);
     for (int ordinal = 0; ordinal < count && ordinal < MAX_DEVICES; ordinal++) {
         device_ids[ordinal] = define_gpu(ordinal);
         device_count++;

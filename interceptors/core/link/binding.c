@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/link/linker.h"
 
@@ -118,13 +119,30 @@ static bool acquire_or_answer(const struct function *function, struct guest *gue
     return !is_certain && linker_acquire(guest, found.copies > 1 ? COPY_CHOICE_WAIT_MS : CHOICE_WAIT_MS);
 }
 
+/* Whether they are in two releases of the API's library whose symbols have different versions. Then a caller
+ * that was linked with one never binds to the other, even if that comes first in its scope. */
+static bool are_of_different_versions(const struct function *function, const void *one, const void *other)
+{
+    unsigned api = iprof_function_api(function->id);
+    struct module a, b;
+    if (one == other || !module_at(one, &a) || !module_at(other, &b) || !module_exports_api(&a, api) ||
+        !module_exports_api(&b, api))
+        return false;
+    const char *first = module_first_version(&a), *second = module_first_version(&b);
+    return first[0] && second[0] && strcmp(first, second) != 0;
+}
+
 static void *ask_linker(const struct function *function, const void *caller)
 {
     /* The core is preloaded after every wrapper library, so the next definition is never a wrapper. */
     void *real = linker_symbol(RTLD_NEXT, function->symbol);
     struct module module;
-    if (!real && caller && module_at(caller, &module))
-        real = linker_symbol_in(&module, function->symbol);
+    bool has_two_copies = real && module_of_api(iprof_function_api(function->id), 1, &module);
+    if ((!real || has_two_copies) && caller && module_at(caller, &module)) {
+        void *linked = linker_symbol_in(&module, function->symbol);
+        if (!real || (linked && are_of_different_versions(function, real, linked)))
+            real = linked;
+    }
     return real == function->wrapper ? NULL : real;
 }
 

@@ -140,6 +140,16 @@ static const void *dynamic_table(const struct module *module, ElfW(Sxword) tag)
     return NULL;
 }
 
+const char *module_first_version(const struct module *module)
+{
+    const ElfW(Verdef) *own_name = dynamic_table(module, DT_VERDEF);
+    const char *names = dynamic_table(module, DT_STRTAB);
+    if (!own_name || !own_name->vd_next || !names)
+        return "";
+    const ElfW(Verdef) *first = (const void *)((const char *)own_name + own_name->vd_next);
+    return names + ((const ElfW(Verdaux) *)((const char *)first + first->vd_aux))->vda_name;
+}
+
 struct symbol_table {
     const ElfW(Sym) * symbols;
     const char *names;

@@ -49,6 +49,9 @@ const ElfW(Sym) * module_symbol(const struct module *module, const char *name);
 /* The same symbol's address. NULL if it is not a plain function. */
 void *module_function(const struct module *module, const char *name);
 
+/* The first of the symbol versions that the module defines, or "" if it has none. */
+const char *module_first_version(const struct module *module);
+
 /* What dlsym(RTLD_NEXT) would give to `caller`, without the lock that it takes. NULL if that is not a plain
  * function. */
 void *module_next_function(const void *caller, const char *name);

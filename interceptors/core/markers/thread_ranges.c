@@ -2,9 +2,26 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "core/markers/range.h"
 #include "core/record/definitions.h"
+
+/* PyTorch runs backward() on threads of this name, while its caller waits. Their operations count as inside
+ * the main thread's ranges, where the user has put them. */
+#define HELPER_THREAD_PREFIX "pt_autograd_"
+#define MAX_SHARED_LEVELS 32
+
+enum role {
+    ROLE_UNKNOWN,
+    ROLE_MAIN,
+    ROLE_HELPER,
+    ROLE_OTHER
+};
+
+/* The names of the main thread's open ranges, outermost first. */
+static _Atomic uint32_t main_names[MAX_SHARED_LEVELS], main_depth;
 
 struct level {
     struct range range;
@@ -19,7 +36,31 @@ static THREAD_LOCAL struct {
     uint32_t released; /* levels, from the outermost, that are not held */
     uint32_t chained;  /* levels whose `context` is right, inside `outer` */
     uint32_t outer;
+    enum role role;
 } stack;
+
+static enum role thread_role(void)
+{
+    char name[16] = "";
+    if (likely(stack.role != ROLE_UNKNOWN))
+        return stack.role;
+    if (gettid() == getpid())
+        return stack.role = ROLE_MAIN;
+    prctl(PR_GET_NAME, name);
+    bool is_helper = strncmp(name, HELPER_THREAD_PREFIX, strlen(HELPER_THREAD_PREFIX)) == 0;
+    return stack.role = is_helper ? ROLE_HELPER : ROLE_OTHER;
+}
+
+/* The levels from `first` on have changed. */
+static void share_levels(uint32_t first)
+{
+    if (thread_role() != ROLE_MAIN)
+        return;
+    uint32_t depth = stack.depth < MAX_SHARED_LEVELS ? stack.depth : MAX_SHARED_LEVELS;
+    for (uint32_t i = first; i < depth; i++)
+        atomic_store_explicit(&main_names[i], stack.levels[i].range.begin.name, memory_order_relaxed);
+    atomic_store_explicit(&main_depth, depth, memory_order_release);
+}
 
 /* A thread's ranges end with it. */
 static void thread_exits(void *unused)
@@ -66,6 +107,7 @@ void marker_push(marker_scope scope, const char *name)
     }
     struct range range = range_new(IPROF_RANGE_THREAD, name);
     stack.levels[stack.depth++] = (struct level){range, scope};
+    share_levels(stack.depth - 1);
     process_ranges_release();
     thread_ranges_release();
 }
@@ -86,6 +128,7 @@ void marker_pop(marker_scope scope)
     stack.depth--;
     if (unlikely(index < stack.depth))
         memmove(&stack.levels[index], &stack.levels[index + 1], (stack.depth - index) * sizeof *stack.levels);
+    share_levels(index);
     if (stack.released > index)
         stack.released--;
     if (stack.chained > index)
@@ -94,6 +137,8 @@ void marker_pop(marker_scope scope)
 
 uint32_t thread_ranges_context(uint32_t outer)
 {
+    for (uint32_t i = 0, depth = thread_role() == ROLE_HELPER ? main_depth : 0; i < depth; i++)
+        outer = range_context(outer, main_names[i]);
     if (outer != stack.outer)
         stack.chained = 0;
     stack.outer = outer;
@@ -108,6 +153,8 @@ uint32_t thread_ranges_context(uint32_t outer)
 void thread_ranges_inherit(void)
 {
     stack.released = 0;
+    stack.role = ROLE_MAIN;
+    share_levels(0);
     for (uint32_t i = 0; i < stack.depth; i++)
         range_inherit(&stack.levels[i].range);
 }

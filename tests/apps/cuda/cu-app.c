@@ -4,6 +4,7 @@
  *     refused       a launch that fails
  *     graph=N       captures 5 launches, and replays them N times
  *     steps=N       launches `tick` twice and `tock` once, N times
+ *     backward=N    launches in an NVTX range, from a thread with the name of PyTorch's and from another
  *     copies        one of each kind
  *     peer          a copy to the second device, and a launch there
  *     hang          launches a kernel that never ends (on the stand-in)
@@ -21,6 +22,8 @@
 #include <cupti_callbacks.h>
 #include <cupti_driver_cbid.h>
 #include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -98,6 +101,30 @@ static void steps(long count)
         launch(cuLaunchKernel, 2, stream);
         CHECK(cuLaunchKernel(tock, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
     }
+}
+
+static long thread_launches;
+
+static void *launch_as(void *name)
+{
+    pthread_setname_np(pthread_self(), name);
+    CHECK(cuCtxSetCurrent(context));
+    launch(cuLaunchKernel, thread_launches, stream);
+    return NULL;
+}
+
+static void backward(long count)
+{
+    thread_launches = count;
+    nvtxRangePushA("step");
+    nvtxRangePushA("backward");
+    for (int i = 0; i < 2; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, launch_as, i ? "loader" : "pt_autograd_0");
+        pthread_join(thread, NULL);
+    }
+    nvtxRangePop();
+    nvtxRangePop();
 }
 
 static void copies(void)
@@ -213,6 +240,8 @@ static void take_step(const char *step, long count)
         graph(count);
     else if (IS("steps"))
         steps(count);
+    else if (IS("backward"))
+        backward(count);
     else if (IS("copies"))
         copies();
     else if (IS("peer"))

@@ -324,6 +324,23 @@ static void workers(void)
         printf("status %d\n", status);
 }
 
+/* FIRST children, forked between launches, end by exit(). */
+static void forks(void)
+{
+    unsigned *counter = new_counter();
+    int failures = 0;
+    for (long i = 0; i < first; i++) {
+        for (int j = 0; j < 100; j++)
+            launch_count(counter, NULL);
+        int status;
+        if (!fork())
+            exit(0);
+        failures += wait(&status) < 0 || status;
+    }
+    printf("failures %d\n", failures);
+    print_count(counter);
+}
+
 /* The best of several batches, in nanoseconds for each call. */
 #define FIGURE(name, repeats, call)                                          \
     do {                                                                     \
@@ -359,7 +376,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } modes[] = {MODE(launch),   MODE(spin),    MODE(graph), MODE(copies), MODE(threads),
                  MODE(killed),   MODE(fault),   MODE(leave), MODE(many),   MODE(managed),
-                 MODE(profiler), MODE(workers), MODE(costs)};
+                 MODE(profiler), MODE(workers), MODE(forks), MODE(costs)};
     first = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     second = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {

@@ -7,7 +7,8 @@ cuda_library_dirs = [cuda_path / 'lib64', cuda_target / 'lib']
 unsanitized = ['b_sanitize=none']
 
 subdir('stand-in')
-executable('cu-app', 'cu-app.c', link_with: stand_in_driver, dependencies: [cuda_headers, dl_dep], c_args: '-g')
+executable('cu-app', 'cu-app.c', link_with: stand_in_driver, dependencies: [cuda_headers, dl_dep, threads_dep],
+           c_args: '-g')
 
 nvtx_library = shared_library('nvtx-library', 'nvtx-app.c', c_args: '-DLIBRARY', dependencies: [cuda_headers, dl_dep],
                               gnu_symbol_visibility: 'hidden')

@@ -8,6 +8,7 @@ import pytest
 
 from support import cuda, timeline
 from support.product import run
+from support.programs import built_in
 
 
 @pytest.fixture
@@ -192,3 +193,17 @@ def test_gpu_gauges_come_from_nvml(record):
     assert gauges == {("GPU 0", "GPU load (%)"): {41}, ("GPU 0", "GPU memory used (bytes)"): {1 << 20},
                       ("GPU 0", "GPU power (W)"): {71.5},
                       ("GPU 1", "GPU load (%)"): {42}, ("GPU 1", "GPU memory used (bytes)"): {2 << 20}}
+
+
+def test_pytorchs_backward_thread_works_inside_the_main_threads_ranges(record):
+    recording = record("backward=7 launch=100")
+    assert timed(recording) == {"tick": 114}
+    assert {row["name"]: row["device_ns"] for row in recording.report["markers"]} == {"step": 7000, "backward": 7000}
+
+
+def test_library_calls_are_tallied_apart(iprof, tmp_path):
+    shutil.copy(built_in("conformance", "libsubject-cuda.so"), tmp_path / "libcublas.so.13")
+    recording = iprof.record(built_in("conformance", "driver"), tmp_path / "libcublas.so.13", "plain", 5,
+                             env=cuda.stand_in_env())
+    assert recording.calls("cuDeviceGetAttribute", "libraries") == 5 == len(recording.report["api"]) * 5
+    assert "BACKEND_CUDA called by libraries" in iprof("-r", recording.directory).stdout

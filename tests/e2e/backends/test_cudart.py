@@ -52,6 +52,17 @@ def test_either_runtime_is_traced_through_dlsym(iprof, tmp_path, runtime):
     assert recording.report["warnings"] == []
 
 
+def test_library_that_links_cuda_12_keeps_it_beside_a_global_cuda_13(iprof, tmp_path):
+    old, library = cuda.toolkit_12() / "lib", tmp_path / "library.so"
+    source = "int cudaRuntimeGetVersion(int *); int v; int release(void) { cudaRuntimeGetVersion(&v); return v/1000; }"
+    built = run(["cc", "-shared", "-fPIC", "-o", library, "-x", "c", "-", f"-L{old}", f"-Wl,-rpath,{old}", "-lcudart"],
+                input=source)
+    assert built.returncode == 0, built.stderr
+    script = "import ctypes as c, sys; c.CDLL(sys.argv[1], c.RTLD_GLOBAL); print(c.CDLL(sys.argv[2]).release())"
+    command = [sys.executable, "-S", "-c", script, cuda.shared_runtime(), library]
+    assert iprof.record(*command).process.stdout == run(command).stdout == "12\n"
+
+
 def test_every_export_has_a_wrapper(runtime):
     undeclared = {"__cudaGetProcAddress", "__cudaRegisterHostVar", "__cudaRegisterUnifiedTable"}
     assert exports(runtime) - exports(LIBRARY_DIR / "libiprof-cudart.so") <= undeclared

@@ -9,6 +9,7 @@
 #include "buffers.h"
 #include "callbacks.h"
 #include "client.h"
+#include "core/guest/forks.h"
 #include "core/link/linker.h"
 #include "core/record/definitions.h"
 #include "in_flight.h"
@@ -87,6 +88,7 @@ static void *run_collector(void *unused)
         uint64_t until_ns = iprof_now_ns() + (uint64_t)COLLECT_EVERY_MS * NS_PER_MS;
         sem_clockwait(&wake_collector, CLOCK_MONOTONIC,
                       &(struct timespec){(time_t)(until_ns / 1000000000), (long)(until_ns % 1000000000)});
+        forks_delay();
         session_lock();
         if (state == TIMING && !is_exiting) {
             uint64_t settled_ns = buffers_oldest_ns();
@@ -95,6 +97,7 @@ static void *run_collector(void *unused)
             in_flight_expire(settled_ns);
         }
         session_unlock();
+        forks_allow();
         collections++;
     }
     return NULL;
