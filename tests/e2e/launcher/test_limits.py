@@ -71,6 +71,12 @@ def test_limit_that_is_too_low_is_named_before_the_program_starts(public, work, 
 
 
 @needs_root
+def test_large_stack_limit_leaves_lttng_its_threads(public, work):
+    assert under("-s 1048576" if SANITIZED else "-s 1048576 -v 1000000", public, work).returncode == 0
+    assert list(work.glob("run/part/detail/ust/pid/calls-*"))
+
+
+@needs_root
 def test_trace_larger_than_the_file_limit_is_whole(public, work):
     assert under("-f 5120", public, work, "--no-analysis", calls=1_000_000).returncode == 0
     recording = Profiler(work).replay("run")
