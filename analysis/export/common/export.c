@@ -96,6 +96,23 @@ struct rows *exporter_rows(struct exporter *exporter)
     return rows;
 }
 
+/* The setting "typed" is one of our options, a space, and what the user of a front end wrote for it. */
+static void rename_options_in_warnings(struct run *run)
+{
+    g_auto(GStrv) renames = export_settings(run->options, "typed");
+    for (char **rename = renames; *rename; rename++) {
+        size_t length = strcspn(*rename, " ");
+        g_autofree char *pattern = g_strdup_printf("(?<![\\w\"-])\\Q%.*s\\E(?![\\w-])", (int)length, *rename);
+        g_autoptr(GRegex) ours = (*rename)[length] ? g_regex_new(pattern, G_REGEX_RAW, 0, NULL) : NULL;
+        for (guint i = 0; ours && i < run->warnings->len; i++) {
+            struct warning *warning = &g_array_index(run->warnings, struct warning, i);
+            g_autofree char *text =
+                g_regex_replace_literal(ours, warning->text, -1, 0, *rename + length + 1, 0, NULL);
+            warning->text = text ? names_intern(run->names, text)->text : warning->text;
+        }
+    }
+}
+
 bool exporter_end(void *self, GError **error)
 {
     struct exporter *exporter = self;
@@ -104,6 +121,7 @@ bool exporter_end(void *self, GError **error)
     for (struct running_part *it = exporter->parts; it < parts_end(exporter); it++)
         if (it->part->end)
             it->part->end(it->self, exporter);
+    rename_options_in_warnings(exporter->run);
     struct database *database = exporter->database;
     struct csv_files *sheets = exporter->sheets;
     /* Nothing is renamed until everything is written. */

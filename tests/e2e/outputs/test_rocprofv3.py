@@ -214,6 +214,11 @@ def test_a_filter_that_matches_nothing_warns(tmp_path):
     assert "No dispatch passes --kernel-include-regex" in process.stderr
 
 
+def test_a_warning_of_the_report_names_rocprofv3s_option(tmp_path):
+    said = on_opencl(tmp_path, "--pmc SQ_WAVES --kfd-trace -o x").stderr
+    assert "Warning: --pmc: " in said and "Warning: --kfd-trace: " in said and "--counters" not in said
+
+
 def test_pc_sampling_has_a_row_for_each_sample(tmp_path):
     log = on_gpu(tmp_path, "--pc-sampling-beta-enabled --pc-sampling-method host_trap --pc-sampling-unit time "
                            "--pc-sampling-interval 100 -f csv -o x", "hip-app long 20").log
@@ -280,7 +285,7 @@ def test_a_period_repeats(tmp_path):
     ("--kernel-trase", "", "--kernel-trase is not supported"),
     ("-d", "", "-d needs a value"),
     ("-r -d in/x", "", 'cannot write to "in/x/'),
-    ("--pmc NOPE SQ_WAVES", "", '"NOPE" is no counter or metric. -L names them'),
+    ("--pmc NOPE SQ_WAVES", "", '"NOPE" is no counter or metric. --list-avail names them'),
     ("--pmc SQ_WAVES --kernel-include-regex (", "", '--kernel-include-regex cannot be "("'),
     ("--pmc SQ_WAVES --kernel-iteration-range 3-1", "", 'cannot hold "3-1"'),
     ("-r -P 1:2", "", '-P cannot be "1:2"'),
@@ -289,6 +294,8 @@ def test_a_period_repeats(tmp_path):
     ("-i in", "jobs:\n- stats: true\n- output_format: [json]", "output_format json is not supported"),
     ("-i in", "jobs:\n- stats: true\n  att: true", '"in", line 3: the rocprofv3 option att is not'),
     ("-i in", "jobs:\n- stats: [true\n", '"in", line 3: this is not JSON or YAML'),
+    ("-i in", "jobs:\n\t- stats: true\n", '"in", line 2: it is indented with a tab'),
+    ("-E in", "", "-E is not supported. Without --rocprofv3, --metrics FILE"),
     ("-i in", '{"job": []}', "there is no list of jobs"),
     ("-i in", "jobs:\n- pmc: &a [*a]", "pmc must be a value or a list"),
     ("-i in", "jobs:\n- stats: true\n---\njobs: []", "a second document"),

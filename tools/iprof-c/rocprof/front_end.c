@@ -57,6 +57,13 @@ bool front_end_help(const struct options *options)
     return it->name != NULL;
 }
 
+void front_end_rename(const struct options *options, const char *ours, const char *typed)
+{
+    g_autofree char *both = g_strjoin(" ", ours, typed, NULL);
+    options_add_setting(options, "typed", both);
+    message_rename(ours, typed);
+}
+
 bool front_end_add_backend(GString *list, const char *name)
 {
     for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++) {

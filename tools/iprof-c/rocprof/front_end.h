@@ -12,6 +12,9 @@ bool front_end_parse(struct options *options, char **argv, GError **error);
 /* Prints the help of the front end that filled `options`. False if the command line was our own. */
 bool front_end_help(const struct options *options);
 
+/* Has the launcher's messages, and the warnings of the report, say `typed` for our option. */
+void front_end_rename(const struct options *options, const char *ours, const char *typed);
+
 /* Adds a back end to a list for --backends, if this build has it. False if it has not. */
 bool front_end_add_backend(GString *list, const char *name);
 

@@ -289,14 +289,15 @@ static bool set_outputs(struct options *options, const char *const *values, bool
 }
 
 /* Messages from the rest of iprof-c are to name the options of rocprof. */
-static void rename_our_options(const char *const *values)
+static void rename_our_options(const struct options *options, const char *const *values)
 {
-    message_rename("--metrics", "-m");
-    message_rename("--list-counters", "--list-basic");
-    message_rename("--counters", "pmc:");
-    message_rename("--results", "-o");
-    message_rename("--timeline", "-o");
-    message_rename("--trace-output", values[TEMPORARY_DIR] && !values[DATA_DIR] ? "-t" : "-d");
+    front_end_rename(options, "--metrics", "-m");
+    front_end_rename(options, "--list-counters", "--list-basic");
+    front_end_rename(options, "--counters", "pmc");
+    front_end_rename(options, "--page-faults", "--kfd-trace");
+    front_end_rename(options, "--results", "-o");
+    front_end_rename(options, "--timeline", "-o");
+    front_end_rename(options, "--trace-output", values[TEMPORARY_DIR] && !values[DATA_DIR] ? "-t" : "-d");
 }
 
 bool v1_parse(struct options *options, char *const *words, GError **error)
@@ -304,7 +305,7 @@ bool v1_parse(struct options *options, char *const *words, GError **error)
     const char *values[WORD_COUNT] = {0};
     if (!read_words(&words, values, error) || !read_defaults(values, error))
         return false;
-    rename_our_options(values);
+    rename_our_options(options, values);
     for (enum word i = 0; i < WORD_COUNT; i++) {
         const char *value = known[i].argument && known[i].argument != on_off ? values[i] : NULL;
         if (known[i].ours && is_on(values, i) && !options_set(options, known[i].ours, value, error))

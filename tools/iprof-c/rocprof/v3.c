@@ -15,6 +15,7 @@
 #include "job/job.h"
 #include "record/program.h"
 #include "record/signals.h"
+#include "rocprof/front_end.h"
 #include "rocprof/v3_input.h"
 #include "rocprof/v3_translate.h"
 
@@ -49,14 +50,23 @@ void v3_help(void)
 }
 
 /* Messages from the rest of iprof-c are to name the options of rocprofv3. */
-static void rename_our_options(const struct v3_job *job)
+static void rename_our_options(const struct options *options, const struct v3_job *job)
 {
-    message_rename("--counters", v3_given(job, "pmc") ? v3_spelling(job, "pmc") : "--pmc");
-    message_rename("--list-counters", "-L");
-    message_rename("--metrics", "iprof-c --metrics");
-    const char *directory = v3_given(job, "output-directory") ? v3_spelling(job, "output-directory") : "-d";
-    message_rename("--trace-output", directory);
-    message_rename("--timeline", directory);
+    static const char *const names[][2] = {
+        {"--counters", "pmc"},
+        {"--list-counters", "list-avail"},
+        {"--trace-output", "output-directory"},
+        {"--timeline", "output-directory"},
+        {"--page-faults", "kfd-trace"},
+        {"--pc-sampling", "pc-sampling-method"},
+        {"--pc-interval", "pc-sampling-interval"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *usual = g_strconcat("--", names[i][1], NULL);
+        front_end_rename(options, names[i][0],
+                         v3_given(job, names[i][1]) ? v3_spelling(job, names[i][1]) : usual);
+    }
+    front_end_rename(options, "--metrics", "iprof-c --metrics");
 }
 
 static bool add_environment(struct v3_job *job, GError **error)
@@ -100,7 +110,7 @@ static char *translate(struct options *options, const GPtrArray *jobs, guint ind
                        GPtrArray *notes, GError **error)
 {
     const struct v3_job *job = jobs->pdata[index];
-    rename_our_options(job);
+    rename_our_options(options, job);
     for (; *command; command++)
         options_add_operand(options, *command);
     options->front_end.expects_reruns = jobs->len > 1;
@@ -245,7 +255,6 @@ bool v3_parse(struct options *options, char *const *words, GError **error)
     struct v3_job *line = v3_job_new();
     g_autoptr(GPtrArray) pmc = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(v3_job_free);
-    rename_our_options(line);
     bool valid = v3_job_parse(line, &words, pmc, error);
     if (valid && (v3_given(line, "help") || v3_given(line, "version")))
         valid = options_set(options, v3_given(line, "help") ? "help" : "version", NULL, error);

@@ -9,10 +9,11 @@
 #include "rocprof/text_file.h"
 
 #define MAX_NESTING 8
+#define MAX_QUOTED_BYTES 80
 #define MAX_VALUES 100000 /* aliases let a small file repeat a list without end */
 
 struct reader {
-    const char *path;
+    const char *path, *text;
     yaml_document_t document;
     size_t line; /* of the node that is being read, from 1 */
 };
@@ -147,8 +148,14 @@ static bool load(struct reader *reader, yaml_parser_t *parser, GError **error)
     if (yaml_parser_load(parser, &reader->document))
         return true;
     reader->line = parser->problem_mark.line + 1;
-    return fail(error, "this is not JSON or YAML: %s%s%s.", parser->context ? parser->context : "",
-                parser->context ? ", " : "", parser->problem ? parser->problem : "out of memory");
+    const char *line = reader->text;
+    for (size_t i = 1; i < reader->line && strchr(line, '\n'); i++)
+        line = strchr(line, '\n') + 1;
+    if (line[strspn(line, " ")] == '\t')
+        return fail(error, "it is indented with a tab, which YAML forbids. Use spaces.");
+    return fail(error, "this is not JSON or YAML: %s, in \"%.*s\".",
+                parser->problem ? parser->problem : "out of memory",
+                (int)MIN(strcspn(line, "\n"), MAX_QUOTED_BYTES), line);
 }
 
 static bool check_end(struct reader *reader, yaml_parser_t *parser, GError **error)
@@ -162,7 +169,7 @@ static bool check_end(struct reader *reader, yaml_parser_t *parser, GError **err
 
 static bool read_yaml(const char *text, const char *path, GPtrArray *jobs, GError **error)
 {
-    struct reader reader = {path, .line = 1};
+    struct reader reader = {path, text, .line = 1};
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser))
         return fail(error, "out of memory.");

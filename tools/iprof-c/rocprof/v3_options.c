@@ -103,7 +103,7 @@ const struct v3_option v3_options[] = {
     {"att", 0, V3_FLAG, NULL, THREAD_TRACE, V3_REFUSED},
     {"advanced-thread-trace", 0, V3_FLAG, NULL, THREAD_TRACE, V3_REFUSED},
     {"spm", 0, V3_MANY, "COUNTER", STREAMING, V3_REFUSED},
-    {"extra-counters", 'E', V3_ONE, "FILE", "iprof-c --metrics FILE --counters LIST takes definitions of your own.", V3_REFUSED},
+    {"extra-counters", 'E', V3_ONE, "FILE", "Without --rocprofv3, --metrics FILE takes definitions of your own.", V3_REFUSED},
     {"pid", 'p', V3_ONE, "PID", ATTACHING, V3_REFUSED},
     {"attach", 0, V3_ONE, "PID", ATTACHING, V3_REFUSED},
     {"selected-regions-ref-count", 0, V3_FLAG, NULL, "With --selected-regions alone, the latest pause or resume holds.", V3_REFUSED},

@@ -184,8 +184,6 @@ static bool set_pc_sampling(struct translation *it, GError **error)
         return fail(error, "stochastic PC sampling is not supported. Give --pc-sampling-method host_trap "
                            "--pc-sampling-unit time.");
     add_domain(it, is_stochastic ? "PC_SAMPLING_STOCHASTIC" : "PC_SAMPLING_HOST_TRAP");
-    if (interval)
-        message_rename("--pc-interval", v3_spelling(it->job, "pc-sampling-interval"));
     return options_set(it->options, "pc-sampling", NULL, error) &&
            (!interval || options_set(it->options, "pc-interval", interval, error));
 }
