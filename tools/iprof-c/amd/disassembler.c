@@ -1,3 +1,4 @@
+/* Loads AMD's comgr library in a child process, and has it disassemble the sampled instructions. */
 #include "amd/disassembler.h"
 
 #include <dlfcn.h>
@@ -41,7 +42,7 @@ static void ignore_address(uint64_t address, void *data)
     (void)address, (void)data;
 }
 
-/* False if some are left, as when the library is older than the GPU. */
+/* False if some instructions are left undecoded, as when the library is older than the GPU. */
 static bool use_library(const char *path, struct machine_code *codes, size_t count)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -66,7 +67,7 @@ static bool use_library(const char *path, struct machine_code *codes, size_t cou
     return true;
 }
 
-/* Two copies of LLVM do not mix, so each library gets a process. */
+/* Each comgr holds a copy of LLVM, and two in one process conflict, so each library is tried in its own. */
 static bool try_library(const char *dir, const char *name, struct machine_code *codes, size_t count)
 {
     g_autofree char *path = dir ? g_build_filename(dir, name, NULL) : g_strdup(name);

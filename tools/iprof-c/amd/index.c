@@ -1,3 +1,4 @@
+/* Indexes the names, devices and code objects of a list of events, and sorts its totals of one kind. */
 #include "amd/index.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ static void take_event(void *data, enum iprof_event kind, const void *any)
         g_array_append_val(indexing->index.totals, event->total);
     if (kind != IPROF_EVENT_name && kind != IPROF_EVENT_device && kind != IPROF_EVENT_code_object)
         return;
-    /* All three begin with `process` and `id`. */
+    /* The events name, device and code_object all begin with `process` and `id`. */
     union iprof_any_event *copy = memcpy(g_new0(union iprof_any_event, 1), any, iprof_schema_of(kind).size);
     g_hash_table_insert(indexing->index.definitions, key_of(kind, copy->name.process, copy->name.id), copy);
 }

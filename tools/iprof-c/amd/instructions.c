@@ -1,3 +1,4 @@
+/* Finds the function, the source line and the machine code at each sampled address of a code object. */
 #include "amd/instructions.h"
 
 #include <fcntl.h>
@@ -18,7 +19,7 @@ struct function {
     const char *name;
 };
 
-/* One code object's file. One that cannot be read knows no address. */
+/* One code object's file. If it cannot be read, no address in it is resolved. */
 struct image {
     int fd;
     Elf *elf;
@@ -139,7 +140,7 @@ static void resolve_object(struct resolution *resolution, const char *part_dir,
     image_close(&image);
 }
 
-/* A library can bring hundreds of megabytes of kernels that never ran. */
+/* Removes the saved code objects that have no sample: a library can load hundreds of megabytes of them. */
 static void remove_unused(const char *part_dir, GHashTable *used_paths)
 {
     g_autofree char *dir = g_build_filename(part_dir, CODE_DIR, NULL);

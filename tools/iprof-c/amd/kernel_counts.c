@@ -1,3 +1,4 @@
+/* Sums the totals of the counters into one event for each kernel and device. */
 #include "amd/kernel_counts.h"
 
 #include <string.h>
