@@ -39,6 +39,8 @@ struct iprof_provider {
     /* In a child that puts that off: forgets the parent's threads, for which LTTng would wait if they were in
      * a tracepoint. */
     void (*forget_threads)(void);
+    /* What a thread's first event would do. It takes a lock that the fork handlers leave out. */
+    void (*register_thread)(void);
     /* Has `hook` called at exit, before the destructors of LTTng and of the provider. */
     void (*call_before_finish)(void (*hook)(void));
 };

@@ -36,6 +36,11 @@ void forks_allow(void)
         threads_inside--;
 }
 
+bool forks_are_delayed_here(void)
+{
+    return own_delays > 0;
+}
+
 bool forks_begin(void)
 {
     pthread_mutex_lock(&one_fork_at_a_time);

@@ -11,6 +11,9 @@
 void forks_delay(void) SHARED(forks_delay);
 void forks_allow(void) SHARED(forks_allow);
 
+/* Whether the calling thread is inside the brackets. */
+bool forks_are_delayed_here(void);
+
 /* Before a fork(): waits for the other threads to leave the brackets, and keeps them out. False if it gave up
  * waiting. forks_end() follows in either case. */
 bool forks_begin(void);

@@ -27,6 +27,7 @@ static const struct iprof_provider *_Atomic provider;
 static _Atomic bool is_starting, is_finishing;
 static _Atomic unsigned changes; /* in progress */
 static THREAD_LOCAL unsigned own_changes;
+static THREAD_LOCAL bool is_registered;
 
 /* One thread forks at a time. */
 static sigset_t fork_signals;
@@ -152,13 +153,25 @@ NEVER_INLINE void try_to_start(unsigned wait_ms)
     guest_leave(guest);
 }
 
+NEVER_INLINE bool register_thread(void)
+{
+    struct guest guest = guest_enter();
+    if (lttng_begin_change()) {
+        provider->register_thread();
+        is_registered = true;
+        lttng_end_change();
+    }
+    guest_leave(guest);
+    return is_registered;
+}
+
 const struct iprof_provider *lttng_start(unsigned wait_ms)
 {
     if (unlikely(atomic_load_explicit(&state, memory_order_acquire) < READY) &&
         process_records(IPROF_RECORD_DETAIL))
         try_to_start(wait_ms);
     const struct iprof_provider *ready = state == READY ? provider : NULL;
-    return ready && ready->enabled() ? ready : NULL;
+    return ready && ready->enabled() && (likely(is_registered) || register_thread()) ? ready : NULL;
 }
 
 bool lttng_is_starting(void)
@@ -193,7 +206,7 @@ void lttng_after_fork(bool in_child)
     if (!in_child)
         return;
     changes = own_changes;
-    is_starting = false;
+    is_starting = is_registered = false;
     if (fork_provider)
         fork_provider->forget_threads();
     if (state == READY)

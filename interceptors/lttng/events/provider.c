@@ -3,8 +3,10 @@
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "tracepoints.h"
 
+#include <limits.h>
 #include <lttng/urcu/urcu-ust.h>
 #include <lttng/ust-fork.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "iprof/provider.h"
@@ -65,7 +67,11 @@ static void forget_threads(void)
 {
     lttng_ust_urcu_before_fork();
     lttng_ust_urcu_after_fork_child();
-    /* Makes this thread register again, since LTTng drops its entry if another thread connects the child. */
+    /* LTTng drops this thread's entry if another thread connects the child. So the thread must register
+     * again, and must not unregister the old entry when it ends: LTTng keeps that under a private key. */
+    for (pthread_key_t key = 0; lttng_ust_urcu_reader && key < PTHREAD_KEYS_MAX; key++)
+        if (pthread_getspecific(key) == lttng_ust_urcu_reader)
+            pthread_setspecific(key, NULL);
     lttng_ust_urcu_reader = NULL;
 }
 
@@ -76,5 +82,6 @@ __attribute__((visibility("default"))) const struct iprof_provider iprof_provide
     .after_fork_in_parent = lttng_ust_after_fork_parent,
     .after_fork_in_child = lttng_ust_after_fork_child,
     .forget_threads = forget_threads,
+    .register_thread = lttng_ust_urcu_register_thread,
     .call_before_finish = call_before_finish,
 };

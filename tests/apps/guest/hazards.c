@@ -157,6 +157,24 @@ static void main_ends(long calls, const char *word)
     pthread_exit(NULL);
 }
 
+/* In a forked child, another thread makes the first NUMBER calls, and the main thread ends without making
+ * any. */
+static void idle_main_ends(long calls, const char *word)
+{
+    (void)word;
+    count = calls;
+    make_calls(NULL);
+    if (fork()) {
+        check_children();
+        return;
+    }
+    alarm(HANG_S);
+    join_calling_thread();
+    main_thread = pthread_self();
+    start(outlive_main);
+    pthread_exit(NULL);
+}
+
 static void call_slowly(void *unused)
 {
     make_calls(unused);
@@ -337,6 +355,7 @@ int main(int argc, char **argv)
         {"early-handler", early_handler},
         {"main-ends", main_ends},
         {"only-thread-ends", only_thread_ends},
+        {"idle-main-ends", idle_main_ends},
         {"freed-fiber", freed_fiber},
         {"lock-memory", lock_memory},
         {"call-then-shut-in", call_then_shut_in},

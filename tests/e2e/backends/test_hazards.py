@@ -64,6 +64,10 @@ def test_process_outlasts_the_destructors_of_its_main_thread(iprof, word):
     assert_whole(recording, 10)
 
 
+def test_main_thread_of_a_child_may_end_after_another_has_connected_it(iprof):
+    assert_whole(iprof.record(HAZARDS, "idle-main-ends", 3000), 9000)
+
+
 def test_call_on_a_freed_fiber_stack_is_counted(iprof):
     recording = iprof.record(HAZARDS, "freed-fiber", 100)
     assert_whole(recording, 100)

@@ -55,8 +55,11 @@ static struct libraries libraries_of(pid_t pid, uint32_t apis)
 {
     struct libraries found = {0};
     g_autofree char *maps = proc_read(pid, "maps");
+    /* The text is cut short if the process ends meanwhile. The stack lies above the libraries. */
+    if (!maps || !strstr(maps, "[stack]"))
+        return found;
     char *rest = NULL;
-    for (char *line = maps ? strtok_r(maps, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest)) {
+    for (char *line = strtok_r(maps, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         const char *name = strrchr(line, '/');
         if (!name)
             continue;
