@@ -1,5 +1,5 @@
-/* bench-opencl calls COUNT [THREADS] | mixed COUNT | releases COUNT | kernels COUNT: the CPU time of cheap
- * OpenCL calls. */
+/* bench-opencl calls COUNT [THREADS] | clocked-calls COUNT | mixed COUNT | releases COUNT | kernels COUNT:
+ * the CPU time of cheap OpenCL calls. */
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -36,6 +36,31 @@ static void calls(long calls_each, const char *threads_word)
     for (int i = 0; i < thread_count; i++)
         CHECK(pthread_join(threads[i], NULL));
     print_result(cpu_ns, count * thread_count);
+}
+
+static void *query_many_between_clock_reads(void *unused)
+{
+    static volatile uint64_t cycles;
+    uint64_t start_ns = thread_cpu_ns(), sum = 0;
+    for (long i = 0; i < count; i++) {
+        uint64_t start = iprof_cycles();
+        query();
+        sum += iprof_cycles() - start;
+    }
+    cycles += sum;
+    cpu_ns += thread_cpu_ns() - start_ns;
+    return unused;
+}
+
+/* The same as one thread of calls(), with the least that any timing of a call takes. */
+static void clocked_calls(long calls_made, const char *word)
+{
+    (void)word;
+    pthread_t thread;
+    count = calls_made;
+    CHECK(pthread_create(&thread, NULL, query_many_between_clock_reads, NULL));
+    CHECK(pthread_join(thread, NULL));
+    print_result(cpu_ns, count);
 }
 
 /* Three functions in turn. */
@@ -96,8 +121,9 @@ static void kernels(long launches, const char *word)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {
-        {"calls", calls}, {"mixed", mixed}, {"releases", releases}, {"kernels", kernels}, {0}};
+    static const struct mode modes[] = {{"calls", calls},     {"clocked-calls", clocked_calls},
+                                        {"mixed", mixed},     {"releases", releases},
+                                        {"kernels", kernels}, {0}};
     setup = set_up();
     return run_mode(modes, argc, argv);
 }
