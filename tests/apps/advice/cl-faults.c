@@ -103,6 +103,15 @@ static void copy_pieces(bool mended)
     launch(1000);
 }
 
+static void read_state(bool mended)
+{
+    for (int i = 1; i <= STEPS; i++) {
+        launch(30000);
+        if (!mended || i == STEPS)
+            CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, BYTES / 4, host, 0, NULL, NULL));
+    }
+}
+
 static void build_each_time(bool mended)
 {
     if (!mended)
@@ -245,6 +254,7 @@ static const struct fault faults[] = {
     {"tiny-kernels", launch_tiny, 10},
     {"alloc-in-loop", allocate_each_time, 22},
     {"small-copies", copy_pieces, 2},
+    {"read-back-every-step", read_state, 1},
     {"rebuilt-program", build_each_time, 4},
     {"leaked-memory", leak, 40},
     {"failed-calls", ignore_failure, 5},

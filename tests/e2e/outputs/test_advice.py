@@ -11,7 +11,7 @@ from support.virtual_gpu import ROCM6, SYSTEM
 
 STEPS = 200  # of a round of cl-faults
 OPENCL_RULES = ["sync-after-every-launch", "tiny-kernels", "alloc-in-loop", "small-copies", "rebuilt-program",
-                "leaked-memory", "failed-calls"]
+                "read-back-every-step", "leaked-memory", "failed-calls"]
 HIP_RULES = [("pageable-async-copy", SYSTEM), ("alloc-in-loop", SYSTEM), ("sync-after-every-launch", SYSTEM),
              ("copy-on-apu", ROCM6)]
 
@@ -64,7 +64,7 @@ def test_evidence_counts_what_the_program_did(opencl, rule, call, per_round, but
     assert f"{count:,} " in finding["text"]
 
 
-@pytest.mark.parametrize("rule", OPENCL_RULES[:5])
+@pytest.mark.parametrize("rule", OPENCL_RULES[:6])
 def test_no_more_is_at_stake_than_the_loop_took_and_estimates_say_so(opencl, rule):
     recording = opencl(rule, "faulty")
     finding = recording.row("advice", rule=rule)
