@@ -253,7 +253,8 @@ const char *run_status_name(struct run *run, const struct function *function, in
 
 void run_add_total(struct process *process, const struct total *total)
 {
-    total_list_add(total->key.kind == IPROF_TOTAL_HISTOGRAM ? &process->histograms : &process->totals, total);
+    total_list_add(iprof_total_is_histogram(total->key.kind) ? &process->histograms : &process->totals,
+                   total);
 }
 
 void run_clear_totals(struct process *process)

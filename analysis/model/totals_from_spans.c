@@ -152,6 +152,9 @@ static void fold_device_op(struct refold *refold, const struct span *span)
                                                      span->thread ? span->thread->id : 0});
     iprof_total_add_time(device, span_duration_ns(span));
     device[IPROF_BYTES] += op->bytes;
+    uint32_t bucket = iprof_histogram_bucket(span_duration_ns(span)), place = bucket % IPROF_TOTAL_VALUES;
+    find(refold, span->process, NULL,
+         (struct iprof_total_key){IPROF_TOTAL_DURATIONS, operation, 0, bucket - place})[place]++;
     if (op->context)
         iprof_total_add_time(find(refold, span->process, NULL,
                                   (struct iprof_total_key){IPROF_TOTAL_CONTEXT, op->context->info.id}),

@@ -14,7 +14,8 @@
 #define SCREEN_SHARE 10 /* a compact table has this fraction of the screen's rows */
 #define DEFAULT_NAME_COLUMNS 80
 #define MIN_NAME_COLUMNS 32
-#define READABLE_NAME_COLUMNS 24 /* optional columns give way to a name up to this long */
+#define READABLE_NAME_COLUMNS 24
+#define WANTED_NAME_COLUMNS 48 /* optional columns give way to a name up to this long */
 #define MIN_TIGHT_NAME_COLUMNS 16
 #define MIN_WRAP_COLUMNS 40
 #define PARAGRAPH_COLUMNS 100
@@ -196,8 +197,9 @@ static int widest_name(const struct table *table)
     g_autoptr(GString) unused = g_string_new(NULL);
     int width = 0;
     for (guint i = 0; i < table->cells->len; i += table->columns) {
-        int columns =
-            table->cells->pdata[i] ? text_append_safe(unused, table->cells->pdata[i], MIN_NAME_COLUMNS) : 0;
+        int columns = table->cells->pdata[i]
+                          ? text_append_safe(unused, table->cells->pdata[i], WANTED_NAME_COLUMNS)
+                          : 0;
         width = MAX(width, columns);
     }
     return width;
@@ -224,9 +226,7 @@ static struct layout lay_out(struct table *table, const struct report *report)
     }
     if (fits_terminal) {
         int widest = widest_name(table);
-        for (guint i = 0;
-             i < table->optional->len && report->is_compact && room < MIN(widest, READABLE_NAME_COLUMNS);
-             i++) {
+        for (guint i = 0; i < table->optional->len && report->is_compact && room < widest; i++) {
             int *width = &layout.widths[g_array_index(table->optional, guint, i)];
             room += *width + 3;
             *width = 0;
@@ -234,7 +234,7 @@ static struct layout lay_out(struct table *table, const struct report *report)
         }
         /* Then the bars lose their spaces, if that keeps the rows from wrapping. */
         int tight_room = room + 2 * bars - 1;
-        bool is_roomy = room >= (report->is_compact ? MIN(widest, READABLE_NAME_COLUMNS) : widest);
+        bool is_roomy = room >= MIN(widest, report->is_compact ? READABLE_NAME_COLUMNS : MIN_NAME_COLUMNS);
         layout.margin = is_roomy || tight_room < MIN_TIGHT_NAME_COLUMNS;
         name_columns = is_roomy ? room : layout.margin ? MIN_NAME_COLUMNS : tight_room;
     }

@@ -2,6 +2,7 @@
 #ifndef IPROF_TOTALS_H
 #define IPROF_TOTALS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A total is a key and eight values. Totals with one key, from any thread or process, combine with
@@ -37,6 +38,7 @@ enum iprof_total_kind {
                              wrapper's account; PASSED were seen and left untimed by choice. With function 0,
                              API: PASSED kernels came from its runtime for an unknown call. */
     IPROF_TOTAL_DROPPED,  /* API: COUNT of the records of device operations that its runtime dropped */
+    IPROF_TOTAL_DURATIONS, /* operation, 0, first bucket: the timed operations in eight buckets */
 };
 
 #define IPROF_MAX_XCCS 16
@@ -77,10 +79,15 @@ static inline void iprof_total_add_time(uint64_t *values, uint64_t duration_ns)
     iprof_total_extremes(values, duration_ns);
 }
 
+static inline bool iprof_total_is_histogram(uint32_t kind)
+{
+    return kind == IPROF_TOTAL_HISTOGRAM || kind == IPROF_TOTAL_DURATIONS;
+}
+
 static inline void iprof_total_merge(uint32_t kind, uint64_t *into, const uint64_t *from)
 {
     for (int i = 0; i < IPROF_TOTAL_VALUES; i++) {
-        if (i < IPROF_MAX || kind == IPROF_TOTAL_HISTOGRAM)
+        if (i < IPROF_MAX || iprof_total_is_histogram(kind))
             into[i] += from[i];
         else if (from[i] > into[i])
             into[i] = from[i];

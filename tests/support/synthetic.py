@@ -16,6 +16,7 @@ APIS = {"hip": 1, "hsa": 2}
 KINDS = {"kernel": 0, "copy": 1}
 DIRECTIONS = {None: 0, "H2D": 1, "D2H": 2}
 CALLS, HISTOGRAM, ERRORS, SUBMITTED, DEVICE, TRAFFIC, MARKERS, CONTEXT, _, EVENTS = range(1, 11)
+DURATIONS = 17
 COUNT, TIME, THIRD, FAILED, MAX, NOT_MIN = 0, 1, 2, 3, 6, 7
 DONE, FAILED_FLAG, LATE = 1, 2, 4
 ALL_ONES = 2 ** 64 - 1
@@ -52,6 +53,11 @@ class Thread:
     def _total(self, *key):
         return self.process.totals[(self.id, *key, 0, 0)[:5]]
 
+    def _count_in_bucket(self, kind, key, duration_ns):
+        shift = max(duration_ns.bit_length() - 5, 0)
+        bucket = shift * 16 + (duration_ns >> shift)
+        self._total(kind, *key, bucket - bucket % 8)[bucket % 8] += 1
+
     def enter(self, name, caller=None):
         block_ns, slots = self._room(1)
         frame = {"call": self._next_call(), "function": self.process.function(name), "start_ns": self.now,
@@ -76,9 +82,7 @@ class Thread:
         key = frame["function"], frame["caller"]
         _add(self._total(CALLS, *key), duration_ns)
         self._total(CALLS, *key)[THIRD] += frame["nested_ns"]
-        shift = max(duration_ns.bit_length() - 5, 0)
-        bucket = shift * 16 + (duration_ns >> shift)
-        self._total(HISTOGRAM, *key, bucket - bucket % 8)[bucket % 8] += 1
+        self._count_in_bucket(HISTOGRAM, key, duration_ns)
         if status:
             self._total(CALLS, *key)[FAILED] += 1
             _add(self._total(ERRORS, *key, status), duration_ns)
@@ -118,6 +122,7 @@ class Thread:
         queue = process.intern("queue", device=process.device(device), number=1, stream=stream)
         context = self.ranges[-1] if self.ranges else 0
         _add(self._total(DEVICE, operation, queue, self.id), duration_ns)
+        self._count_in_bucket(DURATIONS, (operation, 0), duration_ns)
         if context:
             _add(self._total(CONTEXT, context), duration_ns)
         process.emit("device_op", thread=self.id, call=self.frames[-1]["call"], operation=operation, queue=queue,

@@ -170,22 +170,6 @@ static struct row *row_of_function(struct summing *sum, const struct total *tota
     return row;
 }
 
-/* A function's histogram comes in many pieces, nearly always one after another. */
-static void add_histograms(struct summing *sum)
-{
-    struct row *row = NULL;
-    struct total before = {0};
-    EACH_TOTAL (total, &sum->process->histograms) {
-        if (!row || total->thread != before.thread || total->key.a != before.key.a ||
-            total->key.b != before.key.b) {
-            row = row_of_function(sum, total);
-            before = *total;
-        }
-        if (row)
-            add_buckets(row, total->key.c, total->values);
-    }
-}
-
 static void add_of_function(struct summing *sum, const struct total *total)
 {
     const uint64_t *values = total->values;
@@ -290,6 +274,32 @@ static void add_marker(struct summing *sum, const struct total *total)
 static void add_marker_time(void *sum, struct name *marker, uint64_t device_ns)
 {
     row_of_marker(sum, marker)->device_ns += device_ns;
+}
+
+/* NULL if the operation is hidden, or if its rows are by thread and device, which its histogram is not. */
+static struct row *row_of_durations(struct summing *sum, const struct total *total)
+{
+    const struct operation *operation = run_operation(sum->run, sum->process, total->key.a);
+    return operation->hidden || sum->split & SPLIT_THREAD
+               ? NULL
+               : row_of_operation(sum, ROWS_DEVICE, operation, (struct row_key){0});
+}
+
+/* A histogram comes in many pieces, nearly always one after another. */
+static void add_histograms(struct summing *sum)
+{
+    struct row *row = NULL;
+    struct total before = {0};
+    EACH_TOTAL (total, &sum->process->histograms) {
+        if (!row || total->thread != before.thread || total->key.kind != before.key.kind ||
+            total->key.a != before.key.a || total->key.b != before.key.b) {
+            row = total->key.kind == IPROF_TOTAL_DURATIONS ? row_of_durations(sum, total)
+                                                           : row_of_function(sum, total);
+            before = *total;
+        }
+        if (row)
+            add_buckets(row, total->key.c, total->values);
+    }
 }
 
 static void add_total(struct summing *sum, const struct total *total)
@@ -409,7 +419,10 @@ struct row_scope rows_scope(const struct rows *rows, enum row_table table, const
 
 uint64_t row_percentile(const struct row *row, unsigned percent)
 {
-    uint64_t rank = (uint64_t)(((unsigned __int128)row->count * percent + 99) / 100), seen = 0;
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < row->buckets; i++)
+        count += row->histogram[i];
+    uint64_t rank = (uint64_t)(((unsigned __int128)count * percent + 99) / 100), seen = 0;
     for (uint32_t i = 0; i < row->buckets; i++)
         if ((seen += row->histogram[i]) >= rank)
             return CLAMP(iprof_histogram_middle(row->first_bucket + i), row->min, row->max);

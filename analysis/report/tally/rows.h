@@ -46,7 +46,7 @@ struct row {
     uint64_t device_ns; /* markers: of the operations launched inside */
     uint64_t bytes;
     uint64_t min, max;   /* nanoseconds; bytes in the traffic table */
-    uint64_t *histogram; /* API rows: see row_percentile() */
+    uint64_t *histogram; /* API and device rows, where the run has them: see row_percentile() */
     uint32_t first_bucket, buckets;
 };
 
@@ -70,7 +70,7 @@ void rows_free(struct rows *rows);
 struct row_scope rows_scope(const struct rows *rows, enum row_table table, const char *backend,
                             const char *caller);
 
-/* Within 3.2% of the duration that `percent` of an API row's calls do not exceed. */
+/* Within 3.2% of the duration that `percent` of a row's calls do not exceed. */
 uint64_t row_percentile(const struct row *row, unsigned percent);
 
 #endif

@@ -1,3 +1,4 @@
+/* The tally as lists of the JSON report. */
 #include "report/tally/tally.h"
 
 void tally_write_place(const struct row_key *key, struct json *json)
@@ -78,6 +79,10 @@ static void write_device(const struct row *row, struct json *json)
     json_text(json, "symbol", row->symbol->text);
     json_unsigned(json, "calls", row->count);
     write_times(row, json);
+    if (row->buckets) {
+        json_unsigned(json, "p50_ns", row_percentile(row, 50));
+        json_unsigned(json, "p99_ns", row_percentile(row, 99));
+    }
     if (operation->kind != IPROF_KIND_KERNEL) {
         json_text(json, "direction", direction_name(operation->direction));
         json_unsigned(json, "bytes", row->bytes);

@@ -15,6 +15,7 @@ struct section {
     enum row_table table;
     struct row **rows;
     guint count;
+    bool is_compact;
     bool ranks, geometry, medians, errors; /* the columns that it has */
 };
 
@@ -101,7 +102,7 @@ static void add_place(struct table *table, const struct section *section, const 
 
 static void add_row(struct table *table, const struct section *section, const struct row *row, uint64_t whole)
 {
-    g_autofree char *label = row_label(row);
+    g_autofree char *label = section->is_compact ? row_short_label(row) : row_label(row);
     table_cell(table, label);
     add_amounts(table, section, row, whole, false);
     if (section->geometry)
@@ -154,8 +155,9 @@ static void print_remark(const struct section *section, const struct row *total,
     report_gap(report);
 }
 
-/* In a compact report, a runtime's own calls get one line in place of a table. */
-static void print_runtime_line(const struct section *section, struct report *report)
+/* In a compact report, a runtime's own calls, and an API that took next to no time, get a line in place of a
+ * table. */
+static void print_calls_line(const struct section *section, struct report *report)
 {
     g_autofree char *title = row_title(section->rows[0], section->table);
     struct row total = sum_from(section, 0);
@@ -231,9 +233,16 @@ static void print_sections(const struct run *run, const struct rows *rows, enum 
     g_autoptr(GPtrArray) sorted = g_ptr_array_new();
     g_ptr_array_extend(sorted, rows->tables[table], NULL, NULL);
     g_ptr_array_sort(sorted, compare_sections); /* stable */
-    struct section section = {run, table, .geometry = table == ROWS_DEVICE && run->options->kernel_verbose};
+    struct section section = {run, table, .is_compact = report->is_compact,
+                              .geometry = table == ROWS_DEVICE && run->options->kernel_verbose};
     for (guint i = 0; i < run->parts->len; i++)
         section.ranks |= ((const struct part *)run->parts->pdata[i])->begin.rank >= 0;
+
+    uint64_t program_ns = 0;
+    for (guint i = 0; table == ROWS_API && i < sorted->len; i++) {
+        const struct row *row = sorted->pdata[i];
+        program_ns += row->key.caller ? 0 : row->time_ns;
+    }
 
     for (guint first = 0; first < sorted->len; first += section.count) {
         section.rows = (struct row **)sorted->pdata + first;
@@ -242,10 +251,11 @@ static void print_sections(const struct run *run, const struct rows *rows, enum 
                compare_sections(section.rows, section.rows + section.count) == 0)
             section.count++;
         bool by_runtime = section.rows[0]->key.caller;
-        if (!report->is_compact || (table != ROWS_TRAFFIC && !by_runtime))
+        bool is_slight = sum_from(&section, 0).time_ns < program_ns / 100 * MIN_COMPACT_PERCENT;
+        if (!report->is_compact || (table != ROWS_TRAFFIC && !by_runtime && !is_slight))
             print_section(&section, rows, report);
         else if (table != ROWS_TRAFFIC)
-            print_runtime_line(&section, report);
+            print_calls_line(&section, report);
         else if (!by_runtime)
             print_traffic_line(&section, report);
     }

@@ -7,6 +7,9 @@
 /* "hipMemcpy (H2D)" */
 char *row_label(const struct row *row);
 
+/* The same, but a long C++ name loses "void" and its namespaces, which would fill a narrow column. */
+char *row_short_label(const struct row *row);
+
 /* "BACKEND_HSA called by hip" */
 char *row_title(const struct row *row, enum row_table table);
 

@@ -88,6 +88,8 @@ void device_finished(const struct submission *submission, uint64_t start_ns, uin
         totals_touch(IPROF_TOTAL_DEVICE, submission->operation, submission->queue, origin->thread);
     iprof_total_add_time(total, duration_ns);
     total[IPROF_BYTES] += submission->bytes;
+    uint32_t bucket = iprof_histogram_bucket(duration_ns), place = bucket % IPROF_TOTAL_VALUES;
+    totals_touch(IPROF_TOTAL_DURATIONS, submission->operation, 0, bucket - place)[place]++;
     if (origin->context) {
         total = totals_touch(IPROF_TOTAL_CONTEXT, origin->context, 0, 0);
         total[IPROF_COUNT]++;

@@ -1,8 +1,11 @@
 """The report on a terminal: about one screen, with medians, in lines that fit."""
 import re
+from statistics import median
 
 import pytest
 
+from support.exports import query
+from support.faults import record_opencl
 from support.synthetic import Part
 from support.terminal import Terminal
 
@@ -37,6 +40,22 @@ def test_long_tails_are_folded_and_lines_fit(large, columns):
 def test_median_stands_beside_the_average_on_a_terminal_only(large):
     iprof, run = large
     screen = Terminal("-r", run).screen()
-    for name in ["hipFunction0"]:
+    for name in "hipFunction0", r"kernel0_x+\.\.\.":
         assert re.search(rf"{name} \|[^|]+\|[^|]+\| +3 \| +3\.33ms \| +(9\.99|10\.0\d)us \|", screen)
     assert "Median" not in iprof("-r", run).stdout
+
+
+def test_recorded_percentiles_of_kernels_are_those_of_their_durations(iprof):
+    recording = record_opencl(iprof, "tiny-kernels", "faulty", 2, options=["--sqlite", "run.db"])
+    durations = [row[0] for row in query(iprof.cwd / "run.db", "select end - start from kernels")]
+    assert len(durations) == 401
+    assert recording.row("device", name="advance")["p50_ns"] == pytest.approx(median(durations), rel=0.032)
+
+
+def test_a_long_kernel_name_loses_its_namespaces_before_its_end(iprof):
+    part = Part()
+    thread = part.process().thread()
+    with thread.call("hipLaunchKernel", 100):
+        thread.launch("_ZN2at6native12_GLOBAL__N_18max_poolINS0_7functorEEEvPT_", 10, 10)
+    screen = Terminal("-r", part.write(iprof.cwd / "run")).screen()
+    assert "\nmax_pool<functor>(functor*) |" in screen
