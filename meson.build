@@ -16,11 +16,11 @@ threads_dep = dependency('threads')
 dl_dep = cc.find_library('dl')
 
 # Libraries in a private prefix, as Spack or a module gives them, are found at run time without variables. An RPATH,
-# unlike a RUNPATH, also serves the libraries that those need.
+# unlike a RUNPATH, also serves the libraries that those need. Without the "/.", Meson would remove it when installing.
 foreach name : ['lttng-ust', 'lttng-ctl', 'babeltrace2']
   dir = dependency(name).get_variable(pkgconfig: 'libdir', default_value: '/usr/lib')
   if not dir.startswith('/usr/lib') and not dir.startswith('/lib')
-    add_project_link_arguments('-Wl,-rpath,' + dir, '-Wl,--disable-new-dtags', language: 'c')
+    add_project_link_arguments('-Wl,-rpath,' + dir + '/.', '-Wl,--disable-new-dtags', language: 'c')
   endif
 endforeach
 
