@@ -148,6 +148,7 @@ recorder_sources = files(
 stand_in_sources = files(
   'core/interpose/close.c',
   'core/interpose/exec.c',
+  'core/interpose/shm_open.c',
   'core/interpose/thread_keys.c',
   'core/interpose/threads.c',
 )

@@ -114,6 +114,21 @@ def test_session_that_fails_after_the_start_costs_only_the_detail(iprof):
     assert not recording.report["detail_complete"] and "LTTng cannot record" in " ".join(recording.report["warnings"])
 
 
+@needs_root
+def test_two_users_of_rootless_containers_share_dev_shm(public, work):
+    launcher, program = public
+    script = "mount -t tmpfs -o mode=1777 none /dev/shm"
+    for user in (4241, 4242):
+        script += (f"\nsetpriv --reuid={user} --regid={user} --clear-groups unshare -r "
+                   f"{launcher} --sample --no-analysis --trace-output run{user} {program} 3000")
+    process = run(["unshare", "--mount", "sh", "-ec", script + "\nls -A /dev/shm"], cwd=work)
+    assert (process.returncode, process.stdout) == (0, ""), process.stderr
+    for user in (4241, 4242):
+        recording = Profiler(work).replay(f"run{user}")
+        assert recording.calls(CALL) == 3000 and not recording.report["warnings"]
+        assert list(work.glob(f"run{user}/part/detail/ust/pid/calls-*"))
+
+
 def test_removed_run_directory_is_named_and_keeps_the_totals(iprof):
     recording = iprof.record("sh", "-c", f"{CL_CALLS} 1000; rm -r run1")
     warnings = " ".join(recording.report["warnings"])

@@ -4,15 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <lttng/lttng.h>
-#include <lttng/ust-abi.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -96,45 +93,6 @@ char **daemon_client_environment(char **environment, const char *home)
     return set_client_variable(environment, "UST_REGISTER_TIMEOUT", "15000", true);
 }
 
-/* liblttng-ust maps two such pages, and to create one it would fork inside the user's program. */
-static bool create_wait_page(const char *name, mode_t mode, GError **error)
-{
-    int page = shm_open(name, O_RDWR | O_CREAT | O_EXCL, mode);
-    if (page < 0 && errno == EEXIST)
-        return true;
-    int cause = page < 0 ? errno : posix_fallocate(page, 0, sysconf(_SC_PAGESIZE));
-    if (page >= 0) {
-        if (cause)
-            shm_unlink(name);
-        else
-            fchmod(page, mode);
-        close(page);
-    }
-    if (cause)
-        return fail(error,
-                    "LTTng needs a page in /dev/shm, and cannot have it: %s. Make room there, or mount "
-                    "a tmpfs on it.",
-                    g_strerror(cause));
-    return true;
-}
-
-static bool create_wait_pages(GError **error)
-{
-    static const char common[] =
-        "/lttng-ust-wait-" G_STRINGIFY(LTTNG_UST_ABI_MAJOR_VERSION_OLDEST_COMPATIBLE);
-    g_autofree char *own = g_strdup_printf("%s-%u", common, getuid());
-    if (!create_wait_page(common, 0666, error) || !create_wait_page(own, 0640, error))
-        return false;
-    g_autofree char *path = g_strconcat("/dev/shm", own, NULL);
-    struct stat status;
-    if (stat(path, &status) == 0 && status.st_uid != getuid())
-        return fail(error,
-                    "LTTng will not record while \"%s\" belongs to another user. Have it removed, or give "
-                    "the container a /dev/shm of its own.",
-                    path);
-    return true;
-}
-
 unsigned daemon_cpus(void)
 {
     g_autofree char *possible = files_read(DAEMON_POSSIBLE_CPUS);
@@ -187,7 +145,7 @@ static _Noreturn void become_daemon(const char *program, const char *home, const
 
 bool daemon_is_alive(const struct daemon *daemon)
 {
-    /* It is not reaped, so that its process group cannot become somebody else's. */
+    /* A dead daemon is left unreaped, so that the process group that daemon_free() kills is still ours. */
     siginfo_t ending = {0};
     return waitid(P_PID, (id_t)daemon->pid, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 && ending.si_pid == 0;
 }
@@ -294,7 +252,7 @@ static bool launch(struct daemon *daemon, const char *program, GError **error)
 struct daemon *daemon_start(GError **error)
 {
     g_autofree char *program = locate_sessiond(error);
-    if (!program || !create_wait_pages(error))
+    if (!program)
         return NULL;
     struct daemon *daemon = g_new(struct daemon, 1);
     *daemon = (struct daemon){.messages = -1, .gate = -1};

@@ -1,11 +1,21 @@
 /* iprof-writer PROVIDER: emits the event lists on its standard input, each after its size. See writer.h. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "iprof/provider.h"
+#include "iprof/wait_page.h"
 #include "summary/event_list.h"
+
+/* Only LTTng calls it here. */
+int shm_open(const char *name, int flags, mode_t mode)
+{
+    (void)flags, (void)mode;
+    errno = ENOENT;
+    return iprof_is_wait_page(name) ? iprof_open_wait_page() : -1;
+}
 
 static void emit(void *provider, enum iprof_event kind, const void *event)
 {
