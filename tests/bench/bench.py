@@ -10,6 +10,7 @@ from statistics import median
 
 from growth import measure_growth
 from hosts import measure_large_job
+from own_code import measure_own_code
 from rig import BENCH, TABLE_HEAD, Rig, measure, row, size_of
 from support.product import BUILD, IPROF
 from support.virtual_gpu import STACKS, VirtualGpu
@@ -152,12 +153,17 @@ def growth(rig):
     measure_growth(rig, row)
 
 
+def own_code(rig):
+    measure_own_code(rig)
+
+
 def hosts(rig):
     measure_large_job(rig, row)
 
 
 def main():
-    groups = {group.__name__: group for group in (calls, kernels, whole_runs, analysis, outputs, growth, hosts)}
+    groups = {group.__name__: group
+              for group in (calls, kernels, whole_runs, analysis, outputs, growth, own_code, hosts)}
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--peer", type=Path, help="cliloader, of the OpenCL Intercept Layer")
     parser.add_argument("--rounds", type=int, default=5, help="of whole runs; a call gets three times as many")

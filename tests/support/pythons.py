@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from support.cache import CACHE
 from support.product import SOURCE
 
 SCRIPTS = SOURCE / "tests/apps/python"
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "iprof-c"
 MORE = [Path(prefix) for prefix in os.environ.get("IPROF_PYTHONS", "").split(":") if prefix]
 PREFIXES = {"system": Path("/usr"), **{name: CACHE / f"python-{name}" for name in ("3.9", "3.12", "3.14t")},
             **{prefix.name: prefix for prefix in MORE}}

@@ -6,6 +6,20 @@
 #define BRIEF_WORKERS 2
 #define LEAST_SHARE 200 /* less than one part in this many of the device's time is left out of the text */
 
+/* Time in which the launching thread neither ran in user space nor was seen blocked. */
+static void print_unsampled(const GArray *causes, const struct device_time *device, struct report *report)
+{
+    uint64_t rest_ns = device->idle_ns[ACTIVITY_OWN], whole_ns = device_whole_ns(device);
+    for (guint i = 0; i < causes->len; i++) {
+        const struct idle_cause *cause = &g_array_index(causes, struct idle_cause, i);
+        rest_ns -= cause->state == CAUSE_ELSEWHERE ? 0 : MIN(cause->idle_ns, rest_ns);
+    }
+    if (rest_ns > whole_ns / 10)
+        report_line(report, STYLE_PLAIN,
+                    "    idle %s in own code without a sample, as when waiting for a CPU or in the kernel",
+                    text_percent(rest_ns, whole_ns).text);
+}
+
 void idle_causes_text(const struct idle_causes *causes, const struct device_time *device,
                       struct report *report, bool long_form)
 {
@@ -33,6 +47,7 @@ void idle_causes_text(const struct idle_causes *causes, const struct device_time
                     text_duration(all[i].idle_ns).text, all[i].frame->label);
         shown++;
     }
+    print_unsampled(found->causes, device, report);
 }
 
 void idle_causes_json(const struct idle_causes *causes, const struct device_time *device, struct json *json)

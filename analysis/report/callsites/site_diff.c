@@ -1,5 +1,6 @@
-/* The call sites of two runs side by side, for --diff. An edit moves the lines below it, so sites are paired
- * by function and call, and by their line only where that leaves doubt. */
+/* The call sites of two runs, or the means of two sets of runs, side by side, for --diff. An edit moves the
+ * lines below it, so sites are paired by function and call, and by their line only where that leaves doubt.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -109,17 +110,49 @@ static guint group_length(const GPtrArray *rows, guint first, const struct site_
     return end - first;
 }
 
+static void add_figures(struct site_row *sum, const struct site_row *row)
+{
+    sum->calls += row->calls;
+    sum->time_ns += row->time_ns;
+    sum->device_ns += row->device_ns;
+}
+
+/* The rows of one side in order of place, as means over its runs. */
+static GPtrArray *mean_rows(const GArray *compared, bool is_baseline)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    uint64_t runs = 0;
+    for (guint i = 0; i < compared->len; i++) {
+        const struct compared_run *each = &g_array_index(compared, struct compared_run, i);
+        if (each->is_baseline != is_baseline)
+            continue;
+        guint before = all->len;
+        g_ptr_array_extend_and_steal(all, site_rows_new(each->run, false));
+        runs += all->len > before; /* else it was recorded without --stacks */
+    }
+    g_ptr_array_sort(all, compare_rows);
+    GPtrArray *means = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; runs && i < all->len;) {
+        struct site_row *mean = g_memdup2(all->pdata[i++], sizeof *mean);
+        for (; i < all->len && compare_places(all->pdata[i], mean) == 0; i++)
+            add_figures(mean, all->pdata[i]);
+        mean->calls = (mean->calls + runs / 2) / runs;
+        mean->time_ns /= runs;
+        mean->device_ns /= runs;
+        g_ptr_array_add(means, mean);
+    }
+    return means;
+}
+
 static const GArray *pairs_of(struct site_diff *self)
 {
     if (self->pairs)
         return self->pairs;
-    GPtrArray *a = self->rows[BEFORE] = site_rows_new(self->analysis->baseline, false);
-    GPtrArray *b = self->rows[AFTER] = site_rows_new(self->analysis->run, false);
+    GPtrArray *a = self->rows[BEFORE] = mean_rows(self->analysis->compared, true);
+    GPtrArray *b = self->rows[AFTER] = mean_rows(self->analysis->compared, false);
     self->pairs = g_array_new(false, false, sizeof(struct site_pair));
     if (!a->len || !b->len) /* one was recorded without --stacks */
         return self->pairs;
-    g_ptr_array_sort(a, compare_rows);
-    g_ptr_array_sort(b, compare_rows);
     for (guint i = 0, j = 0; i < a->len || j < b->len;) {
         bool a_is_next = j == b->len || (i < a->len && compare_groups(a->pdata[i], b->pdata[j]) <= 0);
         const struct site_row *member = a_is_next ? a->pdata[i] : b->pdata[j];

@@ -8,6 +8,8 @@
 #include "write/text.h"
 
 #define NO_STACK "(no stack)"
+#define LEAST_SHARE 200      /* a function with less than one part in this many needs --all-rows */
+#define USUAL_LATE_SAMPLES 5 /* the last of a process are read after it has ended */
 
 static void *open_cpu(struct analysis *analysis, GError **error)
 {
@@ -77,6 +79,13 @@ static void add_function(struct table *table, const struct cpu_function *functio
     add_time(table, function->total_ns, whole_ns);
 }
 
+/* A library's function that only calls others is seldom what anyone looks for. */
+static bool is_worth_a_row(const struct cpu_function *function, uint64_t whole_ns)
+{
+    bool is_own = function->frame && function->frame->owner == OWNER_USER;
+    return (is_own ? function->total_ns : function->self_ns) >= whole_ns / LEAST_SHARE;
+}
+
 static void print_functions(struct run *run, struct report *report, struct cpu_total sum)
 {
     g_autoptr(GPtrArray) functions = cpu_functions_new(run);
@@ -85,9 +94,7 @@ static void print_functions(struct run *run, struct report *report, struct cpu_t
     for (guint i = 0; i < functions->len; i++) {
         struct cpu_function *function = functions->pdata[i];
         count += function->total_ns != 0;
-        /* A library's function that only calls others is seldom what anyone looks for. */
-        if (function->total_ns &&
-            (function->self_ns || report->all_rows || function->frame->owner == OWNER_USER))
+        if (function->total_ns && (report->all_rows || is_worth_a_row(function, sum.time_ns)))
             g_ptr_array_add(rows, function);
     }
     unsigned shown = report_rows(report, rows->len, false);
@@ -145,7 +152,7 @@ static void print_caveats(const struct cpu *cpu, const GPtrArray *threads, struc
         report_line(report, STYLE_WARNING,
                     "Up to %s sample%s lost, because iprof-c fell behind. Lower --cpu-rate.",
                     text_count(cpu->lost).text, cpu->lost == 1 ? " was" : "s were");
-    if (cpu->late > sum.samples / 100)
+    if (cpu->late > USUAL_LATE_SAMPLES + sum.samples / 100)
         report_line(report, STYLE_WARNING, "For %s sample%s, Python's frames could not be read in time.",
                     text_count(cpu->late).text, text_plural(cpu->late));
     report_gap(report);
