@@ -35,10 +35,16 @@ static const struct stack_frame *find_library(const struct stack *stack, const s
 /* PyTorch runs the backward pass on threads of its own, as one node for each operator of the forward pass. */
 static const struct stack_frame *find_autograd_node(const struct stack *stack)
 {
-    for (const struct stack_frame *frame = stack->frames; frame < end_of(stack); frame++)
-        if (g_str_has_prefix(frame->name, "torch::autograd::") && g_str_has_suffix(frame->name, "::apply"))
+    const struct stack_frame *engine = NULL; /* which launches kernels too, to sum a node's results */
+    for (const struct stack_frame *frame = stack->frames; frame < end_of(stack); frame++) {
+        if (!g_str_has_prefix(frame->name, "torch::autograd::"))
+            continue;
+        if (g_str_has_suffix(frame->name, "::apply"))
             return frame;
-    return NULL;
+        if (!engine && !strstr(frame->name, "::VariableType::")) /* the wrapper of every operator */
+            engine = frame;
+    }
+    return engine;
 }
 
 /* The program of `python -c` has the name that Python gives to generated code, but is outermost. */

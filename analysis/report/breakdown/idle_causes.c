@@ -127,18 +127,26 @@ void idle_causes_advance(struct idle_causes *causes, uint64_t now_ns)
     }
 }
 
-static void add_cause(struct device_causes *device, struct idle_cause added)
+static void add_gap(struct recurring *recurring, uint64_t gap_ns)
+{
+    recurring->sum_ns += gap_ns;
+    recurring->second_ns = MAX(recurring->second_ns, MIN(recurring->longest_ns, gap_ns));
+    recurring->longest_ns = MAX(recurring->longest_ns, gap_ns);
+}
+
+static void add_cause(struct device_causes *device, struct idle_cause added, bool may_recur)
 {
     /* Labels are interned, and allocated further apart than there are states. */
     const char *key = added.frame->label + added.state;
     guint place = GPOINTER_TO_UINT(g_hash_table_lookup(device->places, key));
     if (!place) {
-        g_array_append_val(device->causes, added);
-        g_hash_table_insert(device->places, (void *)key, GUINT_TO_POINTER(device->causes->len));
-        return;
+        g_array_append_val(device->causes, ((struct idle_cause){added.state, added.frame}));
+        g_hash_table_insert(device->places, (void *)key, GUINT_TO_POINTER(place = device->causes->len));
     }
-    g_array_index(device->causes, struct idle_cause, place - 1).idle_ns += added.idle_ns;
-    g_array_index(device->causes, struct idle_cause, place - 1).between_ns += added.between_ns;
+    struct idle_cause *cause = &g_array_index(device->causes, struct idle_cause, place - 1);
+    cause->idle_ns += added.idle_ns;
+    if (may_recur)
+        add_gap(&cause->recurring, added.idle_ns);
 }
 
 static bool is_launcher(const struct cpu_thread *thread, const struct thread *launcher)
@@ -147,7 +155,7 @@ static bool is_launcher(const struct cpu_thread *thread, const struct thread *la
 }
 
 /* Without a known `launcher`, main threads stand in for it. */
-static void close_gap(struct device_causes *device, const struct thread *launcher, bool is_between)
+static void close_gap(struct device_causes *device, const struct thread *launcher, bool may_recur)
 {
     if (!g_hash_table_size(device->gap))
         return;
@@ -170,9 +178,8 @@ static void close_gap(struct device_causes *device, const struct thread *launche
             cause.state = CAUSE_ELSEWHERE;
             cause.idle_ns = counts ? (uint64_t)((double)entry->time_ns * waiting_share) : 0;
         }
-        cause.between_ns = is_between ? cause.idle_ns : 0;
         if (cause.idle_ns)
-            add_cause(device, cause);
+            add_cause(device, cause, may_recur);
     }
     g_hash_table_remove_all(device->gap);
 }
@@ -182,10 +189,11 @@ void idle_causes_op(struct idle_causes *causes, const struct span *span, const s
     if (!causes->devices)
         return;
     struct device_causes *device = &causes->devices[idle_gap->device->device->index];
-    bool is_between = idle_gap->previous.operation;
-    close_gap(device, span->thread, is_between);
-    if (is_between && idle_gap->by_activity_ns[ACTIVITY_OWN]) {
-        device->between_ns += idle_gap->by_activity_ns[ACTIVITY_OWN];
+    /* The sweep has counted this operation already. */
+    bool may_recur = idle_gap->device->kernels > (span->op.operation->info.kind == IPROF_KIND_KERNEL);
+    close_gap(device, span->thread, may_recur);
+    if (may_recur && idle_gap->by_activity_ns[ACTIVITY_OWN]) {
+        add_gap(&device->recurring, idle_gap->by_activity_ns[ACTIVITY_OWN]);
         device->gaps++;
     }
 }
@@ -229,7 +237,7 @@ static void merge_lines(GArray *causes)
             continue;
         }
         all[kept - 1].idle_ns += all[i].idle_ns;
-        all[kept - 1].between_ns += all[i].between_ns;
+        all[kept - 1].recurring.sum_ns += recurring_ns(all[i].recurring);
     }
     g_array_set_size(causes, kept);
 }
@@ -244,7 +252,6 @@ static void fit_to(GArray *causes, uint64_t own_ns)
     for (guint i = 0; sum_ns > own_ns && i < causes->len; i++) {
         double scale = all[i].state == CAUSE_ELSEWHERE ? 1 : (double)own_ns / (double)sum_ns;
         all[i].idle_ns = (uint64_t)((double)all[i].idle_ns * scale);
-        all[i].between_ns = (uint64_t)((double)all[i].between_ns * scale);
     }
 }
 

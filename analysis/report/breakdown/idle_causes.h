@@ -18,20 +18,30 @@ enum cause_state {
     CAUSE_ELSEWHERE, /* another thread's CPU time, which is no share of the idle time */
 };
 
+/* A sum over the gaps that follow a device's first kernel. Its longest counts only for as much as the second
+ * longest, so that a phase that comes once, such as a compilation, adds nothing. */
+struct recurring {
+    uint64_t sum_ns, longest_ns, second_ns;
+};
+
+static inline uint64_t recurring_ns(struct recurring recurring)
+{
+    return recurring.sum_ns - (recurring.longest_ns - recurring.second_ns);
+}
+
 struct idle_cause {
     enum cause_state state;
     const struct stack_frame *frame; /* the site: of a function's lines, the one with the most time */
     uint64_t idle_ns;
-    uint64_t between_ns; /* of that, between the device's first operation and its last */
+    struct recurring recurring; /* of that */
 };
 
 struct device_causes {
     GArray *causes; /* after idle_causes_finish(): one for each function and state, the longest first */
-    uint64_t
-        between_ns; /* idle in own code between the first operation and the last, as the sweep measured it */
-    uint64_t gaps;  /* that this came in */
-    GHashTable *places; /* in `causes`, by line and state */
-    GHashTable *gap;    /* the samples since the last operation */
+    struct recurring recurring; /* the idle time in own code, as the sweep measured it */
+    uint64_t gaps;              /* that this came in */
+    GHashTable *places;         /* in `causes`, by line and state */
+    GHashTable *gap;            /* the samples since the last operation */
 };
 
 /* All zeros, as for a run without samples, is valid for every function. */

@@ -1,4 +1,4 @@
-"""loader.py MODE: a training loop whose device waits for its data. Prints how long the loop was in the loader."""
+"""loader.py MODE: a training loop whose device waits for its data."""
 import multiprocessing
 import sys
 import time
@@ -21,12 +21,8 @@ def receive():
 pool = multiprocessing.get_context("fork").Pool(1) if sys.argv[1] == "receive" else None
 from opencl import arguments, launch, library, queue  # noqa: E402  (a child must not inherit the runtime)
 
-loading_ns = 0
 for step in range(7):
     if step:
-        start_ns = time.monotonic_ns()
         globals()[sys.argv[1]]()
-        loading_ns += time.monotonic_ns() - start_ns
     launch(*arguments)
     library.clFinish(queue)
-print(loading_ns)

@@ -23,7 +23,7 @@ def test_loader_that_computes_is_named_with_its_line(iprof):
     assert cause["line"] == LINES["collate"] and cause["time_ns"] == pytest.approx(600e6, rel=0.2)
     finding = recording.row("advice", rule="host-bound")
     assert finding["callsite"] == {"function": "collate", "file": str(LOADER), "line": LINES["collate"]}
-    assert finding["cost_ns"] >= int(recording.process.stdout)
+    assert finding["cost_ns"] >= 600e6
     assert re.search(rf"idle [\d.]+% while the host was in collate \(loader.py:{LINES['collate']}\)",
                      iprof("-r", recording.directory).stdout)
 
@@ -42,7 +42,13 @@ def test_loader_in_a_child_process_is_named_beside_the_wait_for_it(iprof):
     assert recording.row("advice", rule="host-bound")["callsite"]["function"] == "collate"
 
 
-def test_start_up_alone_is_no_reason_for_advice(iprof):
-    script = "import time; time.sleep(0.5); from opencl import *\nfor _ in range(9): launch(*arguments)\nfinish()"
+def test_phases_that_come_once_are_no_reason_for_advice(iprof):
+    script = """import time
+from opencl import *
+time.sleep(0.5)
+for step in range(9):
+    launch(*arguments)
+    library.clFinish(queue)
+    step == 2 and time.sleep(0.5)"""
     recording = iprof.record("--cpu", python("system"), "-c", script, env={**VARIABLES, "PYTHONPATH": SCRIPTS})
     assert recording.report["breakdown"][0]["own_code"] and not recording.rows("advice", rule="host-bound")

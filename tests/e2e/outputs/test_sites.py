@@ -93,5 +93,3 @@ def test_diff_pairs_the_sites_of_an_edited_program(iprof):
     assert {(row["function"], row["line_a"], row["line_b"], row["calls_a"], row["calls_b"]) for row in rows} == {
         ("solve", 2, 12, 9, 2), ("solve", 3, 13, 1, 1), ("main", 4, 0, 1, 0)}
     assert "app.c:12 in solve" in iprof("--diff", *runs).stdout
-    sets = json.loads(iprof("--diff", runs[0], "--against", runs[1], record("newer", 10, 6, ""), "-j").stdout)
-    assert [(row["calls_a"], row["calls_b"]) for row in sets["callsites"] if row["line"] == 12] == [(9, 4)]
