@@ -217,7 +217,6 @@ def step_time() -> Any:
             print("figure", name, sorted(times)[len(times) // 2], flush=True)
         if "--profile" in sys.argv:
             os._exit(0)  # its summary takes longer than all the rest
-    print("ends", time.monotonic_ns(), flush=True)
 
 
 if __name__ == "__main__":

@@ -154,7 +154,7 @@ def test_work_queued_at_the_end_is_collected(iprof, either, reset):
 
 
 def test_memory_is_flat_over_10_million_kernels(iprof, shared):
-    recording = iprof.record("--no-timeline", shared, "many", 10_000_000)
+    recording = iprof.record("--no-timeline", shared, "many", 10_000_000, 10)
     assert recording.report["complete"], recording.report["warnings"]
     assert kernels_of(recording) == {"empty()": 10_000_000}
     resident_kib = facts_of(recording)["resident_kib"]

@@ -1,6 +1,7 @@
 /* The tally as text. A file or a pipe gets iprof's layout. A terminal also gets medians, and is spared long
  * tails. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "model/backend_text.h"
 #include "report/tally/tally.h"
@@ -16,7 +17,8 @@ struct section {
     struct row **rows;
     guint count;
     bool is_compact;
-    bool ranks, geometry, medians, errors; /* the columns that it has */
+    bool ranks, geometry, medians, errors;      /* the columns that it has */
+    const char *kernel_columns[KERNEL_FIGURES]; /* with `geometry`; NULL for one that is left out */
 };
 
 static uint64_t amount_of(const struct section *section, const struct row *row)
@@ -39,8 +41,9 @@ static struct table *new_table(const struct section *section)
     g_string_printf(all, "Name|%s|Calls|Average%s|?Min|?Max%s%s", amounts[section->table],
                     section->medians ? "|Median" : "", section->errors ? "|Error" : "",
                     section->table == ROWS_MARKERS ? "|Device" : "");
-    if (section->geometry)
-        g_string_append(all, "|Grid|Workgroup|VGPRs|AGPRs|SGPRs|LDS|Scratch");
+    for (unsigned i = 0; section->geometry && i < KERNEL_FIGURES; i++)
+        if (section->kernel_columns[i])
+            g_string_append_printf(all, "|%s", section->kernel_columns[i]);
     if (section->run->options->extended) {
         g_string_append(all, section->ranks ? "|Host|Rank|PID" : "|Host|PID");
         if (section->table != ROWS_MARKERS)
@@ -67,11 +70,31 @@ static void add_amounts(struct table *table, const struct section *section, cons
         table_cell(table, text_duration(row->device_ns).text);
 }
 
-static void add_geometry(struct table *table, const struct iprof_operation *kernel)
+/* In a vendor's own terms, if all GPUs are of one API. */
+static void name_kernel_columns(struct section *section)
+{
+    static const char *const usual[KERNEL_FIGURES] = {"Grid",  "Workgroup", "VGPRs",  "AGPRs",
+                                                      "SGPRs", "LDS",       "Scratch"};
+    memcpy(section->kernel_columns, usual, sizeof usual);
+    const char *backend = NULL;
+    for (guint i = 0; i < section->run->devices->len; i++) {
+        const struct device *device = section->run->devices->pdata[i];
+        const char *own = run_caller_name(device->process->part, device->info.api);
+        if (backend && own != backend)
+            return;
+        backend = own;
+    }
+    if (backend)
+        backend_kernel_terms(backend, "kernel-columns", section->kernel_columns);
+}
+
+static void add_geometry(struct table *table, const char *const *columns,
+                         const struct iprof_operation *kernel)
 {
     if (kernel->kind != IPROF_KIND_KERNEL) {
-        for (int i = 0; i < 7; i++)
-            table_cell(table, "-");
+        for (int i = 0; i < KERNEL_FIGURES; i++)
+            if (columns[i])
+                table_cell(table, "-");
         return;
     }
     table_cellf(table, "%" PRIu64 "x%" PRIu64 "x%" PRIu64, kernel->grid_x, kernel->grid_y, kernel->grid_z);
@@ -81,7 +104,8 @@ static void add_geometry(struct table *table, const struct iprof_operation *kern
         table_cell(table, "auto");
     const uint32_t registers[] = {kernel->vgprs, kernel->agprs, kernel->sgprs};
     for (size_t i = 0; i < G_N_ELEMENTS(registers); i++)
-        table_cell(table, kernel->vgprs ? text_count(registers[i]).text : "-");
+        if (columns[KERNEL_VGPRS + i])
+            table_cell(table, kernel->vgprs ? text_count(registers[i]).text : "-");
     table_cell(table, text_bytes(kernel->lds_bytes).text);
     table_cell(table, text_bytes(kernel->scratch_bytes).text);
 }
@@ -106,7 +130,7 @@ static void add_row(struct table *table, const struct section *section, const st
     table_cell(table, label);
     add_amounts(table, section, row, whole, false);
     if (section->geometry)
-        add_geometry(table, &row->key.operation);
+        add_geometry(table, section->kernel_columns, &row->key.operation);
     if (section->run->options->extended)
         add_place(table, section, &row->key);
     table_end_row(table);
@@ -235,6 +259,7 @@ static void print_sections(const struct run *run, const struct rows *rows, enum 
     g_ptr_array_sort(sorted, compare_sections); /* stable */
     struct section section = {run, table, .is_compact = report->is_compact,
                               .geometry = table == ROWS_DEVICE && run->options->kernel_verbose};
+    name_kernel_columns(&section);
     for (guint i = 0; i < run->parts->len; i++)
         section.ranks |= ((const struct part *)run->parts->pdata[i])->begin.rank >= 0;
 

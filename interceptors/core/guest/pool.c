@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define CHANGE ((uint64_t)1 << 32)
+#define CACHE_LINE_BYTES 64
 
 static unsigned chunk_of(uint32_t number)
 {
@@ -45,8 +46,12 @@ void *pool_take(struct pool *pool)
     while ((uint32_t)list) {
         struct pool_item *item = pool_item(pool, (uint32_t)list);
         uint32_t next = atomic_load_explicit(&item->next_free, memory_order_relaxed);
-        if (atomic_compare_exchange_weak(&pool->free_list, &list, with_head(list, next)))
+        if (atomic_compare_exchange_weak(&pool->free_list, &list, with_head(list, next))) {
+            /* Another thread has usually given it back, and has it in its cache. */
+            for (size_t offset = 0; next && offset < pool->item_bytes; offset += CACHE_LINE_BYTES)
+                __builtin_prefetch((char *)pool_item(pool, next) + offset, 1);
             return item;
+        }
     }
     return add_item(pool);
 }

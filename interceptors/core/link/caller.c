@@ -32,19 +32,44 @@ static bool is_vendor_library(const struct module *module)
     return false;
 }
 
-static unsigned search_modules(const void *return_address)
+static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
 {
-    struct module module;
-    bool is_in_module = module_at(return_address, &module);
-    unsigned caller = is_in_module ? module_runtime(&module) : IPROF_CALLER_PROGRAM;
-    if (caller != IPROF_CALLER_PROGRAM && !follows_direct_call(return_address))
-        caller |= CALLER_INDIRECT;
-    if (caller == IPROF_CALLER_PROGRAM && is_in_module && is_vendor_library(&module))
+    (void)size;
+    *(uint64_t *)changes = info->dlpi_adds + info->dlpi_subs;
+    return 1;
+}
+
+/* The answer holds for all of `module`, which stays empty if the address is in none. */
+static unsigned classify_module(const void *address, struct module *module)
+{
+    unsigned caller = IPROF_CALLER_PROGRAM;
+    if (!module_at(address, module))
+        *module = (struct module){0};
+    else if ((caller = module_runtime(module)) == IPROF_CALLER_PROGRAM && is_vendor_library(module))
         caller = IPROF_CALLER_LIBRARY;
+    struct module second;
     for (unsigned api = 1; api < IPROF_MAX_APIS && iprof_apis[api].name; api++)
-        if (module_of_api(api, 1, &module))
+        if (module_of_api(api, 1, &second))
             caller |= CALLER_AMBIGUOUS;
     return caller;
+}
+
+static unsigned search_modules(const void *return_address)
+{
+    /* A framework's library registers its kernels from tens of thousands of sites in a row. */
+    static THREAD_LOCAL struct {
+        uint64_t changes; /* of the list of modules */
+        struct module module;
+        unsigned caller;
+    } latest;
+    uint64_t changes = 0;
+    dl_iterate_phdr(count_changes, &changes);
+    if (changes != latest.changes || !module_holds(&latest.module, return_address)) {
+        latest.caller = classify_module(return_address, &latest.module);
+        latest.changes = changes;
+    }
+    bool is_runtime = !iprof_caller_acts_for_program(latest.caller & ~CALLER_AMBIGUOUS);
+    return latest.caller | (is_runtime && !follows_direct_call(return_address) ? CALLER_INDIRECT : 0);
 }
 
 unsigned caller_classify(const void *return_address)

@@ -260,18 +260,19 @@ static void print_resident(void)
         fclose(file);
 }
 
-/* FIRST kernels, nine in ten of them in graphs. Prints its memory after each tenth. */
+/* FIRST kernels. Of every 100, SECOND are launched one by one and the rest as a graph. Prints its memory
+ * after each tenth. */
 static void many(void)
 {
     cudaStream_t stream = new_stream();
     cudaGraph_t captured;
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    for (int i = 0; i < 90; i++)
+    for (long i = second; i < 100; i++)
         launch_empty(stream);
     cudaGraphExec_t executable = end_capture(stream, &captured);
     for (long step = 1; step <= first / 100; step++) {
         CHECK(cudaGraphLaunch(executable, stream));
-        for (int i = 0; i < 10; i++)
+        for (long i = 0; i < second; i++)
             launch_empty(stream);
         if (step % (first / 1000) == 0)
             print_resident();
@@ -345,7 +346,7 @@ static void forks(void)
 #define FIGURE(name, repeats, call)                                          \
     do {                                                                     \
         uint64_t best_ns = UINT64_MAX;                                       \
-        for (int batch = 0; batch < 7; batch++) {                            \
+        for (int batch = 0; batch < 20; batch++) {                           \
             uint64_t start_ns = iprof_now_ns();                              \
             for (long i = 0; i < (repeats); i++)                             \
                 call;                                                        \
@@ -361,8 +362,7 @@ static void costs(void)
     int device;
     cudaStream_t stream = new_stream();
     FIGURE("launch", 5000, launch_empty(stream));
-    FIGURE("call", 50000, cudaGetDevice(&device));
-    printf("ends %llu\n", (unsigned long long)iprof_now_ns());
+    FIGURE("call", 20000, cudaGetDevice(&device));
 }
 
 int main(int argc, char **argv)

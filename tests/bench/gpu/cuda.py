@@ -41,16 +41,17 @@ def ways_to_run(bench: Bench, command: Command) -> dict[str, Command]:
 
 
 def seconds_until_tally(bench: Bench, command: Command) -> float:
-    """From the program's last line, which is the time, to the tally's first."""
+    """From the end of the program, which a shell around it prints, to the tally's first line."""
     shutil.rmtree(bench.trace, ignore_errors=True)
-    with subprocess.Popen([str(word) for word in (IPROF, "--trace-output", bench.trace, *command)], text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, cwd=bench.directory) as process:
+    words = [IPROF, "--trace-output", bench.trace, "sh", "-c", '"$@"; date "+ends %s%N"', "sh", *command]
+    with subprocess.Popen(list(map(str, words)), text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          cwd=bench.directory) as process:
         moments = {}
         for line in process.stdout or ():
             if line.startswith("ends "):
                 moments["end"] = int(line.split()[1])
             elif line.startswith("BACKEND_CUDA"):
-                moments.setdefault("tally", time.monotonic_ns())
+                moments.setdefault("tally", time.time_ns())
     return (moments["tally"] - moments["end"]) / 1e9
 
 

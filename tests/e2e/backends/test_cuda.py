@@ -207,3 +207,12 @@ def test_library_calls_are_tallied_apart(iprof, tmp_path):
                              env=cuda.stand_in_env())
     assert recording.calls("cuDeviceGetAttribute", "libraries") == 5 == len(recording.report["api"]) * 5
     assert "BACKEND_CUDA called by libraries" in iprof("-r", recording.directory).stdout
+
+
+def test_kernels_are_described_in_cudas_terms(iprof, record):
+    recording = record("launch=1")
+    heading, row = (line.replace(" ", "") for line in iprof("-r", recording.directory, "-k").stdout.splitlines()
+                    if "Threads |" in line and "Name" in line or line.lstrip().startswith("tick"))
+    assert heading.endswith("|Threads|Block|Registers|Shared|Local|") and row.endswith("|96x1x1|32x1x1|16|0B|0B|")
+    (kernel,) = timeline.load(recording.timeline).operations
+    assert (kernel.args["block"], kernel.args["registers"]) == ("32x1x1", 16) and "sgprs" not in kernel.args

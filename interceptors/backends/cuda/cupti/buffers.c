@@ -12,12 +12,14 @@
 #define FEWEST_RECORDS 2
 #define MOST_RECORDS 128
 #define BUFFERS_PER_PERIOD 2
+/* Buffers are used again, since the page faults of new ones would fall on the launching thread. */
+#define MOST_SPARES 256
 
 struct buffer {
     struct buffer *next;
     uint64_t lent_ns;
     size_t valid_bytes;
-    _Alignas(16) uint8_t data[];
+    _Alignas(16) uint8_t data[MOST_RECORDS * RECORD_BYTES];
 };
 
 /* Oldest first. */
@@ -27,6 +29,8 @@ struct list {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list lent = {.end = &lent.first}, returned = {.end = &returned.first};
+static struct buffer *spares;
+static unsigned spare_count;
 static _Atomic uint64_t lent_count;
 static _Atomic size_t records_per_buffer = FEWEST_RECORDS;
 static size_t records_read; /* since buffers_adapt() */
@@ -38,12 +42,37 @@ static void append(struct list *list, struct buffer *buffer)
     list->end = &buffer->next;
 }
 
+static struct buffer *take_spare(void)
+{
+    pthread_mutex_lock(&lock);
+    struct buffer *buffer = spares;
+    if (buffer) {
+        spares = buffer->next;
+        spare_count--;
+    }
+    pthread_mutex_unlock(&lock);
+    return buffer ? buffer : malloc(sizeof *buffer);
+}
+
+static void give_spare(struct buffer *buffer)
+{
+    pthread_mutex_lock(&lock);
+    bool is_kept = spare_count < MOST_SPARES;
+    if (is_kept) {
+        buffer->next = spares;
+        spares = buffer;
+        spare_count++;
+    }
+    pthread_mutex_unlock(&lock);
+    if (!is_kept)
+        free(buffer);
+}
+
 void buffer_lend(uint8_t **data, size_t *bytes, size_t *max_records)
 {
-    size_t wanted = records_per_buffer * RECORD_BYTES;
-    struct buffer *buffer = malloc(sizeof *buffer + wanted);
+    struct buffer *buffer = take_spare();
     *data = buffer ? buffer->data : NULL;
-    *bytes = buffer ? wanted : 0;
+    *bytes = buffer ? records_per_buffer * RECORD_BYTES : 0;
     *max_records = 0;
     if (!buffer)
         return; /* CUPTI counts what it drops */
@@ -100,7 +129,7 @@ void buffers_read(void)
             record_take(record);
             records_read++;
         }
-        free(buffer);
+        give_spare(buffer);
     }
 }
 
