@@ -151,7 +151,7 @@ static void append_frames(const struct stacks *stacks, struct key key, bool has_
         key.level++;
         found = g_hash_table_lookup(stacks->frames, &key);
         frame.inlined = found != NULL;
-        if (!has_python || frame.owner != OWNER_INTERPRETER)
+        if (!has_python || is_python || frame.owner != OWNER_INTERPRETER)
             g_array_append_val(frames, frame);
     }
 }

@@ -107,6 +107,24 @@ def test_program_on_the_command_line_is_the_users(iprof):
     assert (row["file"], row["line"]) == ("<string>", 2)
 
 
+def test_interpreter_that_a_program_opens_is_read_between_its_frames(iprof):
+    source = iprof.cwd / "host.c"
+    source.write_text("""#include <dlfcn.h>
+        int clWaitForEvents(unsigned, void *);
+        int main(int argc, char **argv) {
+            clWaitForEvents(0, 0);
+            void *python = dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL);
+            ((void (*)(void))dlsym(python, "Py_Initialize"))();
+            return ((int (*)(char *))dlsym(python, "PyRun_SimpleString"))(argv[2]); }""")
+    assert run(["gcc", "-g", source, "-lOpenCL", "-o", iprof.cwd / "host"]).returncode == 0
+    (iprof.cwd / "plugin.py").write_text("import ctypes\ndef step():\n ctypes.CDLL(None).clWaitForEvents(0, None)")
+    prefix = python("3.12").parents[1]
+    recording = iprof.record("--stacks", "--folded", "out.folded", "./host", prefix / "lib/libpython3.12.so.1.0",
+                             "import plugin; plugin.step()", env={"PYTHONHOME": prefix, "PYTHONPATH": iprof.cwd})
+    assert {(row["function"], row["line"]) for row in recording.report["callsites"]} == {("main", 4), ("step", 3)}
+    assert ";main;<module>;step;" in (iprof.cwd / "out.folded").read_text()
+
+
 def test_unknown_python_gets_native_frames_and_a_note(iprof):
     source = iprof.cwd / "future.c"
     source.write_text("""const unsigned long Py_Version = 0x036300f0; char _PyRuntime[4096];

@@ -2,6 +2,7 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -68,6 +69,8 @@ def test_split_between_two_functions_of_several_threads(threads):
     assert work["total_ns"] >= heavy["total_ns"] + total_ns(recording, "light") and work["self_ns"] < 3 * PERIOD_NS
     assert len([row for row in recording.report["cpu_threads"] if row["sampled_ns"] > 400e6]) == 3
     assert recording.report["cpu_sampling"]["method"] == "perf" and recording.report["complete"]
+    paranoia = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    assert recording.report["cpu_sampling"]["includes_kernel"] == (paranoia < 2)
 
 
 def test_every_output_has_the_same_samples(threads):
@@ -106,6 +109,20 @@ def test_without_perf_there_are_threads_python_stacks_and_what_to_ask_for(iprof,
     assert ["Ask the administrator" in warning for warning in recording.report["warnings"]] == [True]
     assert len([row for row in recording.rows("cpu_threads", name="split") if 200e6 < row["user_ns"] < 450e6]) == 3
     assert "Thread | Process |" in iprof("-r", recording.directory).stdout
+
+
+def test_perf_trampolines_do_not_cut_a_sampled_stack(iprof):
+    script = """import os, sys, time
+sys.activate_stack_trampoline("perf")
+os.remove(f"/tmp/perf-{os.getpid()}.map")
+def heavy():
+    while time.thread_time() < 0.4:
+        sum(range(20000))
+heavy()"""
+    iprof.record("--cpu", "--no-timeline", "--folded", "out.folded", python("3.12"), "-c", script)
+    stacks = {frames: ns for frames, ns in read_folded(iprof.cwd / "out.folded").items() if "heavy" in frames}
+    whole_ns = sum(ns for frames, ns in stacks.items() if "libc_start" in " ".join(frames[:frames.index("<module>")]))
+    assert whole_ns > 0.9 * sum(stacks.values())
 
 
 def test_children_are_followed_through_fork_and_exec(iprof, programs):

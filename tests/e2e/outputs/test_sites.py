@@ -60,6 +60,17 @@ def test_skip_frames_matches_whole_names_only(layered, pattern):
     assert sites(iprof.replay(recording.directory, "--skip-frames", pattern)) == {("help", 2): 2}
 
 
+@pytest.mark.parametrize("record", ["conda-meta/history", ".spack/spec.json", "easybuild/reprod/any.eb"])
+def test_headers_in_a_package_managers_prefix_are_not_the_users(iprof, record):
+    header = WAIT + "static inline void help(void) { clWaitForEvents(0, 0); }"
+    for name, text in (record, ""), ("include/lib/help.h", header):
+        (iprof.cwd / "prefix" / name).parent.mkdir(parents=True, exist_ok=True)
+        (iprof.cwd / "prefix" / name).write_text(text)
+    source = "#include <lib/help.h>\nint main(void) { help(); }"
+    program = build(iprof.cwd, "app", {"app.c": source}, "-Iprefix/include")
+    assert sites(iprof.record("--stacks", "--no-timeline", program)) == {("main", 2): 1}
+
+
 def test_without_a_frame_of_the_users_the_callers_that_differ_are_the_sites(iprof):
     source = WAIT + """void execute(void) { clWaitForEvents(0, 0); }
         void dispatch(void) { execute(); }

@@ -15,7 +15,7 @@
 #define MAX_MERGED_NS (100 * NS_PER_MS) /* of samples with one stack, in one event */
 #define EVENT_BYTES 64
 /* By then the dynamic linker has finished loading an interpreter that was not readable at first. */
-#define SAMPLES_BEFORE_EXPLAINING 10
+#define SEARCHES_BEFORE_EXPLAINING 10
 #define MAX_RECORDER_TRIES 200
 
 static void forget_recorder(struct sampled_process *process)
@@ -123,7 +123,7 @@ void sampled_process_reset(struct sampled_threads *all, struct sampled_process *
     g_clear_pointer(&process->python, remote_python_free);
     forget_recorder(process);
     process->python_search = (struct backoff){0};
-    process->samples = 0;
+    process->python_searches = 0;
 }
 
 bool backoff_is_due(struct backoff *backoff, uint64_t now_ns)
@@ -142,7 +142,7 @@ bool sampled_thread_has_python(struct sampled_threads *all, struct sampled_threa
         if (all->summary->method == IPROF_CPU_POLLING)
             code_map_read(process->map, all->files, thread->tid);
         process->python = remote_python_find(process->map, thread->tid, all->log,
-                                             ++process->samples > SAMPLES_BEFORE_EXPLAINING);
+                                             ++process->python_searches > SEARCHES_BEFORE_EXPLAINING);
         all->has_python |= process->python != NULL;
     }
     if (process->python && !thread->python && backoff_is_due(&thread->python_search, now_ns))

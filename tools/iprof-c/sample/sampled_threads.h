@@ -17,7 +17,7 @@ struct sampled_process {
     GArray *map;      /* see code_map.h */
     struct remote_python *python;
     struct backoff python_search;
-    unsigned samples;
+    unsigned python_searches;
     const struct iprof_shared_process *recorder; /* its shared memory, once it has made a traced call */
 };
 

@@ -125,7 +125,8 @@ static bool is_runtime_source(const struct position *position)
     return position->function && strstr(position->function, LAUNCH_STUB);
 }
 
-/* The lines of a file that was rebuilt meanwhile would be wrong. */
+/* Whether the file is still the one that was loaded. After a rebuild, its debug information would give wrong
+ * lines. */
 static bool is_unchanged(const struct iprof_module *module)
 {
     struct stat status;

@@ -30,7 +30,7 @@ struct extent {
     bool is_global;
 };
 
-/* Not a pipe or a device, which a program may have put in the place of its file. */
+/* Opens regular files only: if the program has put a pipe or a device there, opening it could block. */
 static int open_file(const char *path)
 {
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -45,7 +45,8 @@ static bool has_build_id(int fd, const unsigned char *id, int bytes)
     return same;
 }
 
-/* Where GDB looks. libdw's own search ends by asking the servers in DEBUGINFOD_URLS. */
+/* Looks for a separate debug file where GDB does. libdw's own search would go on to ask the servers in
+ * DEBUGINFOD_URLS. */
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
@@ -114,7 +115,7 @@ void symbols_close(struct symbols *symbols)
     g_free(symbols);
 }
 
-/* Of the aliases of a function, a global one comes last. */
+/* By start. Of a function's aliases the global one sorts last, which is the one that find_extent() takes. */
 static int compare_extents(const void *left, const void *right)
 {
     const struct extent *a = left, *b = right;
