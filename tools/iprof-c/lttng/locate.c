@@ -85,9 +85,11 @@ char **locate_daemon_files(char **environment, const char *sessiond)
 
     static const char *const inherited[] = {"LD_LIBRARY_PATH", CONSUMERD_VARIABLE,
                                             CONSUMERD_LIBRARIES_VARIABLE, SCHEMA_VARIABLE};
-    for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++)
-        if (getenv(inherited[i]) && *getenv(inherited[i]))
-            environment = g_environ_setenv(environment, inherited[i], getenv(inherited[i]), true);
+    for (size_t i = 0; i < G_N_ELEMENTS(inherited); i++) {
+        const char *value = getenv(inherited[i]);
+        if (value && *value)
+            environment = g_environ_setenv(environment, inherited[i], value, true);
+    }
     g_autofree char *real = realpath(sessiond, NULL);
     g_autofree char *prefix = real ? g_canonicalize_filename("../..", real) : NULL;
     return prefix && strcmp(prefix, "/usr") != 0 ? with_files_of_prefix(environment, prefix) : environment;
