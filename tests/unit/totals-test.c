@@ -100,6 +100,45 @@ static void short_calls_have_the_times_that_a_reader_works_out(void)
     }
 }
 
+/* Rows of usual calls are folded several at a time. Anything else may come anywhere among them. */
+static void a_row_of_short_calls_may_be_broken_anywhere(void)
+{
+    for (unsigned seed = 0; seed < 200; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        struct iprof_block_clock clock = {seed, g_rand_int(random)};
+        struct iprof_record records[IPROF_BLOCK_SLOTS];
+        struct totals truth = {0}, totals = {0};
+        const struct iprof_record *parent = NULL;
+        uint32_t ticks = g_rand_int(random) / 2 + 10, count = IPROF_BLOCK_SLOTS - seed;
+        for (struct iprof_record *record = records; record < records + count; record++, ticks += 100) {
+            *record = (struct iprof_record){ticks, ticks + g_rand_int_range(random, 0, 3) * 25,
+                                            g_rand_int_range(random, 0, (int)(1 + seed % FUNCTIONS)), 0,
+                                            IPROF_RECORD_DONE};
+            int oddity = g_rand_int_range(random, 0, 100);
+            if (oddity == 0)
+                record->end = record->start - 5;
+            record->flags = oddity == 1   ? 0
+                            : oddity == 2 ? IPROF_RECORD_DONE | IPROF_RECORD_FAILED
+                                          : IPROF_RECORD_DONE;
+            record->depth = oddity == 3 && parent;
+            if (!record->depth)
+                parent = record->flags ? record : NULL;
+            if (!record->flags)
+                continue;
+            uint64_t time_ns =
+                oddity ? iprof_block_ns(clock, record->end) - iprof_block_ns(clock, record->start) : 0;
+            iprof_total_add_time(truth.calls[record->function], time_ns);
+            truth.histogram[record->function][iprof_histogram_bucket(time_ns)]++;
+            if (record->depth)
+                truth.calls[parent->function][IPROF_NESTED] += time_ns;
+            truth.calls[record->function][IPROF_FAILED] += oddity == 2;
+        }
+        iprof_fold_block(records, count, clock, find, &totals);
+        g_assert_cmpmem(totals.calls, sizeof totals.calls, truth.calls, sizeof truth.calls);
+        g_assert_cmpmem(totals.histogram, sizeof totals.histogram, truth.histogram, sizeof truth.histogram);
+    }
+}
+
 static void a_bucket_is_within_its_stated_error(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -118,6 +157,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/totals/fold", fold_gives_what_the_program_did);
     g_test_add_func("/totals/short-calls", short_calls_have_the_times_that_a_reader_works_out);
+    g_test_add_func("/totals/broken-rows", a_row_of_short_calls_may_be_broken_anywhere);
     g_test_add_func("/totals/histogram", a_bucket_is_within_its_stated_error);
     return g_test_run();
 }
