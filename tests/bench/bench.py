@@ -45,7 +45,8 @@ def calls(rig):
     command, mixed = [OPENCL, "calls", MILLION], [OPENCL, "mixed", MILLION]
     ways = {"paused": rig.iprof("--no-analysis", "--start-paused"),
             "filtered out": rig.iprof("--no-analysis", "--exclude", "clGetDeviceInfo"),
-            "--no-timeline": rig.iprof("--no-analysis", "--no-timeline"), "floor": rig.floor, "default": default}
+            "--no-timeline": rig.iprof("--no-analysis", "--no-timeline"), "floor": rig.floor, "default": default,
+            "inline clock reads": lambda _: rig.untraced([OPENCL, "clocked-calls", MILLION])}
     cases = {name: (way, command) for name, way in ways.items()}
     cases |= {"two threads": (default, [*command, 2]), "three functions in turn": (default, mixed),
               "their floor": (rig.floor, mixed), "plain pair": (rig.pair, command),
@@ -56,7 +57,9 @@ def calls(rig):
     added = AddedCpu(rig, cases)
     for name in cases:
         row(f"Added CPU per call: {name}", added.ns(name), "ns", 3 if name in ("paused", "filtered out") else None)
-    for name, yardstick, limit in [("default", "floor", 1.5), ("three functions in turn", "their floor", 1.5),
+    for name, yardstick, limit in [("default", "inline clock reads", 1.3),
+                                   ("--no-timeline", "inline clock reads", None),
+                                   ("default", "floor", 1.5), ("three functions in turn", "their floor", 1.5),
                                    ("default", "plain pair", 0.125), ("default", "peer, tally", 0.333),
                                    ("two threads", "default", 1.15), ("--args", "plain pair", 1.3)]:
         if yardstick in cases:
