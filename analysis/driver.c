@@ -355,6 +355,7 @@ bool driver_finish(struct driver *driver, bool *regressed, GError **error)
     GError *unsorted = NULL;
     bool sorted = order_finish(driver->analysis.order, &unsorted);
     completeness_check(run, sorted && !driver->detail_skipped);
+    overhead_estimate(run);
     if (!driver->options.is_narrowed && audit_totals_are_whole(run) && !is_interrupted(driver))
         print_tables(driver);
     driver->refold = refold_new(run);

@@ -109,6 +109,7 @@ recorder_sources = files(
   'core/device/correlation.c',
   'core/device/device.c',
   'core/device/memory.c',
+  'core/device/sampling.c',
   'core/device/streams.c',
   'core/guest/descriptors.c',
   'core/guest/forks.c',

@@ -14,6 +14,7 @@
 #include "iprof/events.h"
 #include "iprof/totals.h"
 #include "model/names.h"
+#include "model/overhead.h"
 #include "model/total_list.h"
 #include "options.h"
 
@@ -113,7 +114,8 @@ struct operation {
     struct process *process;
     struct iprof_operation info; /* kind and direction are within their enums */
     struct name *symbol;
-    struct name *name; /* demangled; a base name with --basenames */
+    struct name *name;    /* demangled; a base name with --basenames */
+    uint64_t overhead_ns; /* what timing one cost the program */
     bool hidden;
 };
 
@@ -150,6 +152,7 @@ struct run {
     uint32_t pids;      /* processes as users count them */
     uint64_t origin_ns; /* CLOCK_REALTIME at time 0 of the run */
     uint64_t wall_ns;
+    struct overhead overhead; /* of the whole run, whatever part of it is reported on */
     /* Set by order_finish(). The kernels' are 0 if there is none; without a window, its edges are the run's.
      */
     uint64_t first_kernel_ns, last_kernel_ns;

@@ -26,6 +26,9 @@
 #define IPROF_PROCESS_BITS 24
 #define IPROF_MAX_TEXT (256 * 1024) /* bytes; longer names are cut */
 
+/* A process's property: the nanoseconds that recording a call takes there. */
+#define IPROF_CALL_COST_PROPERTY "cost.call"
+
 static inline uint64_t iprof_part_of(uint64_t process)
 {
     return process >> IPROF_PROCESS_BITS << IPROF_PROCESS_BITS;
@@ -41,6 +44,7 @@ enum iprof_flags {
     IPROF_RECORD_COUNTERS = 1 << 6,
     IPROF_RECORD_SAMPLES = 1 << 7,
     IPROF_RECORD_CPU = 1 << 8,
+    IPROF_RECORD_SOME_OPERATIONS = 1 << 9, /* --sample-kernels: see sample_windows.h */
 };
 
 /* What a warning says is missing. */

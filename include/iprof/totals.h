@@ -39,6 +39,17 @@ enum iprof_total_kind {
                              API: PASSED kernels came from its runtime for an unknown call. */
     IPROF_TOTAL_DROPPED,  /* API: COUNT of the records of device operations that its runtime dropped */
     IPROF_TOTAL_DURATIONS, /* operation, 0, first bucket: the timed operations in eight buckets */
+    /* --sample-kernels. A size class is the histogram bucket of an operation's bytes, divided by 8. */
+    IPROF_TOTAL_PASSED_OVER, /* operation, queue, size class: COUNT and BYTES of those that were not timed */
+    IPROF_TOTAL_SAMPLED,     /* operation, size class, enum iprof_sampled: those that were */
+};
+
+/* A batch is the operations of one key that were submitted in one window. */
+enum iprof_sampled {
+    IPROF_SAMPLED_IN_WINDOWS, /* COUNT, TIME, BATCHES */
+    IPROF_SAMPLED_AS_NEW,     /* outside the windows: COUNT, TIME */
+    IPROF_SAMPLED_SQUARES, /* sums over the batches. TIME_BY_TIME and TIME_BY_COUNT each take two values, of
+                              which the second counts 2^32 times. Then COUNT_BY_COUNT. */
 };
 
 #define IPROF_MAX_XCCS 16
@@ -55,7 +66,12 @@ enum iprof_total_value {
     IPROF_VALUE = 2,
     IPROF_FLUSHED = 2,
     IPROF_PASSED = 2,
+    IPROF_BATCHES = 2,
+    IPROF_TIME_BY_TIME = 0,
+    IPROF_TIME_BY_COUNT = 2,
+    IPROF_COUNT_BY_COUNT = 4,
     IPROF_FAILED = 3,
+    IPROF_DRIVER_TIME = 3, /* of IPROF_TOTAL_DEVICE: what timing them cost the program in the driver */
     IPROF_LOST = 3,
     IPROF_OPEN_SINCE = 3, /* the sum of the open ranges' starts */
     IPROF_ABANDONED = 4,

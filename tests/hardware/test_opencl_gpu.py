@@ -101,6 +101,15 @@ def test_copies_of_buffers_in_host_memory_have_their_direction(iprof):
     assert_complete(recording)
 
 
+def test_sampled_kernels_are_counted_exactly_and_estimated_closely(iprof, opencl_device):
+    recording = iprof.record("--sample-kernels", 5, app("opencl/cl-steps"), "steps", 1500)
+    for name, count, time_ns in map(str.split, recording.process.stdout.splitlines()):
+        row = recording.row("device", name=name)
+        assert row["calls"] == int(count) and row["timed"] < max(2, 0.15 * int(count))
+        assert row["time_ns"] == pytest.approx(int(time_ns), rel=0.05 if opencl_device.is_gpu else 10)
+    assert_complete(recording)
+
+
 def test_stacks_and_database_agree_with_the_program(iprof):
     recording = iprof.record("--stacks", "--sqlite", "run.db", COMMANDS, "timed", 3, "in-order")
     assert_complete(recording)

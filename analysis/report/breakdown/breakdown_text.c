@@ -15,6 +15,14 @@ static bool was_paused(const struct sweep *sweep)
     return false;
 }
 
+static bool is_sampled(const struct sweep *sweep)
+{
+    for (unsigned i = 0; i < sweep->device_count; i++)
+        if (sweep->devices[i].host->is_sampled)
+            return true;
+    return false;
+}
+
 static void print_heading(const struct breakdown *breakdown, struct report *report)
 {
     const struct run *run = breakdown->run;
@@ -24,6 +32,8 @@ static void print_heading(const struct breakdown *breakdown, struct report *repo
                                text_duration(run->to_ns).text);
     if (*run->options->ranges)
         g_string_append(line, " | inside the chosen ranges");
+    else if (is_sampled(&breakdown->sweep))
+        g_string_append(line, " | in the timed windows");
     else if (was_paused(&breakdown->sweep))
         g_string_append(line, " | while recording was not paused");
     if (breakdown->sweep.end_ns < run->to_ns)

@@ -73,6 +73,8 @@ static inline void take_call(struct explain *explain, const struct span *span)
     explain->advice.rule_context.copy_wait_ns = explain->breakdown.host_calls.wait_ns;
     if (span_duration_ns(span) >= explain->breakdown.gaps.min_cover_ns)
         gaps_add_cover(&explain->breakdown.gaps, span);
+    if (!sweep_sees(&explain->breakdown.sweep, span))
+        return;
     /* A library that probes by trying is nothing to advise on. */
     if (span->call.caller == IPROF_CALLER_PROGRAM || !span->call.failed)
         advice_call(&explain->advice, span);
@@ -82,6 +84,8 @@ static void take_other(struct explain *explain, const struct span *span)
 {
     struct idle_gap idle_gap;
     if (span->type == SPAN_DEVICE_OP) {
+        if (!sweep_sees(&explain->breakdown.sweep, span))
+            return;
         breakdown_op(&explain->breakdown, span, &idle_gap);
         explain->advice.rule_context.idle_gap = &idle_gap;
     } else if (span->type == SPAN_CPU) {

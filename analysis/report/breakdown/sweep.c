@@ -3,11 +3,18 @@
 
 #include <string.h>
 
+#include "iprof/sample_windows.h"
+#include "model/extrapolation.h"
+
+/* An operation that starts this long after its submission has waited for others. */
+#define QUEUED_NS 1000000
+
 const struct activity_name activity_names[ACTIVITY_UNSEEN] = {
     [ACTIVITY_BUILD] = {"building", "building programs"}, [ACTIVITY_SETUP] = {"setting_up", "setting up"},
     [ACTIVITY_ALLOC] = {"allocating", "allocating"},      [ACTIVITY_LAUNCH] = {"launching", "launching"},
     [ACTIVITY_COPY] = {"copying", "in copy calls"},       [ACTIVITY_WAIT] = {"waiting", "waiting"},
     [ACTIVITY_OTHER] = {"other_calls", "in other calls"}, [ACTIVITY_OWN] = {"own_code", "in its own code"},
+    [ACTIVITY_TRACER] = {"tracer", "held up by iprof-c"},
 };
 
 #define ACTIVITY_OF(enumerator, name, traits, activity) ACTIVITY_##activity,
@@ -77,6 +84,10 @@ void sweep_init(struct sweep *sweep, const struct run *run, uint64_t end_ns)
                             .device_count = run->devices->len,
                             .operations = g_hash_table_new(NULL, NULL)};
     find_hosts(sweep, run);
+    sweep->period_of = g_new0(uint64_t, run->processes->len + 1);
+    for (guint i = 0; i < run->processes->len; i++)
+        if ((sweep->period_of[i] = sampling_period_ns(run->processes->pdata[i])) && sweep->host_of[i])
+            sweep->host_of[i]->is_sampled = true;
 }
 
 void sweep_clear(struct sweep *sweep)
@@ -84,6 +95,7 @@ void sweep_clear(struct sweep *sweep)
     g_clear_pointer(&sweep->hosts, g_ptr_array_unref);
     g_clear_pointer(&sweep->operations, g_hash_table_unref);
     g_free(sweep->host_of);
+    g_free(sweep->period_of);
     g_free(sweep->devices);
 }
 
@@ -143,10 +155,56 @@ static void note_kernel(struct device_time *device)
     device->before_first_kernel = device->before_last_kernel;
 }
 
+uint64_t sweep_window_end_ns(const struct sweep *sweep, const struct process *process, uint64_t time_ns)
+{
+    uint64_t period_ns = sweep->period_of[process->index], until_ns;
+    if (!period_ns)
+        return UINT64_MAX;
+    bool is_inside = iprof_in_window(period_ns, time_ns - (uint64_t)process->part->shift_ns, &until_ns);
+    return is_inside ? run_time(process->part, until_ns) : 0;
+}
+
+/* Files up to `most_ns` of a gap under another activity, and returns how much that was. */
+static uint64_t refile(struct device_time *device, struct idle_gap *idle_gap, enum activity from,
+                       enum activity to, uint64_t most_ns)
+{
+    uint64_t moved_ns = MIN(idle_gap->by_activity_ns[from], most_ns);
+    idle_gap->by_activity_ns[from] -= moved_ns;
+    idle_gap->by_activity_ns[to] += moved_ns;
+    device->idle_ns[from] -= moved_ns;
+    device->idle_ns[to] += moved_ns;
+    idle_gap->idle_ns -= to == ACTIVITY_UNSEEN ? moved_ns : 0;
+    return moved_ns;
+}
+
+/* Before a window's first operation, the device may have been busy with untimed ones: while the host waited
+ * for it, and all along if that operation had to queue. */
+static void doubt_gap(struct device_time *device, struct idle_gap *idle_gap, bool was_queued)
+{
+    for (unsigned i = 0; i < ACTIVITY_UNSEEN; i++)
+        if (was_queued || i == ACTIVITY_WAIT || i == ACTIVITY_COPY)
+            refile(device, idle_gap, i, ACTIVITY_UNSEEN, UINT64_MAX);
+    idle_gap->previous = (struct past_op){0};
+}
+
+/* The driver's price for timing is paid inside the launch and the wait, and ours just outside them. */
+static void deduct_overhead(struct device_time *device, struct idle_gap *idle_gap, uint64_t overhead_ns)
+{
+    static const enum activity payers[] = {ACTIVITY_LAUNCH, ACTIVITY_COPY, ACTIVITY_WAIT, ACTIVITY_OWN};
+    for (size_t i = 0; i < G_N_ELEMENTS(payers) && overhead_ns; i++)
+        overhead_ns -= refile(device, idle_gap, payers[i], ACTIVITY_TRACER, overhead_ns);
+}
+
 void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idle_gap)
 {
     struct device_time *device = &sweep->devices[span->op.queue->device->index];
     advance_device(device, span->start_ns, idle_gap);
+    if (device->host->is_sampled && span->op.submit_ns >= device->window_end_ns) {
+        doubt_gap(device, idle_gap, span->start_ns > span->op.submit_ns + QUEUED_NS);
+        device->window_end_ns = sweep_window_end_ns(sweep, span->process, span->op.submit_ns);
+    }
+    if (idle_gap->idle_ns)
+        deduct_overhead(device, idle_gap, span->op.operation->overhead_ns);
     if (span->op.operation != device->latest.operation)
         idle_gap->is_novel = g_hash_table_add(sweep->operations, (void *)span->op.operation);
     bool is_kernel = span->op.operation->info.kind == IPROF_KIND_KERNEL;
@@ -165,6 +223,8 @@ void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idl
 void sweep_finish(struct sweep *sweep, struct device_time *device, struct idle_gap *idle_gap)
 {
     advance_device(device, sweep->end_ns, idle_gap);
+    if (device->host->is_sampled)
+        doubt_gap(device, idle_gap, false);
 }
 
 struct device_time device_kernel_span(const struct device_time *device)

@@ -15,7 +15,9 @@ enum activity {
     ACTIVITY_WAIT,
     ACTIVITY_OTHER,
     ACTIVITY_OWN,    /* being recorded, and in no call */
-    ACTIVITY_UNSEEN, /* paused, or outside the ranges of --range: no part of any whole */
+    ACTIVITY_TRACER, /* not seen but estimated: what timing the next operation took out of the others */
+    ACTIVITY_UNSEEN, /* paused, or outside the ranges of --range or the sampled windows: no part of any whole
+                      */
     ACTIVITY_COUNT
 };
 
@@ -33,6 +35,7 @@ struct host {
     uint64_t next_idle_ns;        /* when the first of its busy devices runs dry */
     uint64_t busy_until_ns;       /* when the last of them does */
     uint64_t copy_waits_until_ns; /* until then, ACTIVITY_COPY is spent waiting for earlier operations */
+    bool is_sampled;              /* its calls count only within the windows, which are ACTIVITY_OWN */
     unsigned active;              /* a bit for each activity that lasts beyond now_ns */
     uint64_t until_ns[ACTIVITY_COUNT];
     uint64_t spent_ns[ACTIVITY_COUNT]; /* they add up to the time from --from until now_ns */
@@ -65,6 +68,7 @@ struct device_time {
     bool idle;
     uint64_t idle_from_ns[ACTIVITY_COUNT]; /* the host's spent_ns when it ran dry */
     struct past_op latest;
+    uint64_t window_end_ns; /* when sampled: of the window in which that was submitted */
 };
 
 /* How a device spent the time just before an operation. */
@@ -81,6 +85,7 @@ struct sweep {
     uint64_t end_ns; /* what comes later is cut off */
     GPtrArray *hosts;
     struct host **host_of;       /* by the index of a process; NULL if it has no device */
+    uint64_t *period_of;         /* likewise: see sampling_period_ns() */
     struct device_time *devices; /* by index */
     unsigned device_count;
     GHashTable *operations; /* those seen */
@@ -88,6 +93,18 @@ struct sweep {
 
 void sweep_init(struct sweep *sweep, const struct run *run, uint64_t end_ns);
 void sweep_clear(struct sweep *sweep);
+
+/* When the sampled window that holds this moment of a process ends. 0 between windows, and UINT64_MAX without
+ * --sample-kernels. */
+uint64_t sweep_window_end_ns(const struct sweep *sweep, const struct process *process, uint64_t time_ns);
+
+/* Whether a call or a device operation belongs to the breakdown. */
+static inline bool sweep_sees(const struct sweep *sweep, const struct span *span)
+{
+    return G_LIKELY(!sweep->period_of[span->process->index]) ||
+           sweep_window_end_ns(sweep, span->process,
+                               span->type == SPAN_DEVICE_OP ? span->op.submit_ns : span->start_ns);
+}
 
 void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idle_gap);
 
@@ -106,12 +123,13 @@ void host_settle_devices(struct host *host, uint64_t now_ns);
 static inline void host_spend(struct host *host, uint64_t now_ns)
 {
     uint64_t cursor_ns = host->now_ns;
+    uint64_t seen_ns = host->is_sampled ? CLAMP(host->until_ns[ACTIVITY_OWN], cursor_ns, now_ns) : now_ns;
     for (unsigned left = host->active; left; left &= left - 1) {
         unsigned activity = (unsigned)__builtin_ctz(left);
         uint64_t end_ns = host->until_ns[activity];
         if (end_ns <= now_ns)
             host->active &= ~(1u << activity);
-        end_ns = CLAMP(end_ns, cursor_ns, now_ns);
+        end_ns = CLAMP(end_ns, cursor_ns, seen_ns);
         if (activity == ACTIVITY_COPY) {
             uint64_t waited_ns = CLAMP(host->copy_waits_until_ns, cursor_ns, end_ns) - cursor_ns;
             host->spent_ns[ACTIVITY_WAIT] += waited_ns;

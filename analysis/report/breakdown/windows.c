@@ -1,7 +1,11 @@
 /* Finds when each process was being recorded, from the switches of its launcher and its own. */
 #include "report/breakdown/windows.h"
 
+#include "iprof/sample_windows.h"
 #include "model/compare.h"
+#include "model/extrapolation.h"
+
+#define MAX_WINDOWS 2000000 /* bounds the memory; the rest of the run is then left out */
 
 /* Each is a time shifted left by one, plus 1 for a pause. */
 static void add_switches(GArray *switches, const GPtrArray *properties)
@@ -24,8 +28,21 @@ static int compare_switches(const void *left, const void *right)
 static void add_window(GArray *windows, const struct run *run, struct span window)
 {
     window.start_ns = MAX(window.start_ns, run->from_ns);
-    if (window.start_ns < window.end_ns)
-        g_array_append_val(windows, window);
+    uint64_t period_ns = sampling_period_ns(window.process);
+    if (!period_ns) {
+        if (window.start_ns < window.end_ns)
+            g_array_append_val(windows, window);
+        return;
+    }
+    uint64_t shift_ns = (uint64_t)window.process->part->shift_ns;
+    uint64_t last_ns = MIN(window.end_ns, run->detail_end_ns ? run->detail_end_ns : run->to_ns);
+    for (uint64_t until_ns, steps = 0; window.start_ns < last_ns && steps < MAX_WINDOWS; steps++) {
+        bool is_inside = iprof_in_window(period_ns, window.start_ns - shift_ns, &until_ns);
+        window.end_ns = MIN(until_ns + shift_ns, last_ns);
+        if (is_inside && windows->len < MAX_WINDOWS)
+            g_array_append_val(windows, window);
+        window.start_ns = window.end_ns;
+    }
 }
 
 static void add_windows(GArray *windows, const struct run *run, const struct process *process)

@@ -8,6 +8,7 @@
 #include "model/ending.h"
 #include "model/filter.h"
 #include "report/breakdown/sweep.h"
+#include "report/tally/estimates.h"
 #include "report/tally/tally.h"
 #include "write/text.h"
 
@@ -49,15 +50,21 @@ static bool begin(void *self, unsigned *types, GError **error)
     return true;
 }
 
-static void take_op(void *self, const struct span *span)
+static void add_busy(struct footer *footer, const struct span *span)
 {
-    struct footer *footer = self;
     struct busy *busy = &footer->devices[span->op.queue->device->index];
     busy->used = true;
     if (span->end_ns > busy->until_ns) {
         busy->busy_ns += span->end_ns - MAX(span->start_ns, busy->until_ns);
         busy->until_ns = span->end_ns;
     }
+}
+
+static void take_op(void *self, const struct span *span)
+{
+    struct footer *footer = self;
+    if (!footer->analysis->sweep || sweep_sees(footer->analysis->sweep, span))
+        add_busy(footer, span);
 }
 
 /* The detail can also fail half-way through. */
@@ -72,6 +79,8 @@ static uint64_t whole_of(const struct footer *footer, guint device)
     const struct sweep *sweep = footer->analysis->sweep;
     if (sweep && (footer->run->options->is_narrowed || sweep->devices[device].idle_ns[ACTIVITY_UNSEEN]))
         return device_whole_ns(&sweep->devices[device]);
+    if (sampling_period_ns(((const struct device *)footer->run->devices->pdata[device])->process))
+        return 0;
     return *footer->run->options->ranges ? 0 : run_window_ns(footer->run);
 }
 
@@ -252,6 +261,8 @@ static void print_completeness(const struct run *run, const struct rows *rows, s
     if (rows->submitted)
         g_string_append_printf(line, ", %" PRIu64 " of %" PRIu64 " dispatches timed", rows->timed,
                                rows->submitted);
+    if (rows->estimated)
+        g_string_append(line, " and the rest counted");
     if (!run->complete)
         g_string_append(line, "; the warnings above say what is missing");
     else if (run->detail_complete)
@@ -295,10 +306,12 @@ static void print_footer(void *self, struct report *report)
     g_autoptr(GPtrArray) calls = unfinished_calls(run, report->all_rows);
     print_unfinished(run, calls, rows->tables[ROWS_UNFINISHED], report);
     report_gap(report);
+    estimates_warn(run, rows);
     print_warnings(run, report);
     if (hint_for(run, rows)) {
         report_line(report, STYLE_PLAIN, "iprof-c: %s", hint_for(run, rows));
     } else {
+        estimates_print(run, rows, report);
         print_signals(run, report);
         print_run(footer->analysis, report);
         print_wall(footer, report);
@@ -341,7 +354,9 @@ static void write_footer(void *self, struct json *json)
     struct footer *footer = self;
     struct run *run = footer->run;
     struct rows *rows = rows_new(run, 0);
+    estimates_warn(run, rows);
     write_unfinished(run, rows, json);
+    estimates_write(run, json);
 
     json_begin_list(json, "busy");
     for (guint i = 0; i < footer->device_count; i++) {

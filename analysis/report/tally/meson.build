@@ -1,4 +1,5 @@
 analysis_sources += files(
+  'estimates.c',
   'footer.c',
   'marker_times.c',
   'metadata.c',

@@ -23,7 +23,8 @@ struct summing {
     struct rows *rows;
     GHashTable *by_key[ROWS_TABLE_COUNT];
     struct process *process;
-    GHashTable *pending; /* of the process: operation -> how many have not ended */
+    struct extrapolation *extrapolation; /* of the process */
+    GHashTable *pending;                 /* of the process: operation -> how many have not ended */
     GHashTable *kernels; /* of the process: symbol -> the operation under which its kernels are pending */
     bool has_contexts;   /* the process launched operations inside marker ranges */
 };
@@ -245,6 +246,24 @@ static void add_of_operation(struct summing *sum, const struct total *total)
     g_hash_table_insert(sum->pending, key, GSIZE_TO_POINTER(pending));
 }
 
+static void add_passed_over(struct summing *sum, const struct total *total)
+{
+    const struct operation *operation = run_operation(sum->run, sum->process, total->key.a);
+    if (operation->hidden || !total->values[IPROF_COUNT])
+        return;
+    struct row *row =
+        row_of_operation(sum, ROWS_DEVICE, operation,
+                         (struct row_key){.thread = total->thread,
+                                          .device = run_queue(sum->run, sum->process, total->key.b)->device});
+    struct estimate estimate = extrapolate(sum->extrapolation, total);
+    estimate_add(&row->estimate, estimate);
+    row->time_ns += estimate.time_ns;
+    row->count += total->values[IPROF_COUNT];
+    row->estimated += total->values[IPROF_COUNT];
+    row->bytes += total->values[IPROF_BYTES];
+    sum->rows->estimated += total->values[IPROF_COUNT];
+}
+
 static void add_unfinished(void *operation, void *pending, void *data)
 {
     struct summing *sum = data;
@@ -314,6 +333,9 @@ static void add_total(struct summing *sum, const struct total *total)
     case IPROF_TOTAL_DEVICE:
         add_of_operation(sum, total);
         break;
+    case IPROF_TOTAL_PASSED_OVER:
+        add_passed_over(sum, total);
+        break;
     case IPROF_TOTAL_MARKERS:
         add_marker(sum, total);
         break;
@@ -381,8 +403,10 @@ struct rows *rows_new(struct run *run, unsigned split)
     for (guint i = 0; i < run->processes->len; i++) {
         sum.process = run->processes->pdata[i];
         sum.has_contexts = false;
+        sum.extrapolation = extrapolation_new(run, sum.process);
         EACH_TOTAL (total, &sum.process->totals)
             add_total(&sum, total);
+        extrapolation_free(sum.extrapolation);
         if (sum.has_contexts)
             marker_times(run, sum.process, add_marker_time, &sum);
         if (split & WITH_HISTOGRAMS)
@@ -391,7 +415,7 @@ struct rows *rows_new(struct run *run, unsigned split)
         g_hash_table_remove_all(sum.pending);
         g_hash_table_remove_all(sum.kernels);
     }
-    rows->submitted = rows->timed + rows->untimed + rows->unfinished;
+    rows->submitted = rows->timed + rows->estimated + rows->untimed + rows->unfinished;
     for (unsigned table = 0; table < ROWS_TABLE_COUNT; table++) {
         g_hash_table_unref(sum.by_key[table]);
         finish_table(rows->tables[table]);

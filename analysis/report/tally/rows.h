@@ -2,7 +2,7 @@
 #ifndef REPORT_TALLY_ROWS_H
 #define REPORT_TALLY_ROWS_H
 
-#include "model/run.h"
+#include "model/extrapolation.h"
 
 enum row_table {
     ROWS_API,
@@ -45,6 +45,10 @@ struct row {
     uint64_t time_ns, nested_ns;
     uint64_t device_ns; /* markers: of the operations launched inside */
     uint64_t bytes;
+    /* Device rows under --sample-kernels: the part of `count` that was not timed, and its part of `time_ns`.
+     */
+    uint64_t estimated;
+    struct estimate estimate;
     uint64_t min, max;   /* nanoseconds; bytes in the traffic table */
     uint64_t *histogram; /* API and device rows, where the run has them: see row_percentile() */
     uint32_t first_bucket, buckets;
@@ -58,7 +62,7 @@ struct row_scope {
 struct rows {
     GPtrArray *tables[ROWS_TABLE_COUNT]; /* struct row: the largest time, or bytes, first */
     uint64_t calls;
-    uint64_t submitted, timed, untimed, unfinished; /* device operations */
+    uint64_t submitted, timed, estimated, untimed, unfinished; /* device operations */
     GHashTable *scopes;
 };
 

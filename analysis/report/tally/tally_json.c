@@ -78,6 +78,9 @@ static void write_device(const struct row *row, struct json *json)
     json_text(json, "name", row->key.name->text);
     json_text(json, "symbol", row->symbol->text);
     json_unsigned(json, "calls", row->count);
+    json_unsigned(json, "timed", row->count - row->estimated);
+    if (row->estimated && row->estimate.error_ns != ERROR_UNKNOWN)
+        json_unsigned(json, "error_ns", row->estimate.error_ns);
     write_times(row, json);
     if (row->buckets) {
         json_unsigned(json, "p50_ns", row_percentile(row, 50));

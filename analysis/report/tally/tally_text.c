@@ -17,8 +17,8 @@ struct section {
     struct row **rows;
     guint count;
     bool is_compact;
-    bool ranks, geometry, medians, errors;      /* the columns that it has */
-    const char *kernel_columns[KERNEL_FIGURES]; /* with `geometry`; NULL for one that is left out */
+    bool ranks, geometry, medians, errors, estimates; /* the columns that it has */
+    const char *kernel_columns[KERNEL_FIGURES];       /* with `geometry`; NULL for one that is left out */
 };
 
 static uint64_t amount_of(const struct section *section, const struct row *row)
@@ -41,6 +41,8 @@ static struct table *new_table(const struct section *section)
     g_string_printf(all, "Name|%s|Calls|Average%s|?Min|?Max%s%s", amounts[section->table],
                     section->medians ? "|Median" : "", section->errors ? "|Error" : "",
                     section->table == ROWS_MARKERS ? "|Device" : "");
+    if (section->estimates)
+        g_string_append(all, "|Timed|+/-");
     for (unsigned i = 0; section->geometry && i < KERNEL_FIGURES; i++)
         if (section->kernel_columns[i])
             g_string_append_printf(all, "|%s", section->kernel_columns[i]);
@@ -52,22 +54,39 @@ static struct table *new_table(const struct section *section)
     return table_new(all->str);
 }
 
+static void add_estimate(struct table *table, const struct row *row)
+{
+    table_cellf(table, "%" PRIu64, row->count - row->estimated);
+    if (!row->estimated)
+        table_cell(table, "exact");
+    else if (row->estimate.error_ns == ERROR_UNKNOWN)
+        table_cell(table, "unknown");
+    else
+        table_cell(table, text_share(row->estimate.error_ns, row->time_ns).text);
+}
+
 static void add_amounts(struct table *table, const struct section *section, const struct row *row,
                         uint64_t whole, bool is_sum)
 {
     uint64_t amount = amount_of(section, row);
-    table_cell(table, amount_text(section, amount).text);
+    bool has_times = !row->estimated || row->estimated < row->count;
+    if (row->estimated && !amount)
+        table_cell(table, "never timed");
+    else
+        table_cellf(table, "%s%s", row->estimated ? "~" : "", amount_text(section, amount).text);
     table_cell(table, text_percent(amount, whole).text);
     table_cellf(table, "%" PRIu64, row->count);
-    table_cell(table, is_sum ? NULL : amount_text(section, amount / row->count).text);
+    table_cell(table, is_sum || !has_times ? NULL : amount_text(section, amount / row->count).text);
     if (section->medians)
         table_cell(table, is_sum ? NULL : row->buckets ? text_duration(row_percentile(row, 50)).text : "-");
-    table_cell(table, is_sum ? NULL : amount_text(section, row->min).text);
-    table_cell(table, is_sum ? NULL : amount_text(section, row->max).text);
+    table_cell(table, is_sum || !has_times ? NULL : amount_text(section, row->min).text);
+    table_cell(table, is_sum || !has_times ? NULL : amount_text(section, row->max).text);
     if (section->errors)
         table_cellf(table, "%" PRIu64, row->errors);
     else if (section->table == ROWS_MARKERS && !is_sum)
         table_cell(table, text_duration(row->device_ns).text);
+    if (section->estimates)
+        add_estimate(table, row);
 }
 
 /* In a vendor's own terms, if all GPUs are of one API. */
@@ -144,6 +163,8 @@ static struct row sum_from(const struct section *section, guint first)
         sum.errors += section->rows[i]->errors;
         sum.time_ns += section->rows[i]->time_ns;
         sum.bytes += section->rows[i]->bytes;
+        sum.estimated += section->rows[i]->estimated;
+        estimate_add(&sum.estimate, section->rows[i]->estimate);
     }
     return sum;
 }
@@ -225,6 +246,7 @@ static void print_section(struct section *section, const struct rows *rows, stru
     struct row total = sum_from(section, 0);
     section->errors = section->table == ROWS_API && (total.errors || !report->is_compact);
     section->medians = report->is_terminal && section->rows[0]->buckets;
+    section->estimates = total.estimated > 0;
     struct table *table = new_table(section);
     /* Ranges nest, so their sum means nothing. */
     bool has_total = section->table != ROWS_MARKERS;

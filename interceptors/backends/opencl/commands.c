@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/device/memory.h"
+#include "core/device/sampling.h"
 #include "core/record/intern.h"
 #include "iprof/clock.h"
 #include "state.h"
@@ -94,7 +95,16 @@ static void time_command(const struct call *call, struct cl_command *facts, stru
         .queue = facts->timed_queue->id,
         .bytes = bytes,
         .submit_ns = facts->submit_ns,
+        .driver_ns = facts->own_event || facts->timed_queue->hides_profiling
+                         ? facts->timed_queue->device->event_ns
+                         : 0,
     };
+    if (facts->is_passed_over) {
+        sampling_pass_over(&submission);
+        return;
+    }
+    if (sampling_is_on())
+        sampling_mark(&submission, facts->in_window);
     cl_event event = facts->has_no_times ? NULL : **facts->event;
     if (event && (facts->own_event || REAL(clRetainEvent)(event) == CL_SUCCESS)) {
         facts->own_event = NULL;
@@ -117,6 +127,16 @@ void cl_barrier_after(struct call *call, struct cl_barrier *facts)
     note_wait_list(queue_of(facts->queue), facts->wait_count);
 }
 
+/* The driver has not checked the arguments yet, so this asks it nothing about them. */
+static bool is_new(const struct call *call, const struct cl_command *facts)
+{
+    uint64_t key = facts->kernel ? kernel_known_name(facts->kernel) : (uint64_t)call->function << 32;
+    for (cl_uint axis = 0; facts->dimensions <= 3 && axis < facts->dimensions; axis++)
+        key = key * 1000003 + extent(facts->grid, facts->dimensions, axis);
+    const size_t *region = facts->region;
+    return sampling_is_new(key, region ? region[0] * region[1] * region[2] : facts->bytes);
+}
+
 void cl_command_before(struct call *call, struct cl_command *facts)
 {
     struct queue *queue = queue_of(facts->queue);
@@ -125,9 +145,14 @@ void cl_command_before(struct call *call, struct cl_command *facts)
     facts->timed_queue = facts->origin.is_timed ? queue : NULL;
     if (!facts->timed_queue)
         return;
-    if (!*facts->event)
-        *facts->event = &facts->own_event;
     facts->submit_ns = iprof_now_ns();
+    if (unlikely(sampling_is_on())) {
+        uint64_t until_ns;
+        facts->in_window = sampling_window(facts->submit_ns, &until_ns);
+        facts->is_passed_over = !is_new(call, facts) && !facts->in_window;
+    }
+    if (!*facts->event && !facts->is_passed_over)
+        *facts->event = &facts->own_event;
 }
 
 void cl_command_after(struct call *call, struct cl_command *facts)

@@ -9,6 +9,7 @@
 #include "state.h"
 
 #define TEXT_BYTES 512
+#define NVIDIA_EVENT_NS 9000 /* the benchmark's, on an H200 with driver 580 */
 #define DEVICE_PCI_BUS_INFO_KHR 0x410F
 #define DEVICE_TOPOLOGY_AMD 0x4037
 
@@ -101,15 +102,16 @@ static uint32_t describe(cl_device_id handle)
     });
 }
 
-/* PoCL enqueues a command buffer's commands one by one, and returns the event of an empty command behind
- * them. */
-static bool times_replays(cl_device_id handle)
+static void note_driver(struct device *device)
 {
     cl_platform_id platform = NULL;
     char name[TEXT_BYTES] = "";
-    (void)QUERY(handle, CL_DEVICE_PLATFORM, platform);
-    REAL(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
-    return strcmp(name, "Portable Computing Language") != 0;
+    (void)QUERY(device->handle, CL_DEVICE_PLATFORM, platform);
+    (void)REAL(clGetPlatformInfo)(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    /* PoCL enqueues a command buffer's commands one by one, and returns the event of an empty one behind
+     * them. */
+    device->times_replays = strcmp(name, "Portable Computing Language") != 0;
+    device->event_ns = strcmp(name, "NVIDIA CUDA") == 0 ? NVIDIA_EVENT_NS : 0;
 }
 
 struct device *device_of(cl_device_id handle)
@@ -121,7 +123,7 @@ struct device *device_of(cl_device_id handle)
     /* Two threads may both get here. The report joins their definitions by identity. */
     device->handle = handle;
     device->id = describe(handle);
-    device->times_replays = times_replays(handle);
+    note_driver(device);
     device->clock_offset_ns = INT64_MIN;
     if (map_set(&devices, (uintptr_t)handle, device))
         return device;

@@ -80,8 +80,9 @@ struct cl_command {
     void **freed;
     void *free_function;
 
-    uint32_t name;     /* if it is not the kernel's or the function's */
-    bool has_no_times; /* its event says nothing of its length */
+    uint32_t name;                  /* if it is not the kernel's or the function's */
+    bool has_no_times;              /* its event says nothing of its length */
+    bool in_window, is_passed_over; /* under --sample-kernels */
     struct origin origin;
     struct queue *timed_queue;
     cl_event own_event;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/device/sampling.h"
 #include "core/record/emit.h"
 #include "core/record/intern.h"
 #include "state.h"
@@ -90,13 +91,21 @@ bool cl_kernel_argument_instead(struct call *call, struct cl_kernel_argument *fa
     return false;
 }
 
-static void forget_kernel(cl_kernel handle)
+uint32_t kernel_known_name(cl_kernel handle)
 {
-    struct kernel *kernel = map_get(&kernels, (uintptr_t)handle);
-    if (kernel) {
-        kernel->has_name = false;
-        kernel->measured_on = NULL;
-    }
+    const struct kernel *kernel = map_get(&kernels, (uintptr_t)handle);
+    return kernel && kernel->has_name ? kernel->name : 0;
+}
+
+/* The address may have been another kernel's. Sampling needs the name before the first launch. */
+static void note_new_kernel(cl_kernel handle)
+{
+    struct kernel *kernel = sampling_is_on() ? kernel_of(handle) : map_get(&kernels, (uintptr_t)handle);
+    if (!kernel)
+        return;
+    kernel->name = sampling_is_on() ? query_name(handle) : 0;
+    kernel->has_name = sampling_is_on();
+    kernel->measured_on = NULL;
 }
 
 void cl_new_kernels_before(struct call *call, struct cl_new_kernels *facts)
@@ -110,7 +119,7 @@ void cl_new_kernels_after(struct call *call, struct cl_new_kernels *facts)
 {
     for (cl_uint i = 0; !call->failed && facts->kernels && i < facts->count; i++)
         if (!facts->count_ret || i < **facts->count_ret)
-            forget_kernel(facts->kernels[i]);
+            note_new_kernel(facts->kernels[i]);
     if (facts->count_ret && *facts->count_ret == &facts->own_count)
         *facts->count_ret = NULL;
 }

@@ -9,7 +9,9 @@
 struct device {
     cl_device_id handle;
     uint32_t id;
-    bool times_replays;              /* the event of a command buffer covers its commands */
+    bool times_replays; /* the event of a command buffer covers its commands */
+    uint32_t
+        event_ns; /* what a command costs more with a profiled event, or 0 if that has not been measured */
     _Atomic int64_t clock_offset_ns; /* host time - device time */
 };
 
@@ -41,6 +43,8 @@ struct queue *queue_of_event(cl_event event);
 
 /* Sets the operation's name, which is 0 if the kernel is filtered out, and its local and private memory. */
 void kernel_describe(cl_kernel handle, cl_device_id device, struct iprof_operation *operation);
+/* The id of its name, if that is known without asking the driver, or 0. */
+uint32_t kernel_known_name(cl_kernel handle);
 /* The kernel's name, to be freed, or NULL. */
 char *kernel_symbol(cl_kernel kernel);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/device/sampling.h"
 #include "core/guest/safe_read.h"
 #include "core/record/definitions.h"
 #include "core/record/emit.h"
@@ -88,6 +89,9 @@ void device_finished(const struct submission *submission, uint64_t start_ns, uin
         totals_touch(IPROF_TOTAL_DEVICE, submission->operation, submission->queue, origin->thread);
     iprof_total_add_time(total, duration_ns);
     total[IPROF_BYTES] += submission->bytes;
+    total[IPROF_DRIVER_TIME] += submission->driver_ns;
+    if (submission->sampled_as)
+        sampling_add_time(submission, duration_ns);
     uint32_t bucket = iprof_histogram_bucket(duration_ns), place = bucket % IPROF_TOTAL_VALUES;
     totals_touch(IPROF_TOTAL_DURATIONS, submission->operation, 0, bucket - place)[place]++;
     if (origin->context) {

@@ -40,7 +40,10 @@ struct submission {
     uint32_t queue;     /* intern_queue() */
     uint64_t bytes;
     uint64_t submit_ns;
-    uint64_t dispatch; /* set by device_submitted() */
+    uint64_t dispatch;  /* set by device_submitted() */
+    uint32_t driver_ns; /* what timing it costs the program inside the driver, where that has been measured */
+    uint32_t sampled_as; /* these two: see sampling_mark() */
+    bool in_window;
 };
 
 /* From now on the operation counts as unfinished, until one of the two below is called, on any thread.

@@ -92,6 +92,30 @@ void process_after_fork_in_child(void)
             hooks->forked();
 }
 
+/* For the report's estimate of its overhead. A call costs 1.3 times its two readings of the clock, whose
+ * price differs several times over between machines. The quickest batch is the one that nothing interrupted.
+ */
+static void define_call_cost(void)
+{
+    enum {
+        BATCHES = 4,
+        READINGS = 64
+    };
+    uint64_t quickest_ns = UINT64_MAX;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        uint64_t start_ns = iprof_now_ns();
+        for (int i = 0; i < READINGS; i++) {
+            uint64_t reading = this_process.use_cycle_counter ? iprof_cycles() : iprof_now_ns();
+            __asm__ volatile("" : : "r"(reading));
+        }
+        uint64_t time_ns = iprof_now_ns() - start_ns;
+        quickest_ns = time_ns < quickest_ns ? time_ns : quickest_ns;
+    }
+    char value[24];
+    snprintf(value, sizeof value, "%" PRIu64, quickest_ns * 26 / 10 / READINGS);
+    DEFINE(property, .key = IPROF_CALL_COST_PROPERTY, .value = value);
+}
+
 static bool join_run(void)
 {
     const char *shared_dir = gaps_shared_dir();
@@ -125,6 +149,7 @@ static bool join_run(void)
         definitions_inherit(parent, definitions_at_fork);
     DEFINE(process, .pid = getpid(), .parent_pid = getppid(), .name = program_invocation_short_name,
            .start_ns = iprof_now_ns());
+    define_call_cost();
     return true;
 }
 

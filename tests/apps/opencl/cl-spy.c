@@ -3,7 +3,7 @@
  *
  *     flushes            names on standard error each call that makes some driver flush
  *     stale-times        gives made-up times for a command that is not complete, as NVIDIA's driver may
- *     renamed            gives the platform another name
+ *     renamed            gives the platform the name of NVIDIA's
  *     needs-profiling    requires profiling of a command buffer's queues
  *     other-version      has the version of cl_khr_command_buffer on the other side of its change of
  * parameters
@@ -74,7 +74,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t 
 {
     cl_int status = NEXT(clGetPlatformInfo)(platform, name, size, value, size_ret);
     if (acts("renamed") && name == CL_PLATFORM_NAME && value)
-        snprintf(value, size, "Another");
+        snprintf(value, size, "NVIDIA CUDA");
     return status;
 }
 

@@ -6,7 +6,7 @@ endif
 
 executable('heat', meson.project_source_root() / 'examples/heat.c', dependencies: opencl_dep)
 
-foreach name : ['cl-calls', 'cl-commands', 'cl-devices', 'cl-guest', 'cl-kinds', 'cl-waits']
+foreach name : ['cl-calls', 'cl-commands', 'cl-devices', 'cl-guest', 'cl-kinds', 'cl-steps', 'cl-waits']
   executable(name, name + '.c', dependencies: [opencl_dep, threads_dep, dl_dep])
 endforeach
 executable('cl-fault', 'cl-fault.c', dependencies: opencl_dep, c_args: '-fno-builtin', export_dynamic: true)

@@ -84,8 +84,8 @@ def test_json_has_exact_times_and_every_list(iprof, sample):
     query = result.row("api", name="hipEventQuery")
     assert (query["p50_ns"], query["p99_ns"]) == pytest.approx((100, 50_000), rel=0.05)
     assert result.row("device", symbol=SAXPY) == {
-        "kind": "kernel", "name": "void saxpy<float>(int, float*)", "symbol": SAXPY, "calls": 10,
-        "time_ns": 100_000, "min_ns": 10_000, "max_ns": 10_000}
+        "kind": "kernel", "name": "void saxpy<float>(int, float*)", "symbol": SAXPY, "calls": 10, "timed": 10,
+        "time_ns": 100_000, "min_ns": 10_000, "max_ns": 10_000, "p50_ns": 10_000, "p99_ns": 10_000}
     assert result.row("traffic", direction="H2D")["bytes"] == 4_000_000
     assert {row["name"]: (row["calls"], row["time_ns"], row["device_ns"]) for row in report["markers"]} == {
         "solve": (1, 220_100, 100_000), "step": (10, 20_000, 100_000)}

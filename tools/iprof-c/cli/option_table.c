@@ -46,6 +46,10 @@ const struct option_info option_table[] = {
      "The report gains a table of functions, and names those that the devices waited for."},
     {"cpu-rate", 0, GROUP_RECORDING, TYPE_INTEGER, "HZ", "samples for each second of CPU time", NULL, "199",
      .minimum = 1},
+    {"sample-kernels", 0, GROUP_RECORDING, TYPE_REAL, "PERCENT", "time only that share of the device's work",
+     "Every call is still recorded and every launch counted. Operations are timed in windows of 10 ms, and the time "
+     "of the others is estimated for each kernel, with an error bound. For programs that launch so many short "
+     "kernels that timing each slows them down."},
     {"no-profile", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "no device timing"},
     {"profile", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "device timing after all: undoes --no-profile"},
     {"no-timeline", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "totals only: a trace of constant size, no trace.json"},

@@ -342,11 +342,23 @@ static bool goes_with(const char *action, const struct option_info *option)
 bool options_check(const struct options *options, GError **error)
 {
     static const char *const conflicts[][2] = {
-        {"no-timeline", "timeline"}, {"no-timeline", "args"},      {"no-timeline", "trace"},
-        {"no-timeline", "sample"},   {"no-timeline", "range"},     {"no-timeline", "from"},
-        {"no-timeline", "to"},       {"no-timeline", "breakdown"}, {"no-analysis", "timeline"},
-        {"no-analysis", "sqlite"},   {"no-analysis", "csv"},       {"no-analysis", "results"},
-        {"no-analysis", "folded"},   {"no-analysis", "roofline"},
+        {"no-timeline", "timeline"},
+        {"no-timeline", "args"},
+        {"no-timeline", "trace"},
+        {"no-timeline", "sample"},
+        {"no-timeline", "range"},
+        {"no-timeline", "from"},
+        {"no-timeline", "to"},
+        {"no-timeline", "breakdown"},
+        {"no-analysis", "timeline"},
+        {"no-analysis", "sqlite"},
+        {"no-analysis", "csv"},
+        {"no-analysis", "results"},
+        {"no-analysis", "folded"},
+        {"no-analysis", "roofline"},
+        {"no-profile", "sample-kernels"},
+        {"sample-kernels", "counters"},
+        {"sample-kernels", "page-faults"},
     };
     for (const struct option_info *option = option_table; options->action && option->name; option++)
         if (options_given(options, option->name) && !goes_with(options->action, option))
@@ -364,6 +376,10 @@ bool options_check(const struct options *options, GError **error)
     if (options_number(options, "cpu-rate") > CPU_MAX_RATE_HZ)
         return fail(error, "--cpu-rate must be at most %d: each sample takes the program about 10 us.",
                     CPU_MAX_RATE_HZ);
+    double sampled =
+        options_given(options, "sample-kernels") ? options_number(options, "sample-kernels") : 100;
+    if (sampled < 0.01 || sampled > 100)
+        return fail(error, "--sample-kernels takes a percentage from 0.01 to 100, such as 5.");
     if (options_given(options, "duration") && options_number(options, "duration") == 0)
         return fail(error, "--duration 0 would record nothing. Give a number such as 2 or 0.5.");
     double from, to;

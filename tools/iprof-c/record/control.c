@@ -10,6 +10,7 @@
 #include "cli/message.h"
 #include "iprof/clock.h"
 #include "iprof/events.h"
+#include "iprof/sample_windows.h"
 #include "lttng/trace_session.h"
 #include "os/files.h"
 #include "record/gap_list.h"
@@ -33,12 +34,23 @@ static const struct {
 /* Passed on in `settings`, under their long names. */
 static const char *const setting_options[] = {"include", "exclude", "max-string-size"};
 
+/* 0 if every operation is timed. */
+static uint64_t sample_period_ns(const struct options *options)
+{
+    double percent =
+        options_given(options, "sample-kernels") ? options_number(options, "sample-kernels") : 100;
+    uint64_t period_ns = (uint64_t)(IPROF_WINDOW_NS * 100.0 / percent + 0.5);
+    return period_ns > IPROF_WINDOW_NS ? period_ns : 0;
+}
+
 static uint32_t flags_of(const struct options *options, const struct job *job)
 {
     uint32_t flags = IPROF_RECORD_DETAIL | IPROF_RECORD_DEVICES;
     for (size_t i = 0; i < G_N_ELEMENTS(flag_options); i++)
         if (options_given(options, flag_options[i].option))
             flags = (flags | flag_options[i].set) & ~flag_options[i].cleared;
+    if (sample_period_ns(options))
+        flags |= IPROF_RECORD_SOME_OPERATIONS;
     if (options_given(options, "traced-ranks") &&
         !options_has_rank(options, "traced-ranks", MAX(job->rank, 0)))
         flags &= ~(IPROF_RECORD_DETAIL | IPROF_RECORD_ARGS | IPROF_RECORD_SAMPLES);
@@ -68,6 +80,10 @@ static GString *settings_of(const struct options *options, const char *run_dir, 
             add_setting(settings, setting_options[i], *value);
     if (options_given(options, "pc-sampling"))
         add_setting(settings, "pc-interval", options_text(options, "pc-interval"));
+    if (sample_period_ns(options)) {
+        g_autofree char *period = g_strdup_printf("%" G_GUINT64_FORMAT, sample_period_ns(options));
+        add_setting(settings, IPROF_PERIOD_PROPERTY, period);
+    }
     add_path_setting(settings, "run-dir", run_dir);
     add_path_setting(settings, "part-dir", part_dir);
     return settings;

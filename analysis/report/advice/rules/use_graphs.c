@@ -72,8 +72,9 @@ static void take(void *self, const struct rule_context *rule_context, const stru
         rule_context_waited_ns(rule_context, span->thread, gap->previous.submit_ns, span->op.submit_ns,
                                &wait))
         return;
-    cost_sum_add(&state->cost_sum, NULL, site, gap->idle_ns);
-    device->idle_ns += gap->idle_ns;
+    uint64_t idle_ns = gap->idle_ns - gap->by_activity_ns[ACTIVITY_TRACER];
+    cost_sum_add(&state->cost_sum, NULL, site, idle_ns);
+    device->idle_ns += idle_ns;
     state->kernel_ns += span_duration_ns(span);
 }
 

@@ -4,6 +4,7 @@
 
 #include "agents.h"
 #include "core/device/memory.h"
+#include "core/device/sampling.h"
 #include "core/record/definitions.h"
 #include "core/record/intern.h"
 #include "hooks.h"
@@ -130,6 +131,8 @@ static void begin_timing(const struct call *call, struct hsa_async_copy *facts, 
     };
     facts->lane = lane_of(gpu, facts->direction);
     submission.submit_ns = iprof_now_ns();
+    if (!sampling_takes(&submission))
+        return;
     facts->operation = facts->lane ? take_operation(facts->signal, submission) : NULL;
     if (!facts->operation) {
         device_submitted(&submission);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/device/sampling.h"
 #include "core/record/definitions.h"
 #include "core/record/intern.h"
 #include "hardware/page_faults.h"
@@ -138,7 +139,8 @@ static struct submitted_op *time_dispatch(struct queue *queue, const struct rese
                                           struct rewrite *rewrite, struct kernel *kernel)
 {
     struct submission submission;
-    if (!describe(queue, &rewrite->packets[0], reservation, &submission, kernel))
+    if (!describe(queue, &rewrite->packets[0], reservation, &submission, kernel) ||
+        !sampling_takes(&submission))
         return NULL;
     struct submitted_op *operation = operation_take(ROUTE_DISPATCH);
     if (!operation) {

@@ -1,0 +1,32 @@
+/* Estimates the time of the device operations that --sample-kernels counted and did not time. */
+#ifndef MODEL_EXTRAPOLATION_H
+#define MODEL_EXTRAPOLATION_H
+
+#include "model/run.h"
+
+#define ERROR_UNKNOWN UINT64_MAX
+
+struct estimate {
+    uint64_t time_ns;  /* 0 if nothing of that name was timed */
+    uint64_t error_ns; /* a 95% bound, or ERROR_UNKNOWN if fewer than three windows had such operations */
+};
+
+/* The length of the process's sampling periods, or 0 if all its operations were to be timed. */
+uint64_t sampling_period_ns(const struct process *process);
+
+/* NULL if the process timed everything. */
+struct extrapolation *extrapolation_new(struct run *run, struct process *process);
+void extrapolation_free(struct extrapolation *extrapolation);
+
+/* For one of the process's totals of kind IPROF_TOTAL_PASSED_OVER. */
+struct estimate extrapolate(const struct extrapolation *extrapolation, const struct total *passed_over);
+
+/* Errors are added in full, since estimates that come from the same windows err together. */
+static inline void estimate_add(struct estimate *sum, struct estimate part)
+{
+    sum->time_ns += part.time_ns;
+    sum->error_ns =
+        part.error_ns >= ERROR_UNKNOWN - sum->error_ns ? ERROR_UNKNOWN : sum->error_ns + part.error_ns;
+}
+
+#endif

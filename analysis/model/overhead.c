@@ -1,0 +1,75 @@
+/* Multiplies each process's counts by the unit costs that it recorded. */
+#include "model/overhead.h"
+
+#include "model/run.h"
+
+/* What does not depend on a driver is a multiple of the cost of a call, which each process measures. The
+ * multiples are the benchmark's. */
+#define ARGUMENTS_IN_CALLS 16
+#define STACK_IN_CALLS 20
+#define TIMED_OPERATION_IN_CALLS 14
+#define COUNTED_OPERATION_IN_CALLS 4
+
+#define MAX_UNIT_NS 1000000
+
+static uint64_t times(uint64_t count, uint64_t unit_ns)
+{
+    return unit_ns && count > RUN_MAX_NS / unit_ns ? RUN_MAX_NS : count * unit_ns;
+}
+
+static void add(uint64_t *sum_ns, uint64_t more_ns)
+{
+    *sum_ns = MIN(*sum_ns + MIN(more_ns, RUN_MAX_NS), RUN_MAX_NS);
+}
+
+/* Threads make their calls side by side, so only the busiest counts. Drivers take launches one at a time, so
+ * those of all threads add up. `thread_calls` is scratch space, by the index of a thread. */
+static struct overhead overhead_of(struct run *run, struct process *process, uint64_t *thread_calls)
+{
+    struct overhead overhead = {0};
+    const char *unit = run_property(process->properties, IPROF_CALL_COST_PROPERTY, 0);
+    if (!unit)
+        return overhead;
+    uint64_t call_ns = MIN(g_ascii_strtoull(unit, NULL, 10), MAX_UNIT_NS), calls = 0, all_calls = 0,
+             stacks = 0;
+    uint64_t *device_ns = &overhead.by_cause_ns[OVERHEAD_DEVICE_TIMING];
+    EACH_TOTAL (total, &process->totals) {
+        uint64_t count = total->values[IPROF_COUNT];
+        if (total->key.kind == IPROF_TOTAL_CALLS && total->thread) {
+            thread_calls[total->thread->index] += count;
+            calls = MAX(calls, thread_calls[total->thread->index]);
+            all_calls += count;
+        } else if (total->key.kind == IPROF_TOTAL_SITE) {
+            stacks += count;
+        } else if (total->key.kind == IPROF_TOTAL_PASSED_OVER) {
+            add(device_ns, times(count, COUNTED_OPERATION_IN_CALLS * call_ns));
+        } else if (total->key.kind == IPROF_TOTAL_DEVICE && count) {
+            uint64_t each_ns = TIMED_OPERATION_IN_CALLS * call_ns +
+                               MIN(total->values[IPROF_DRIVER_TIME] / count, MAX_UNIT_NS);
+            struct operation *operation = run_operation(run, process, total->key.a);
+            operation->overhead_ns = MAX(operation->overhead_ns, each_ns);
+            add(device_ns, times(count, each_ns));
+        }
+    }
+    overhead.by_cause_ns[OVERHEAD_CALLS] = times(calls, call_ns);
+    if (process->part->begin.flags & IPROF_RECORD_ARGS)
+        overhead.by_cause_ns[OVERHEAD_ARGUMENTS] = times(calls, ARGUMENTS_IN_CALLS * call_ns);
+    if (all_calls)
+        overhead.by_cause_ns[OVERHEAD_STACKS] = times(
+            (uint64_t)((long double)MIN(stacks, all_calls) * calls / all_calls), STACK_IN_CALLS * call_ns);
+    for (unsigned i = 0; i < OVERHEAD_CAUSE_COUNT; i++)
+        add(&overhead.total_ns, overhead.by_cause_ns[i]);
+    return overhead;
+}
+
+void overhead_estimate(struct run *run)
+{
+    g_autofree uint64_t *thread_calls = g_new0(uint64_t, run->threads->len + 1);
+    run->overhead = (struct overhead){0};
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct overhead overhead = overhead_of(run, run->processes->pdata[i], thread_calls);
+        if (overhead.total_ns > run->overhead.total_ns)
+            run->overhead = overhead;
+    }
+    run->overhead.total_ns = MIN(run->overhead.total_ns, run->wall_ns);
+}
