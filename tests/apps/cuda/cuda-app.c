@@ -274,6 +274,8 @@ static void many(void)
         CHECK(cudaGraphLaunch(executable, stream));
         for (long i = 0; i < second; i++)
             launch_empty(stream);
+        if (step % 100 == 0)
+            CHECK(cudaDeviceSynchronize());
         if (step % (first / 1000) == 0)
             print_resident();
     }

@@ -72,7 +72,7 @@ def measure(bench: Bench) -> None:
     heading("PyTorch")
     training = [*SCRIPT, "step_time"]
     ways = {**ways_to_run(bench, training), "torch.profiler": [*training, "--profile"]}
-    figures = bench.take_turns(ways, rounds=min(bench.rounds, 3))
+    figures = bench.take_turns(ways, rounds=max(bench.rounds // 3, 1))
     compare(figures, ways, "torch_launch", "An operation that launches one kernel", "us", 1)
     compare(figures, ways, "step", "An eager training step", "ms", 1)
     row("From the program's end to the tally", seconds_until_tally(bench, training), "s", 1)

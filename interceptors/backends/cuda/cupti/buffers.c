@@ -12,6 +12,7 @@
 #define FEWEST_RECORDS 2
 #define MOST_RECORDS 128
 #define BUFFERS_PER_PERIOD 2
+#define LENT_PER_RECORD 8
 /* Buffers are used again, since the page faults of new ones would fall on the launching thread. */
 #define MOST_SPARES 256
 
@@ -70,9 +71,14 @@ static void give_spare(struct buffer *buffer)
 
 void buffer_lend(uint8_t **data, size_t *bytes, size_t *max_records)
 {
+    /* A deep queue on a slow device would otherwise take a buffer for every two operations. */
+    size_t records =
+        lent_count / LENT_PER_RECORD < MOST_RECORDS ? lent_count / LENT_PER_RECORD : MOST_RECORDS;
+    if (records < records_per_buffer)
+        records = records_per_buffer;
     struct buffer *buffer = take_spare();
     *data = buffer ? buffer->data : NULL;
-    *bytes = buffer ? records_per_buffer * RECORD_BYTES : 0;
+    *bytes = buffer ? records * RECORD_BYTES : 0;
     *max_records = 0;
     if (!buffer)
         return; /* CUPTI counts what it drops */

@@ -9,6 +9,8 @@
 #include "page_faults.h"
 
 #define WARP_SIZE 32
+/* What CUPTI alone adds to the launch of a kernel, as measured on an H200. */
+#define CUPTI_COST_NS 1300
 /* CUPTI's conversion of the device's clock to ours can be off by microseconds. Far beyond that, a stamp is no
  * time. */
 #define CLOCK_SLACK_NS 100000000
@@ -66,6 +68,7 @@ static void take_work(struct work_record *record)
     record->operation.name = is_submitted ? launch.name : intern_name(record->name, strlen(record->name));
     submission->operation = intern_operation(&record->operation);
     submission->bytes = record->bytes;
+    submission->driver_ns = CUPTI_COST_NS;
     /* A queue without a number is a copy engine. */
     uint32_t number = !launch.stream ? record->stream : record->operation.kind != IPROF_KIND_COPY;
     submission->queue = intern_queue(driver_device(record->device), number, launch.stream);
