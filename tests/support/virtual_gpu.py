@@ -40,6 +40,8 @@ MODELS = {
     "mi300x-cpx": Model("AMD Instinct MI300X", "gfx942", 1, 38, "CPX"),
     "mi250x": Model("AMD Instinct MI250X", "gfx90a", 1, 110, None),
 }
+# Only ROCM7 knows it, and no compiler at hand does: hsa-app runs a relabelled code object on it.
+NEWER_MODELS = {"mi350x": Model("AMD Instinct MI350X", "gfx950", 8, 256, "SPX")}
 
 # Settings of VirtualGpu under which a finished kernel must still be reported right.
 MISBEHAVIOURS = {
@@ -197,6 +199,11 @@ class Sample(DuringKernel):
     time_ns: int
     xcc: int
     address: int  # in the code object's ELF file
+    # Of a stochastic sample. `kind` counts if it issued, and `reason` if not.
+    issued: Optional[bool] = None
+    kind: Optional[int] = None
+    reason: Optional[int] = None
+    waves: Optional[int] = None
 
 
 @dataclass
@@ -221,7 +228,7 @@ class Log:
     unfinished       begun only
     transfers        copies and fills, the runtimes' own (such as code uploads) included
     faults, migrations, evictions
-    samples          PC samples that were stored; `lost_samples` counts those that found the buffer full
+    samples          valid PC samples that were stored; `invalid_samples` and `lost_samples` count the others
     counts           for each kernel that ran while counters were counting
     records          every line as a dict, by type
     """
@@ -244,6 +251,7 @@ class Log:
         self.evictions = self._by_start(Eviction, self.records["eviction"])
         self.counts = [Count(**record) for record in self.records["counter"]]
         self.lost_samples = sum(trap["lost"] for trap in self.records["samples"])
+        self.invalid_samples = sum(trap["invalid"] for trap in self.records["samples"])
         self.samples = [
             Sample(trap["pid"], trap["name"], trap["gpu"], trap["queue"], trap["index"], trap["time_ns"], *at)
             for trap in self.records["samples"] for at in trap["stored"]
@@ -282,18 +290,30 @@ class Facts:
 class VirtualGpu:
     """One machine, logging into `directory`. Each setting is a VGPU_* variable, in lower case.
 
-    With `aqlprofile`, ROCr finds the stand-in for the library that hardware counters need.
+    With `aqlprofile`, ROCr finds the library that hardware counters need: AMD's own on ROCM7, else a stand-in.
     """
 
     def __init__(self, stack, directory, model=None, aqlprofile=False, **settings):
         self.stack = stack
         self.aqlprofile = aqlprofile
-        self.model = MODELS[model or stack.model]
+        self.model = (MODELS | NEWER_MODELS)[model or stack.model]
         self.log_path = Path(directory) / "virtual-gpu.log"
         self.settings = {"model": model or stack.model, "log": self.log_path, **settings}
 
     def program(self, name):
         return self.stack.program(name)
+
+    def _aqlprofile_folder(self):
+        if self.stack is not ROCM7:
+            if not AQLPROFILE.exists():
+                pytest.skip(f"{AQLPROFILE.name} was not built: it needs the ROCr headers")
+            return AQLPROFILE.parent
+        # ROCr asks for the name without a version, which Debian's package lacks.
+        link = self.log_path.parent / "aqlprofile" / AQLPROFILE.name
+        if not link.is_symlink():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(self.stack.prefix / "lib" / f"{AQLPROFILE.name}.1")
+        return link.parent
 
     def variables(self, any_program=False):
         """Only what has to be added to an environment.
@@ -307,9 +327,7 @@ class VirtualGpu:
         if any_program:
             variables.update(self.stack.environment())
         if self.aqlprofile:
-            if not AQLPROFILE.exists():
-                pytest.skip(f"{AQLPROFILE.name} was not built: it needs the ROCr headers")
-            directories = [str(AQLPROFILE.parent), variables.get("LD_LIBRARY_PATH")]
+            directories = [str(self._aqlprofile_folder()), variables.get("LD_LIBRARY_PATH")]
             variables["LD_LIBRARY_PATH"] = ":".join(filter(None, directories))
         return {"LD_PRELOAD": str(LIBRARY), **variables}
 

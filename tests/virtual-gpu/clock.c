@@ -1,3 +1,4 @@
+/* Turns true time into each GPU's ticks, with the offset, skew and bias that were asked for. */
 #include "clock.h"
 
 #include "config.h"

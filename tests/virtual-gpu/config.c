@@ -18,6 +18,7 @@ static const struct model models[] = {
     {"mi300a", "AMD Instinct MI300A", "SPX", GFX942, 0x74a0, 6, 4, 10, 228, 1, 128, 2100, true},
     {"mi300x", "AMD Instinct MI300X", "SPX", GFX942, 0x74a1, 8, 4, 10, 304, 1, 192, 2100, false},
     {"mi300x-cpx", "AMD Instinct MI300X", "CPX", GFX942, 0x74a1, 1, 4, 10, 38, 8, 24, 2100, false},
+    {"mi350x", "AMD Instinct MI350X", "SPX", GFX950, 0x75a0, 8, 4, 9, 256, 1, 288, 2200, false},
     {"mi250x", "AMD Instinct MI250X", NULL, GFX90A, 0x740c, 1, 8, 14, 110, 1, 64, 1700, false},
 };
 
@@ -88,6 +89,7 @@ static void read_settings(void)
         .xnack = number("VGPU_XNACK", 1, 0, 1),
         .smi = number("VGPU_SMI", 1, 0, 1),
         .pc_sampling = number("VGPU_PC_SAMPLING", 1, 0, 1),
+        .pc_sampling_minor = number("VGPU_PC_SAMPLING_MINOR", 4, 0, 9),
         .smi_fifo_bytes = number("VGPU_SMI_FIFO_BYTES", 0, 0, 8192),
         .fault_pages = number("VGPU_FAULT_PAGES", 256, 0, 1 << 20),
         .neighbour = number("VGPU_NEIGHBOUR", 0, 0, 1),

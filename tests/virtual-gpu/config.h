@@ -13,7 +13,8 @@ enum {
 };
 enum {
     GFX90A = 90010,
-    GFX942 = 90402
+    GFX942 = 90402,
+    GFX950 = 90500
 };
 
 struct model {
@@ -44,6 +45,7 @@ struct config {
     int64_t clock_skew_ppm;
     int64_t stamp_bias_ns;
     bool xnack, smi, pc_sampling; /* whether the driver offers them */
+    unsigned pc_sampling_minor;   /* of the sampling interface's version */
     int smi_fifo_bytes;           /* 0: events are never dropped */
     unsigned fault_pages;
     unsigned evictions;

@@ -1,3 +1,4 @@
+/* The counter registers of each XCC: selecting events, counting kernels, and reading the counts. */
 #include "counters.h"
 
 #include "config.h"
@@ -43,7 +44,7 @@ static struct xcc *xcc_of(int gpu, unsigned xcc)
 
 static unsigned instances_of(enum block block)
 {
-    return counter_blocks[block].instances[config()->model->gfx_version != GFX942];
+    return counter_blocks[block].instances[config()->model->gfx_version == GFX90A];
 }
 
 static unsigned units_of(enum block block)
@@ -74,10 +75,19 @@ static void control(struct xcc *xcc, uint32_t value)
     }
 }
 
+/* MAX_SLOTS if none has that address. Unused entries are 0. */
+static unsigned slot_at(const uint32_t registers[MAX_SLOTS], uint32_t address)
+{
+    unsigned slot = 0;
+    while (slot < MAX_SLOTS && (!address || registers[slot] != address))
+        slot++;
+    return slot;
+}
+
 static void select_event(struct xcc *xcc, uint32_t address, uint32_t value)
 {
     for (enum block block = 0; block < BLOCK_COUNT; block++) {
-        uint32_t slot = address - counter_blocks[block].select;
+        unsigned slot = slot_at(counter_blocks[block].select, address);
         for (unsigned unit = 0; slot < counter_blocks[block].slots && unit < units_of(block); unit++) {
             if (is_indexed(xcc, block, unit)) {
                 xcc->counters[block][unit][slot].selected = true;
@@ -102,10 +112,12 @@ void counters_write_register(int gpu, unsigned xcc, uint32_t address, uint32_t v
 static uint64_t read_counter(const struct xcc *xcc, uint32_t address)
 {
     for (enum block block = 0; block < BLOCK_COUNT; block++) {
-        uint32_t slot = (address - counter_blocks[block].counter) / 2;
+        const struct counter_block *layout = &counter_blocks[block];
+        bool is_upper = slot_at(layout->counter, address) == MAX_SLOTS;
+        unsigned slot = slot_at(layout->counter, is_upper ? address - (uint32_t)layout->upper_half : address);
         for (unsigned unit = 0; slot < counter_blocks[block].slots && unit < units_of(block); unit++)
             if (is_indexed(xcc, block, unit))
-                return xcc->counters[block][unit][slot].latched;
+                return xcc->counters[block][unit][slot].latched >> (is_upper ? 32 : 0);
     }
     return 0;
 }

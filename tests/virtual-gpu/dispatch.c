@@ -1,3 +1,4 @@
+/* Runs one kernel: works out how long it takes, waits that long, and logs it. */
 #include "dispatch.h"
 
 #include "clock.h"

@@ -1,3 +1,4 @@
+/* Opens /dev/kfd, and hands each ioctl to its handler. */
 #include "driver.h"
 
 #include "clock.h"

@@ -1,3 +1,4 @@
+/* The ioctls that create, set and wait for events, and the signal updates that raise them. */
 #include "events.h"
 
 #include "clock.h"

@@ -1,3 +1,4 @@
+/* For the functions that replace those of the C library. */
 #pragma once
 
 #include <dlfcn.h>

@@ -1,3 +1,4 @@
+/* Formats the lines of VGPU_LOG and appends them. */
 #include "log.h"
 
 #include "config.h"

@@ -1,3 +1,4 @@
+/* The ioctls that allocate, map and free GPU memory, and the look-up of a buffer by address. */
 #include "memory.h"
 
 #include "config.h"

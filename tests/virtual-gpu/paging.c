@@ -1,3 +1,4 @@
+/* Tracks the pages that each GPU has mapped, and makes up the faults and migrations for the others. */
 #include "paging.h"
 
 #include "clock.h"

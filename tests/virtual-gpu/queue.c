@@ -1,3 +1,4 @@
+/* The ioctls that create and destroy queues, and the waits that both packet processors share. */
 #include "queue.h"
 
 #include "clock.h"
@@ -105,6 +106,7 @@ int ioctl_create_queue(void *argument)
     int error = ENOMEM;
     if (id < DOORBELLS_PER_GPU) {
         queue->number = queues_created++;
+        queue->doorbell_id = id;
         queue->doorbell = memory_doorbell(gpu, id, &request->doorbell_offset);
         /* An AQL doorbell holds the index of the last packet, an SDMA doorbell a count of bytes. */
         *queue->doorbell = queue->is_sdma ? 0 : UINT64_MAX;

@@ -8,6 +8,7 @@
 struct queue {
     unsigned number; /* in the log; never reused within a process */
     int gpu;
+    unsigned doorbell_id;
     bool is_sdma;
     char *ring;
     uint32_t ring_bytes;

@@ -1,3 +1,5 @@
+/* PC sampling, by host trap and stochastic: the driver's interface, and the records that the trap handler
+ * would store. */
 #include "sampling.h"
 
 #include "clock.h"
@@ -21,8 +23,7 @@ enum {
     HOST_TRAP = 1,
     STOCHASTIC = 2,
     MICROSECONDS = 0,
-    CYCLES = 1,
-    IOCTL_VERSION = 1 << 16 | 3
+    CYCLES = 1
 };
 enum {
     LOOK_AGAIN_NS = 10000000,
@@ -38,11 +39,12 @@ struct sample {
     uint64_t pc, exec_mask;
     uint32_t workgroup[3];
     uint32_t wave_and_xcc;
-    uint32_t hardware_id, reserved[3];
+    uint32_t hardware_id, snapshot[3];
     uint64_t ticks, correlation;
 };
 
-/* ROCr's double buffer, to which the first word of the trap handler's memory points. */
+/* ROCr's double buffer. The trap handler's memory points to that of host traps, and then to that of
+ * stochastic samples. */
 struct trap_buffer {
     _Atomic uint64_t claimed; /* bit 63 is the half in use */
     uint32_t capacity, reserved;
@@ -85,13 +87,14 @@ int ioctl_set_trap_handler(void *argument)
     return 0;
 }
 
-/* Like the real driver, this offers stochastic sampling on gfx942, although ROCr 6.3.3 crashes with it. */
+/* Like the real driver, this offers stochastic sampling from gfx942 on, although ROCr 6.3.3 crashes with it.
+ */
 static const struct method methods[] = {{0, 1, UINT32_MAX, 0, HOST_TRAP, MICROSECONDS},
                                         {0, 256, 1U << 31, 1, STOCHASTIC, CYCLES}};
 
 static unsigned method_count(void)
 {
-    return config()->model->gfx_version == GFX942 ? 2 : 1;
+    return config()->model->gfx_version == GFX90A ? 1 : 2;
 }
 
 static int create(struct sampler *sampler, const struct method *wanted)
@@ -118,7 +121,7 @@ int ioctl_pc_sample(void *argument)
     if (!config()->pc_sampling || gpu == HOST || request->operation > STOP)
         return EINVAL;
     struct sampler *sampler = &samplers[gpu];
-    request->version = IOCTL_VERSION;
+    request->version = 1 << 16 | config()->pc_sampling_minor;
     pthread_mutex_lock(&lock);
     if (request->operation == QUERY) {
         if (request->methods && request->count < method_count())
@@ -196,36 +199,77 @@ static bool store(struct trap_buffer *buffer, const struct sample *sample)
     return true;
 }
 
+/* Fills in what a stochastic sample says of its wave, and appends that to `log`. False if the sample is
+ * invalid. The commonest state is a wait for memory. As on the hardware, the class and the reason are both
+ * set, whichever of them counts. */
+static bool add_snapshot(struct sample *sample, unsigned xcc, uint64_t serial, char *log)
+{
+    enum {
+        VALID = 1,
+        ERROR = 1 << 26,
+        WAIT_COUNT = 2
+    };
+    uint32_t random = (uint32_t)((serial * MAX_XCCS + xcc + 1) * 0x9e3779b97f4a7c15 >> 40);
+    uint32_t issued = random % 3 == 0, kind = random / 3 % 13, waves = 4 * xcc + serial % 4 + 1;
+    uint32_t reason = random / 39 % 16 < 8 ? random / 39 % 8 : WAIT_COUNT;
+    uint32_t validity = serial % 23 == 5 ? 0 : serial % 23 == 11 ? VALID | ERROR : VALID;
+    sample->snapshot[0] = validity | issued << 1 | kind << 3 | reason << 7;
+    sample->snapshot[1] = waves;
+    if (config()->model->gfx_version == GFX950 && serial % 5 == 0) {
+        sample->pc += 8;
+        sample->snapshot[1] |= 1U << 31;
+    }
+    sprintf(log, ",%s,%u,%u,%u", issued ? "true" : "false", kind, reason, waves);
+    return validity == VALID;
+}
+
+static struct trap_buffer *buffer_of(const struct sampler *sampler)
+{
+    return sampler->running && sampler->trap_memory ? sampler->trap_memory[sampler->method.kind == STOCHASTIC]
+                                                    : NULL;
+}
+
 /* XCC x has x + 1 waves in flight, each of which is sampled. */
 static void trap(struct sampler *sampler, const struct dispatch *dispatch, uint64_t time_ns)
 {
-    char stored[MAX_SAMPLES_PER_TRAP * 32] = "", *end = stored;
-    unsigned lost = 0;
+    char stored[MAX_SAMPLES_PER_TRAP * 64] = "", *end = stored;
+    unsigned lost = 0, invalid = 0;
+    uint64_t slot = dispatch->index % (dispatch->queue->ring_bytes / 64);
     for (unsigned xcc = 0; xcc < config()->model->xccs; xcc++) {
         for (unsigned wave = 0; wave <= xcc; wave++) {
-            struct sample sample = {
-                .pc = choose_pc(&dispatch->kernel, xcc, sampler->taken * (xcc + 1) + wave),
-                .exec_mask = UINT64_MAX,
-                .wave_and_xcc = xcc << 8, /* two bits above the public header's `chiplet` */
-                .hardware_id = wave,
-                .ticks = clock_stamp(dispatch->queue->gpu, time_ns),
-                .correlation = (uint64_t)dispatch->queue->number << 32 | (dispatch->index & 0x1ffffff)};
-            if (store(*sampler->trap_memory, &sample))
-                end += sprintf(end, "%s[%u,%lu]", end == stored ? "" : ",", xcc,
-                               sample.pc - dispatch->kernel.load_base);
-            else
+            uint64_t serial = sampler->taken * (xcc + 1) + wave,
+                     pc = choose_pc(&dispatch->kernel, xcc, serial);
+            struct sample sample = {.pc = pc,
+                                    .exec_mask = UINT64_MAX >> wave,
+                                    .wave_and_xcc = xcc
+                                                    << 8, /* two bits above the public header's `chiplet` */
+                                    .hardware_id = wave,
+                                    .ticks = clock_stamp(dispatch->queue->gpu, time_ns),
+                                    .correlation = (uint64_t)dispatch->queue->doorbell_id << 32 | slot};
+            char snapshot[32] = "";
+            bool is_valid =
+                sampler->method.kind != STOCHASTIC || add_snapshot(&sample, xcc, serial, snapshot);
+            if (!store(buffer_of(sampler), &sample))
                 lost++;
+            else if (!is_valid)
+                invalid++;
+            else
+                end += sprintf(end, "%s[%u,%lu%s]", end == stored ? "" : ",", xcc,
+                               pc - dispatch->kernel.load_base, snapshot);
         }
     }
     sampler->taken++;
-    dispatch_log("samples", dispatch, "\"time_ns\":%lu,\"lost\":%u,\"stored\":[%s]", time_ns, lost, stored);
+    dispatch_log("samples", dispatch, "\"time_ns\":%lu,\"lost\":%u,\"invalid\":%u,\"stored\":[%s]", time_ns,
+                 lost, invalid, stored);
 }
 
-/* 0 unless host traps are being taken. The caller holds the lock. */
+/* 0 unless samples are being taken. The caller holds the lock. */
 static uint64_t interval_ns(const struct sampler *sampler)
 {
-    bool trapping = sampler->running && sampler->method.kind == HOST_TRAP && sampler->trap_memory;
-    return trapping && *sampler->trap_memory ? sampler->method.interval * 1000 : 0;
+    if (!buffer_of(sampler))
+        return 0;
+    return sampler->method.interval * 1000 /
+           (sampler->method.unit == CYCLES ? config()->model->clock_mhz : 1);
 }
 
 bool sampling_wait(const struct dispatch *dispatch)

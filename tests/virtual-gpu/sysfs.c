@@ -1,3 +1,4 @@
+/* Makes up the files and folders under /sys from the model, when one is asked for. */
 #include "sysfs.h"
 
 #include "config.h"

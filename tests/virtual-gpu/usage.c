@@ -1,3 +1,4 @@
+/* Keeps each process's load and memory in a file that all processes map. */
 #include "usage.h"
 
 #include "config.h"

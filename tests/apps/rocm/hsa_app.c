@@ -240,6 +240,16 @@ static void mode_long(unsigned n)
     finish(queue, "timed_raw_long", 1);
 }
 
+static void mode_mixed(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, SLOTS);
+    for (unsigned i = 1; i <= n; i++)
+        submit(queue, prepare(gpus, "timed_raw", i * 100 * US), i, 1);
+    submit(queue, prepare(gpus, "timed_raw_long", 2 * MS), 1024, 1);
+    report_launched("timed_raw", n);
+    finish(queue, "timed_raw_long", 1);
+}
+
 static void mode_exit(unsigned n)
 {
     hsa_queue_t *queue = create_queue(gpus, SLOTS);
@@ -322,6 +332,7 @@ static const struct mode modes[] = {
     {"copies", mode_copies, 1 << 20, "timed asynchronous copies of N bytes, a fill and a blocking copy"},
     {"long", mode_long, 200, "one kernel of N ms, waited for"},
     {"exit", mode_exit, 200, "returns from main while a kernel of N ms runs"},
+    {"mixed", mode_mixed, 3, "N short kernels of growing length, then one of 2 ms"},
     {"restart", mode_restart, 0, "starts the runtime again, after a mode that has shut it down"},
     {"shared-signal", mode_shared_signal, 32,
      "N packets on a small queue, then N copies, counting down one signal"},

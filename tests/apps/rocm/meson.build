@@ -68,15 +68,25 @@ if 'clang-19' in linking_clangs and fs.is_dir(device_libs)
   endif
 endif
 
+code_objects = {}
 foreach arch : code_object_archs
   foreach name, defines : {'first': [], 'second': ['-DSECOND']}
-    custom_target(input: 'kernels.cl', output: '@0@-@1@.hsaco'.format(name, arch),
+    made = custom_target(
+                  input: 'kernels.cl', output: '@0@-@1@.hsaco'.format(name, arch),
                   command: [device_clang, '-x', 'cl', '-cl-std=CL2.0', '-cl-no-stdinc', '-g', '-nogpulib',
                             '-target', 'amdgcn-amd-amdhsa', '-mcpu=' + arch, '-mcode-object-version=4',
                             defines, '@INPUT@', '-o', '@OUTPUT@'],
                   depend_files: 'busy.h', build_by_default: true)
+    code_objects += {'@0@-@1@'.format(name, arch): made}
   endforeach
 endforeach
+
+# No compiler at hand knows gfx950. The virtual GPU runs no code, so gfx942's will do, with another number in e_flags.
+if 'rocm7' in stacks and 'gfx950' not in code_object_archs
+  relabel = 'import sys; b = bytearray(open(sys.argv[1], "rb").read()); b[48] = 0x4f; open(sys.argv[2], "wb").write(b)'
+  custom_target(input: code_objects['first-gfx942'], output: 'first-gfx950.hsaco', build_by_default: true,
+                command: [python, '-c', relabel, '@INPUT@', '@OUTPUT@'])
+endif
 
 rocm_headers = declare_dependency(
   compile_args: ['-D__HIP_PLATFORM_AMD__', '-idirafter', system_rocm / 'include'], dependencies: threads_dep)
@@ -84,7 +94,7 @@ plain = ['b_sanitize=none']
 common = static_library('rocm-app', 'app.c', override_options: plain)
 hip_modes = static_library('hip-modes', 'hip_app.c', 'hip_launches.c', 'hip_load.c', 'hip_memory.c', 'hip_shapes.c',
                            dependencies: rocm_headers, override_options: plain)
-hsa_modes = static_library('hsa-modes', 'hsa_app.c', 'hsa_support.c',
+hsa_modes = static_library('hsa-modes', 'hsa_app.c', 'hsa_support.c', include_directories: contracts,
                            dependencies: rocm_headers, override_options: plain)
 
 shared_module('hsa-tool', 'hsa_tool.c', dependencies: rocm_headers, override_options: plain)

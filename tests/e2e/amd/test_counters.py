@@ -9,25 +9,27 @@ import pytest
 
 from support.rocm import profile
 from support.synthetic import Part
-from support.virtual_gpu import ROCM6, SYSTEM, VirtualGpu
+from support.virtual_gpu import ROCM6, ROCM7, SYSTEM, VirtualGpu
 
 RECORD_DETAIL, RECORD_DEVICES, RECORD_COUNTERS = 1, 2, 64
 CLOCKS = {"GRBM_COUNT", "GRBM_GUI_ACTIVE", "SQ_CYCLES", "SQ_BUSY_CYCLES", "TA_TA_BUSY"}
 BASIC = ["SQ_WAVES", "SQ_WAVE_CYCLES", "SQ_CYCLES", "GRBM_GUI_ACTIVE", "TCC_HIT", "TA_TA_BUSY",
          "TCP_TCP_TA_DATA_STALL_CYCLES"]
+# ROCM7 has AMD's real aqlprofile. The older stacks have none, and get the stand-in.
 CASES = {
-    "6-xccs": (ROCM6, "hip-app launch 300 copies 4096 cooperative 2", {"model": "mi300a"}),
-    "8-xccs-streams": (ROCM6, "hip-app streams 4", {"model": "mi300x"}),
-    "1-xcc": (ROCM6, "hsa-app signals 5 restart 0 chain 6", {"model": "mi300x-cpx"}),
-    "two-gpus": (ROCM6, "hsa-app gpus 5", {"gpus": 2}),
-    "threads": (ROCM6, "hsa-app producers 400", {}),
-    "restart": (ROCM6, "hsa-app dispatch 3 restart 0 dispatch 3", {}),
-    "above-32-bits": (ROCM6, "hsa-app long 100", {}),
+    "6-xccs": (ROCM7, "hip-app launch 300 copies 4096 cooperative 2", {"model": "mi300a"}),
+    "8-xccs-streams": (ROCM7, "hip-app streams 4", {"model": "mi300x"}),
+    "1-xcc": (ROCM7, "hsa-app chain 6", {"model": "mi300x-cpx"}),
+    "two-gpus": (ROCM7, "hsa-app gpus 5", {"gpus": 2}),
+    "threads": (ROCM7, "hsa-app producers 400", {}),
+    "above-32-bits": (ROCM7, "hsa-app long 100", {}),
     "rocm-5.2-full-ring": (SYSTEM, "hsa-app batch 300", {}),
+    "mi350": (ROCM7, "hsa-app signals 5", {"model": "mi350x"}),
+    "rocm-6.3": (ROCM6, "hip-app launch 100 streams 2", {}),
 }
 
 
-def count(iprof, command, names, *options, stack=ROCM6, **settings):
+def count(iprof, command, names, *options, stack=ROCM7, **settings):
     result = profile(iprof, stack, command, "--counters", ",".join(names), *options, aqlprofile=True, **settings)
     result.iprof = iprof
     return result
@@ -67,7 +69,7 @@ def test_values_are_the_logs_by_kernel_and_xcc_and_timing_stays_right(iprof, cas
     assert result.kernel_counts == Counter(kernel.name for kernel in result.log.kernels)
     assert abs(sum(row["time_ns"] for row in result.recording.rows("device", kind="kernel")) -
                sum(kernel.duration_ns for kernel in result.log.kernels)) <= 100 * len(result.log.kernels)
-    warning, = result.report["warnings"]
+    warning, = result.warnings
     assert "not representative" in warning and result.report["complete"]
 
 
@@ -76,10 +78,10 @@ def test_without_the_read_packet_or_the_timeline_the_values_are_the_same(iprof):
     assert truth(result) and reported(result.report) == truth(result)
 
 
-def by_hand(c, cus, gfx942):
-    memory = "TCC_EA0_" if gfx942 else "TCC_EA_"
+def by_hand(c, cus, from_mi300):
+    memory = "TCC_EA0_" if from_mi300 else "TCC_EA_"
     reads, short, writes, long = (c[memory + name] for name in ("RDREQ", "RDREQ_32B", "WRREQ", "WRREQ_64B"))
-    wide, active = c["TCC_BUBBLE"] if gfx942 else 0, c["GRBM_GUI_ACTIVE"]
+    wide, active = c["TCC_BUBBLE"] if from_mi300 else 0, c["GRBM_GUI_ACTIVE"]
     values = {
         "FETCH_SIZE": (128 * wide + 64 * (reads - wide - short) + 32 * short) / 1024,
         "WRITE_SIZE": (64 * long + 32 * (writes - long)) / 1024,
@@ -105,10 +107,17 @@ def vector_flops(c, kind):
 DERIVED = list(by_hand(defaultdict(lambda: 2, SQ_LDS_IDX_ACTIVE=3), 1, True))
 
 
-@pytest.fixture(scope="module", params=["mi300x", "mi250x"])
+def test_a_program_that_restarts_the_runtime_runs_on_and_is_counted_until_then(iprof):
+    result = count(iprof, "hsa-app dispatch 3 restart 0 dispatch 4", ["SQ_WAVES"])
+    assert "Later kernels are not counted" in " ".join(result.warnings) and not result.report["complete"]
+    assert sum(result.kernel_counts.values()) == 7 and len(result.log.counts) == 3
+    assert reported(result.report) == truth(result)
+
+
+@pytest.fixture(scope="module", params=["mi300x", "mi250x", "mi350x"])
 def derived(request, new_iprof):
     """Several passes over kernels of different lengths."""
-    return count(new_iprof(), "hsa-app signals 3 restart 0 long 2", ["SQ_WAVES", *DERIVED, "roofline"],
+    return count(new_iprof(), "hsa-app mixed 3", ["SQ_WAVES", *DERIVED, "roofline"],
                  "--per-dispatch", "--roofline", "roofline.svg", "--sqlite", "run.db", "--csv", "csv",
                  "--results", "results.csv", model=request.param)
 
@@ -120,7 +129,7 @@ def test_derived_metrics_are_worked_out_for_the_device_and_again_for_each_xcc(de
         ours = reported(derived.report if xcc is None else per_xcc, xcc)
         assert len(ours) == 2
         for kernel, counters in truth(derived, xcc).items():
-            expected = by_hand(counters, model.cus if xcc is None else model.cus / model.xccs, model.arch == "gfx942")
+            expected = by_hand(counters, model.cus if xcc is None else model.cus / model.xccs, model.arch != "gfx90a")
             assert {name: ours[kernel][name] for name in DERIVED} == pytest.approx(expected, rel=1e-12)
 
 
@@ -134,7 +143,7 @@ def test_passes_are_announced_and_the_tally_is_of_one(derived):
     assert len(runs) == derived.report["counting"]["passes"] > 1
     assert derived.recording.process.stderr.startswith(f"iprof-c: these counters need {len(runs)} passes")
     assert derived.kernel_counts == Counter(one.name for one in derived.log.kernels if one.pid == runs[0])
-    assert derived.recording.calls("hsa_init") == 2  # its start and its restart
+    assert derived.recording.calls("hsa_init") == 1
     assert derived.report["processes"] == 1 and derived.report["complete"]
     assert any("first run alone" in warning for warning in derived.report["warnings"])
 
@@ -146,7 +155,7 @@ def dispatch_truth(result):
         nth = order[one.pid].setdefault((one.queue, one.index), len(order[one.pid]))
         values[nth][one.counter] = own_value(one, None)
     model = result.gpu.model
-    return [{"SQ_WAVES": c["SQ_WAVES"], **by_hand(c, model.cus, model.arch == "gfx942")} for c in values.values()]
+    return [{"SQ_WAVES": c["SQ_WAVES"], **by_hand(c, model.cus, model.arch != "gfx90a")} for c in values.values()]
 
 
 def test_each_dispatch_has_its_own_values_of_all_passes_in_every_format(derived):
@@ -185,18 +194,20 @@ def test_exports_have_each_kernels_values(derived):
 
 def test_roofline_has_intensity_and_shares_of_peak(derived):
     c, model = truth(derived)["timed_raw_long", 0], derived.gpu.model
-    gfx942 = model.arch == "gfx942"
-    half = 2048 if gfx942 else 1024
+    double, half, clock_hz, bytes_per_s = {"gfx90a": (256, 1024, 1700e6, 1.6384e12),
+                                           "gfx942": (256, 2048, 2100e6, 5.3e12),
+                                           "gfx950": (128, 4096, 2200e6, 8e12)}[model.arch]
     work = [(vector_flops(c, kind), peak) for kind, peak in (("F64", 128), ("F32", 256), ("F16", 256))]
     work += [(512 * c[f"SQ_INSTS_VALU_MFMA_MOPS_{kind}"], peak)
-             for kind, peak in (("F64", 256), ("F32", 256), ("F16", half), ("BF16", half), ("F8", 4096))]
-    values = by_hand(c, model.cus, gfx942)
+             for kind, peak in (("F64", double), ("F32", 256), ("F16", half), ("BF16", half), ("F8", 2 * half),
+                                ("F6F4", 4 * half))]
+    values = by_hand(c, model.cus, model.arch != "gfx90a")
     moved = 1024 * (values["FETCH_SIZE"] + values["WRITE_SIZE"])
     row = derived.recording.row("roofline", symbol="timed_raw_long")
-    cycles = 2e-3 * model.cus * (2100e6 if gfx942 else 1700e6)
+    cycles = 2e-3 * model.cus * clock_hz
     assert row["flops_per_byte"] == pytest.approx(sum(flops for flops, _ in work) / moved)
     assert row["compute_percent"] == pytest.approx(100 * sum(flops / peak for flops, peak in work) / cycles, rel=1e-3)
-    assert row["memory_percent"] == pytest.approx(100 * moved / 2e-3 / (5.3e12 if gfx942 else 1.6384e12), rel=1e-3)
+    assert row["memory_percent"] == pytest.approx(100 * moved / 2e-3 / bytes_per_s, rel=1e-3)
     plot = ElementTree.parse(derived.iprof.cwd / "roofline.svg").getroot()
     words = " ".join(plot.itertext())
     assert "timed_raw_long" in words and f"{row['flops_per_byte']:.3g} FLOP/B" in words and "experimental" in words
@@ -252,9 +263,17 @@ def test_without_the_library_one_line_says_so_and_the_program_runs_once(iprof):
     assert len(result.log.kernels) == sum(result.kernel_counts.values()) == 3 and not result.report["counters"]
 
 
+def test_counter_of_one_architecture_is_never_read_on_another(iprof):
+    (iprof.cwd / "own.conf").write_text("[gfx942]\ncounter MINE SQ 4 sum\n")
+    gpu = VirtualGpu(ROCM7, iprof.cwd, model="mi350x", aqlprofile=True)
+    process = iprof("--metrics", "own.conf", "--counters", "MINE", gpu.program("hsa-app"), "long", 1,
+                    env=gpu.variables())
+    assert "gfx950" in process.stderr and "Complete" not in process.stderr and not gpu.log().counts
+
+
 @pytest.mark.parametrize("second_run, status", [('exec "$0" dispatch 3', 0), ("exit 7", 7)], ids=["differs", "fails"])
 def test_passes_that_do_not_match_are_not_mixed(iprof, second_run, status):
-    gpu = VirtualGpu(ROCM6, iprof.cwd, aqlprofile=True)
+    gpu = VirtualGpu(ROCM7, iprof.cwd, aqlprofile=True)
     script = f'if [ -e once ]; then {second_run}; fi; touch once; exec "$0" dispatch 2'
     recording = iprof.record("--counters", "SQ_WAVES,BYTES", "sh", "-c", script, gpu.program("hsa-app"),
                              env=gpu.variables(), status=status)
@@ -264,7 +283,7 @@ def test_passes_that_do_not_match_are_not_mixed(iprof, second_run, status):
 
 
 def test_rocprofs_pmc_lines_become_columns(iprof):
-    gpu = VirtualGpu(ROCM6, iprof.cwd, aqlprofile=True)
+    gpu = VirtualGpu(ROCM7, iprof.cwd, aqlprofile=True)
     (iprof.cwd / "in.txt").write_text("pmc: Wavefronts\npmc: TCC_HIT_sum\n")
     process = iprof("--rocprof", "-i", "in.txt", "-o", "out.csv", gpu.program("hsa-app"), "signals", 2,
                     env=gpu.variables())

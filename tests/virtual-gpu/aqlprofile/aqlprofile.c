@@ -115,7 +115,7 @@ static void emit_start(struct commands *commands, const profile_t *profile)
     set_register(commands, REGISTER_CONTROL, CONTROL_RESET);
     for (const event_t *event = profile->events; event < profile->events + profile->event_count; event++) {
         set_register(commands, REGISTER_INDEX, INDEX_ALL_ENGINES | event->block_index);
-        set_register(commands, block_of(event)->select + slot_of(profile, event), event->counter_id);
+        set_register(commands, block_of(event)->select[slot_of(profile, event)], event->counter_id);
     }
     set_register(commands, REGISTER_INDEX, INDEX_ALL);
     set_register(commands, REGISTER_CONTROL, CONTROL_COUNT);
@@ -136,8 +136,8 @@ static void emit_read(struct commands *commands, const struct gpu *gpu, const pr
              event++) {
             for (unsigned engine = 0; engine < samples_of(gpu, event); engine++, output += sizeof(uint64_t)) {
                 uint32_t copy[] = {COPY_COUNTER | COPY_MEMORY << 8 | COPY_64_BITS,
-                                   block_of(event)->counter + 2 * slot_of(profile, event), 0,
-                                   (uint32_t)output, output >> 32};
+                                   block_of(event)->counter[slot_of(profile, event)], 0, (uint32_t)output,
+                                   output >> 32};
                 set_register(commands, REGISTER_INDEX, engine << 16 | event->block_index);
                 emit(commands, PM4_COPY_DATA, copy, 5);
             }

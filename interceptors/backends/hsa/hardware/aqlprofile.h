@@ -38,10 +38,10 @@ struct counter_buffer *counter_buffer_new(struct counter_set *set);
 void counter_buffer_free(struct counter_buffer *counter_buffer);
 void counter_set_free(struct counter_set *set);
 
-/* Clears the meter for its next dispatch. */
+/* Clears the buffer for its next dispatch. */
 const struct counter_buffer_packets *counter_buffer_arm(struct counter_buffer *counter_buffer);
 
-/* After the last packet has completed. For one meter at a time. */
+/* After the last packet has completed. For one buffer at a time. */
 bool counter_buffer_read(const struct counter_buffer *counter_buffer, struct reading *reading);
 
 #endif

@@ -48,11 +48,20 @@ static uint64_t number_setting(const char *key)
 
 void counters_load(void)
 {
+    /* aqlprofile stays loaded and keeps the first runtime's agents. It crashes when it is given another. */
+    static bool has_counted;
+    if (has_counted) {
+        define_warning(IPROF_LOSS_TOTALS,
+                       "--counters: the program shut the HSA runtime down and started it again, "
+                       "which aqlprofile does not survive. Later kernels are not counted.");
+        return;
+    }
     pass = (uint32_t)number_setting("counter-pass");
     max_kept_bytes = number_setting("counter-bytes");
     for (uint32_t i = 0; i < gpu_count(); i++) {
         struct gpu *gpu = gpu_at(i);
         struct counter_set *set = counter_set_new(gpu);
+        has_counted |= set != NULL;
         gpu->counting = set ? malloc(sizeof *gpu->counting) : NULL;
         if (gpu->counting)
             *gpu->counting = (struct counting){PTHREAD_MUTEX_INITIALIZER, set};

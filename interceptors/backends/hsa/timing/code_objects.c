@@ -1,3 +1,4 @@
+/* Keeps the address range of each loaded code object, and copies its file into the run. */
 #include "timing/code_objects.h"
 
 #include <fcntl.h>
