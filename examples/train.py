@@ -1,6 +1,6 @@
 """Trains a small network with PyTorch, with NVTX ranges and some usual faults: iprof-c --stacks python3 train.py"""
-import torch
-from torch.cuda import nvtx
+import torch  # type: ignore
+from torch.cuda import nvtx  # type: ignore
 
 STEPS = 40
 

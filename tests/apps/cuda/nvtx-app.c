@@ -50,10 +50,12 @@ int main(void)
     nvtxRangePop();
     printf("pop %d\n", nvtxRangePop());
 
-    /* Each domain has its own stack, so these two overlap. */
+    /* Each domain has its own stack, so these two overlap: by more than a timeline takes for clock noise. */
     nvtxDomainRangePushEx(domain, MESSAGE(UNICODE, unicode, L"first"));
     nvtxRangePushEx(MESSAGE(ASCII, ascii, "second"));
+    usleep(100);
     nvtxDomainRangePop(domain);
+    usleep(100);
     nvtxDomainMarkEx(domain, MESSAGE(ASCII, ascii, "between"));
     nvtxRangePop();
     nvtxRangePop();
