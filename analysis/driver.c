@@ -294,10 +294,10 @@ static void give_spans(struct driver *driver)
     }
 }
 
-static void write_json(struct driver *driver, GString *out)
+static void write_json(struct driver *driver, GString *out, bool is_for_page)
 {
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct json json = {.out = out, .top_keys = keys};
+    struct json json = {.out = out, .top_keys = keys, .is_for_page = is_for_page};
     json_begin_object(&json, NULL);
     json_unsigned(&json, "format", 1);
     EACH_WITH(json) each->output->json(each->self, &json);
@@ -310,12 +310,25 @@ static void write_json(struct driver *driver, GString *out)
     json_end_object(&json);
 }
 
+static void write_views(struct driver *driver)
+{
+    EACH_WITH(view)
+    {
+        g_autoptr(GString) json = g_string_new(NULL);
+        GError *error = NULL;
+        write_json(driver, json, true);
+        if (!each->output->view(each->self, json->str, &error))
+            fail_instance(driver, each, error);
+    }
+}
+
 static void finish_report(struct driver *driver)
 {
     struct report *report = driver->analysis.report;
     print_tables(driver);
+    write_views(driver);
     if (driver->options.json) {
-        write_json(driver, report->file->buffer);
+        write_json(driver, report->file->buffer, false);
     } else {
         EACH_WITH(text) each->output->text(each->self, report);
     }

@@ -6,7 +6,7 @@ iberty_dep = cc.find_library('iberty', static: true, has_headers: 'libiberty/dem
 analysis_sources = files('driver.c', 'options.c', '../tools/iprof-c/cli/option_table.c')
 foreach folder : ['input', 'model', 'order', 'write', 'amd', 'report/advice', 'report/breakdown',
                   'report/callsites', 'report/cpu', 'report/diff', 'report/listing', 'report/runs',
-                  'report/tally', 'export/common',
+                  'report/tally', 'export/common', 'export/html',
                   'export/rocprof', 'export/sqlite', 'export/timeline']
   subdir(folder)
 endforeach

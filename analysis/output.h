@@ -7,7 +7,8 @@
 #include "write/json.h"
 #include "write/report.h"
 
-struct sweep;
+struct advice;
+struct breakdown;
 
 /* One of the runs of --diff. */
 struct compared_run {
@@ -25,8 +26,10 @@ struct analysis {
     struct report *report; /* NULL in a sink that only writes a file */
     struct run *baseline;  /* with --diff, the totals of the first run; else NULL */
     GArray *compared;      /* with --diff, all the runs: those of A, then those of B, which end with `run` */
-    const struct sweep *sweep; /* set by the breakdown, if there is one: final after `end` */
-    bool regressed;            /* set by an output: --fail-over was exceeded */
+    /* Set by the section that explains the run, where there is one. Final after `end`. */
+    const struct breakdown *breakdown;
+    const struct advice *advice;
+    bool regressed; /* set by an output: --fail-over was exceeded */
 };
 
 /* The members are called in this order, on one thread; all but `open` may be NULL. After a failure only
@@ -53,6 +56,10 @@ struct output {
     bool (*begin)(void *self, unsigned *types, GError **error);
     void (*span)(void *self, const struct span *span);
     bool (*end)(void *self, GError **error);
+
+    /* For an output that shows the JSON report. It gets its own copy: see `is_for_page` in struct json. So
+     * `json` can be called twice, or as well as `text`. */
+    bool (*view)(void *self, const char *json, GError **error);
 
     /* Either text, which follows all `tables`, or members of the JSON report's object. */
     void (*text)(void *self, struct report *report);

@@ -26,6 +26,8 @@
     EXPORT(csv, "Write the CSV files of rocprofv3") \
     EXPORT(results, "Write the files of rocprof") \
     SECTION(rocprofv3) \
+    SECTION(html) \
+    SECTION(conclusion) \
     /* end */
 /* clang-format on */
 

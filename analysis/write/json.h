@@ -6,6 +6,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define JSON_MAX_DEPTH 8
+
+/* An open list of the page's JSON. */
+struct json_list {
+    const char *key;
+    size_t start, cut; /* in `out`; `cut` is 0 while it has room */
+    uint64_t omitted;
+};
+
 /* Start from {.out = ...}. The members of the outermost object, and the items of its lists, get a line each.
  */
 struct json {
@@ -13,6 +22,12 @@ struct json {
     int depth;
     bool needs_comma;
     GHashTable *top_keys; /* if set, collects the keys of the outermost object */
+    /* The JSON of the HTML page must stay small. Texts are cut, and a list loses the items beyond a fixed
+     * size. For each outermost list that did, the member "omitted" has their count. Outputs may also add what
+     * only pictures need. */
+    bool is_for_page;
+    struct json_list lists[JSON_MAX_DEPTH]; /* by depth */
+    GString *omitted;
 };
 
 /* `key` is NULL inside a list and for the outermost value. */

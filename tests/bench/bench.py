@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from estimates import measure_estimates
 from growth import measure_growth
 from hosts import measure_large_job
 from own_code import measure_own_code
@@ -152,6 +153,10 @@ def outputs(rig):
     row("Rows written by --sqlite", rows / export.wall_s, "/s", MILLION, at_least=True)
 
 
+def estimates(rig):
+    measure_estimates(rig)
+
+
 def growth(rig):
     measure_growth(rig, row)
 
@@ -166,7 +171,7 @@ def hosts(rig):
 
 def main():
     groups = {group.__name__: group
-              for group in (calls, kernels, whole_runs, analysis, outputs, growth, own_code, hosts)}
+              for group in (calls, kernels, whole_runs, analysis, outputs, estimates, growth, own_code, hosts)}
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--peer", type=Path, help="cliloader, of the OpenCL Intercept Layer")
     parser.add_argument("--rounds", type=int, default=5, help="of whole runs; a call gets three times as many")

@@ -177,7 +177,7 @@ def load(path, perfetto=True):
             assert type(value) in (int, Decimal), event
             counters[groups[_id(event, "pid")], event["name"]].append((_nanoseconds(event, "ts"), value))
         elif event["ph"] == "i":
-            assert (event["s"], event["ts"]) == ("g", 0), event
+            assert (event["s"], event["ts"]) == ("t", 0) and (event["pid"], event["tid"]) in tracks, event
         else:
             assert event["ph"] == "M", event
     assert slices, "Perfetto shows nothing for a file without slices"

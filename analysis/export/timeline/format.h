@@ -69,7 +69,7 @@ struct timeline_format {
     void (*slice)(void *self, const struct timeline_slice *slice);
     /* Finite, and in order of time for each counter. */
     void (*value)(void *self, const struct timeline_counter *counter, uint64_t time_ns, double value);
-    /* Marks time 0, on a track of its own. Perfetto's ruler begins at the first event, the report's at 0. */
+    /* Marks time 0, after some slice. Perfetto's ruler begins at the first event, the report's at 0. */
     void (*origin)(void *self);
     /* Ends the file and frees `self`. */
     void (*close)(void *self);

@@ -172,11 +172,14 @@ static void write_value(void *self, const struct timeline_counter *counter, uint
     file_drain(writer->file);
 }
 
+/* On the first track: a global event would get an unnamed group at the top. */
 static void write_origin(void *self)
 {
-    APPEND(begin_event(self),
-           "{\"name\":\"" TIMELINE_ORIGIN_NAME
-           "\",\"cat\":\"iprof-c\",\"ph\":\"i\",\"s\":\"g\",\"pid\":0,\"tid\":0,\"ts\":0}");
+    struct writer *writer = self;
+    g_string_append_printf(begin_event(writer),
+                           "{\"name\":\"" TIMELINE_ORIGIN_NAME
+                           "\",\"cat\":\"iprof-c\",\"ph\":\"i\",\"s\":\"t\",%s,\"ts\":0}",
+                           ((const GString *)writer->tracks->pdata[0])->str);
 }
 
 static void close_json(void *self)

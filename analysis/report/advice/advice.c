@@ -8,6 +8,7 @@
 
 #define MIN_SHARE_PERCENT 5
 #define FINDINGS_SHOWN 3
+#define COMPACT_FINDINGS_SHOWN 2
 #define TEXT_INDENT 5
 
 #define RULE_ADDRESS(name) &name##_rule,
@@ -179,7 +180,7 @@ void advice_text(const struct advice *advice, struct report *report, bool all)
     unsigned count = advice->findings ? advice->findings->len : 0;
     if (!count)
         return;
-    unsigned shown = all ? count : MIN(count, FINDINGS_SHOWN);
+    unsigned shown = all ? count : MIN(count, report->is_compact ? COMPACT_FINDINGS_SHOWN : FINDINGS_SHOWN);
     report_gap(report);
     report_line(report, STYLE_HEADING, "Advice");
     for (unsigned i = 0; i < shown; i++)

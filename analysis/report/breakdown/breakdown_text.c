@@ -254,7 +254,7 @@ static void print_rates(const struct breakdown *breakdown, struct report *report
         unqueued += g_array_index(breakdown->latencies, struct latency, i).unqueued;
         sum_ns += g_array_index(breakdown->latencies, struct latency, i).unqueued_sum_ns;
     }
-    if (unqueued)
+    if (unqueued && !report->is_compact)
         report_line(report, STYLE_PLAIN, "  From launch to start on an idle device: %s on average",
                     text_duration(sum_ns / unqueued).text);
 

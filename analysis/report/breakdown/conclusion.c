@@ -1,11 +1,14 @@
-/* Words the conclusion. Several devices are taken together, so their shares are averages. */
-#include "report/breakdown/conclusion.h"
-
+/* The report in a few sentences: how busy the devices were, what held them up, and what to change first. It
+ * ends the report on a terminal and opens the page. Several devices are taken together, so their shares are
+ * averages. */
 #include "model/ending.h"
+#include "output.h"
+#include "report/advice/advice.h"
+#include "report/breakdown/breakdown.h"
 
 #define BUSY_PERCENT 70     /* from there on, the device sets the pace */
 #define START_UP_PERCENT 25 /* from there on, the time before the first kernel is worth a sentence */
-#define MAX_NAME_COLUMNS 60
+#define MAX_NAME_COLUMNS 48
 
 #define SAY(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
 
@@ -57,8 +60,11 @@ static void say_limit(GPtrArray *sentences, const struct breakdown *breakdown,
     uint64_t whole_ns = device_whole_ns(times);
     enum activity cause = longest_idle(times);
     if (busy_ns(times) * 100 < whole_ns * BUSY_PERCENT)
-        SAY(sentences, "%s, the longest idle time was with the host %s: %s.", when,
-            activity_names[cause].text, text_share(times->idle_ns[cause], whole_ns).text);
+        SAY(sentences, "%s, the longest idle time was with the host %s: %s.%s", when,
+            activity_names[cause].text, text_share(times->idle_ns[cause], whole_ns).text,
+            cause == ACTIVITY_BUILD || cause == ACTIVITY_SETUP
+                ? " If that is warm-up, leave it out with --from or --range."
+                : "");
     else if (times->copies_ns > times->kernels_ns + times->both_ns)
         SAY(sentences, "Copies set the pace: for %s of that time, they ran and no kernel did.",
             text_share(times->copies_ns, whole_ns).text);
@@ -110,9 +116,9 @@ static void say_of_devices(GPtrArray *sentences, const struct breakdown *breakdo
                 : activity_names[longest_idle(&before)].text);
 }
 
-GPtrArray *conclusion_new(const struct run *run, const struct breakdown *breakdown,
-                          const struct advice *advice)
+static GPtrArray *conclude(const struct analysis *analysis)
 {
+    const struct run *run = analysis->run;
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     const struct iprof_part_end *ending = run_ending(run);
     if (ending && ending->signal)
@@ -121,10 +127,40 @@ GPtrArray *conclusion_new(const struct run *run, const struct breakdown *breakdo
         SAY(sentences, "The program failed, with status %d.", ending->exit_code);
     if (!run->complete)
         SAY(sentences, "The report is incomplete: see its warnings.");
-    if (breakdown->busy_devices)
-        say_of_devices(sentences, breakdown);
-    g_autofree char *first = advice_first(advice);
+    if (analysis->breakdown)
+        say_of_devices(sentences, analysis->breakdown);
+    g_autofree char *first = analysis->advice ? advice_first(analysis->advice) : NULL;
     if (first)
         SAY(sentences, "Start with %s.", first);
     return sentences;
 }
+
+static void *open_conclusion(struct analysis *analysis, GError **error)
+{
+    (void)error;
+    return analysis->report && !analysis->baseline ? analysis : NULL;
+}
+
+/* Without a breakdown it would only repeat the lines above it. */
+static void print_conclusion(void *self, struct report *report)
+{
+    const struct analysis *analysis = self;
+    if (!report->is_compact || !analysis->breakdown || !analysis->breakdown->busy_devices)
+        return;
+    g_autoptr(GPtrArray) sentences = conclude(analysis);
+    report_gap(report);
+    for (guint i = 0; i < sentences->len; i++)
+        report_line(report, STYLE_HEADING, "%s", (const char *)sentences->pdata[i]);
+}
+
+static void write_conclusion(void *self, struct json *json)
+{
+    g_autoptr(GPtrArray) sentences = conclude(self);
+    json_begin_list(json, "conclusion");
+    for (guint i = 0; i < sentences->len; i++)
+        json_text(json, NULL, sentences->pdata[i]);
+    json_end_list(json);
+}
+
+const struct output conclusion_output = {
+    .open = open_conclusion, .text = print_conclusion, .json = write_conclusion};

@@ -3,7 +3,6 @@
 #include "output.h"
 #include "report/advice/advice.h"
 #include "report/breakdown/breakdown.h"
-#include "report/breakdown/conclusion.h"
 #include "report/breakdown/windows.h"
 
 struct explain {
@@ -20,7 +19,8 @@ struct explain {
 static void *explain_open(struct analysis *analysis, GError **error)
 {
     (void)error;
-    bool lists_only = options_flag(analysis->options, "trace") && !analysis->options->json;
+    bool lists_only = options_flag(analysis->options, "trace") && !analysis->options->json &&
+                      !options_text(analysis->options, "html");
     if (!analysis->report || analysis->baseline || lists_only)
         return NULL;
     struct explain *explain = g_new0(struct explain, 1);
@@ -50,7 +50,8 @@ static bool explain_begin(void *self, unsigned *types, GError **error)
     }
     explain->obstacle = NULL;
     explain->windows = explain->in_ranges ? g_array_new(false, false, sizeof(struct span)) : windows_new(run);
-    explain->analysis->sweep = &explain->breakdown.sweep;
+    explain->analysis->breakdown = &explain->breakdown;
+    explain->analysis->advice = &explain->advice;
     breakdown_init(&explain->breakdown, run, run->stacks);
     *types = SPAN_BIT(SPAN_DEVICE_OP) | SPAN_BIT(SPAN_RANGE) | SPAN_BIT(SPAN_CPU) |
              advice_init(&explain->advice, run, run->stacks, &explain->breakdown.sweep);
@@ -148,6 +149,8 @@ static bool explain_end(void *self, GError **error)
 static void explain_text(void *self, struct report *report)
 {
     struct explain *explain = self;
+    if (options_flag(explain->analysis->options, "trace"))
+        return; /* it ran for the page */
     bool long_form = options_flag(explain->analysis->options, "breakdown");
     if (explain->breakdown.busy_devices) {
         breakdown_text(&explain->breakdown, report, long_form);
@@ -165,18 +168,13 @@ static void explain_json(void *self, struct json *json)
     struct explain *explain = self;
     breakdown_json(&explain->breakdown, json);
     advice_json(&explain->advice, json);
-    g_autoptr(GPtrArray) sentences =
-        conclusion_new(explain->analysis->run, &explain->breakdown, &explain->advice);
-    json_begin_list(json, "conclusion");
-    for (guint i = 0; i < sentences->len; i++)
-        json_text(json, NULL, sentences->pdata[i]);
-    json_end_list(json);
 }
 
 static void explain_close(void *self)
 {
     struct explain *explain = self;
-    explain->analysis->sweep = NULL;
+    explain->analysis->breakdown = NULL;
+    explain->analysis->advice = NULL;
     advice_clear(&explain->advice);
     breakdown_clear(&explain->breakdown);
     g_clear_pointer(&explain->windows, g_array_unref);

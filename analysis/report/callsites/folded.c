@@ -4,6 +4,7 @@
  * has the sampled CPU time, and `waiting` the time for which threads were blocked. */
 #include <string.h>
 
+#include "export/html/flame.h"
 #include "model/cpu.h"
 #include "model/stacks.h"
 #include "output.h"
@@ -13,15 +14,16 @@
 
 struct folded {
     struct run *run;
-    struct file *file;
+    struct file *file;    /* NULL if the stacks are only for the page's flame graph */
     GHashTable *launched; /* by struct stack: a table from struct name to nanoseconds */
+    GTree *lines;         /* from each line to its nanoseconds; set by `end` */
 };
 
 static void *open_folded(struct analysis *analysis, GError **error)
 {
     const char *path = options_text(analysis->options, "folded");
     struct file *file = path && !analysis->baseline ? file_create(path, WHAT, error) : NULL;
-    if (!file)
+    if (!file && (path || analysis->baseline || !options_text(analysis->options, "html")))
         return NULL;
     struct folded *self = g_new(struct folded, 1);
     *self = (struct folded){analysis->run, file,
@@ -37,6 +39,9 @@ static bool begin(void *data, unsigned *types, GError **error)
         if (((const struct part *)run->parts->pdata[i])->begin.flags &
             (IPROF_RECORD_STACKS | IPROF_RECORD_CPU))
             return true;
+    *types = 0;
+    if (!((struct folded *)data)->file)
+        return true;
     g_set_error(error, ANALYSIS_ERROR, 0,
                 "cannot write " WHAT ": the run has no call stacks. Record it again with --stacks or --cpu.");
     return false;
@@ -156,7 +161,7 @@ static int compare_texts(const void *a, const void *b, void *unused)
 static bool end(void *data, GError **error)
 {
     struct folded *self = data;
-    g_autoptr(GTree) lines = g_tree_new_full(compare_texts, NULL, g_free, g_free);
+    GTree *lines = self->lines = g_tree_new_full(compare_texts, NULL, g_free, g_free);
     for (guint i = 0; i < self->run->processes->len; i++) {
         struct process *process = self->run->processes->pdata[i];
         EACH_TOTAL (total, &process->totals)
@@ -164,8 +169,17 @@ static bool end(void *data, GError **error)
     }
     for (guint i = 0; i < self->run->cpu->totals->len; i++)
         add_sampled(self->run, self->run->cpu->totals->pdata[i], lines);
+    if (!self->file)
+        return true;
     g_tree_foreach(lines, write_line, self->file);
     return file_commit(g_steal_pointer(&self->file), WHAT, error);
+}
+
+static void write_json(void *data, struct json *json)
+{
+    const struct folded *self = data;
+    if (json->is_for_page && self->lines)
+        flame_json(self->lines, json);
 }
 
 static void close_folded(void *data)
@@ -173,6 +187,7 @@ static void close_folded(void *data)
     struct folded *self = data;
     file_discard(self->file);
     g_hash_table_unref(self->launched);
+    g_clear_pointer(&self->lines, g_tree_unref);
     g_free(self);
 }
 
@@ -181,4 +196,5 @@ const struct output folded_output = {.default_path = "stacks.folded",
                                      .begin = begin,
                                      .span = take_span,
                                      .end = end,
+                                     .json = write_json,
                                      .close = close_folded};

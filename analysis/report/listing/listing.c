@@ -109,7 +109,8 @@ static void print_notes(void *self, struct report *report)
 
 static void write_json(void *self, struct json *json)
 {
-    listing_write_json(self, json);
+    if (!json->is_for_page)
+        listing_write_json(self, json);
 }
 
 static void close_listing(void *self)

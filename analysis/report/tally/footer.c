@@ -7,7 +7,7 @@
 #include "model/compare.h"
 #include "model/ending.h"
 #include "model/filter.h"
-#include "report/breakdown/sweep.h"
+#include "report/breakdown/breakdown.h"
 #include "report/tally/estimates.h"
 #include "report/tally/tally.h"
 #include "write/text.h"
@@ -63,7 +63,7 @@ static void add_busy(struct footer *footer, const struct span *span)
 static void take_op(void *self, const struct span *span)
 {
     struct footer *footer = self;
-    if (!footer->analysis->sweep || sweep_sees(footer->analysis->sweep, span))
+    if (!footer->analysis->breakdown || sweep_sees(&footer->analysis->breakdown->sweep, span))
         add_busy(footer, span);
 }
 
@@ -76,7 +76,7 @@ static bool has_busy_time(const struct footer *footer, guint device)
 /* The time of which a device's busy time is a share: the same as in the breakdown. 0 if that is not known. */
 static uint64_t whole_of(const struct footer *footer, guint device)
 {
-    const struct sweep *sweep = footer->analysis->sweep;
+    const struct sweep *sweep = footer->analysis->breakdown ? &footer->analysis->breakdown->sweep : NULL;
     if (sweep && (footer->run->options->is_narrowed || sweep->devices[device].idle_ns[ACTIVITY_UNSEEN]))
         return device_whole_ns(&sweep->devices[device]);
     if (sampling_period_ns(((const struct device *)footer->run->devices->pdata[device])->process))
@@ -208,7 +208,9 @@ static void print_run(const struct analysis *analysis, struct report *report)
     if (analysis->run_name)
         g_string_append_printf(line, " %s", analysis->run_name);
     g_string_append(line, ": ");
-    text_append_safe(line, command, report->columns ? report->columns - 2 : MAX_COMMAND_COLUMNS);
+    text_append_safe(line, command,
+                     report->columns ? MAX(report->columns - (int)line->len, report->columns / 2)
+                                     : MAX_COMMAND_COLUMNS);
     report_line(report, STYLE_PLAIN, "%s", line->str);
 }
 

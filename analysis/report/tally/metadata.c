@@ -186,7 +186,9 @@ static void write_details(const struct run *run, const GPtrArray *parts, struct 
     write_words(json, "hosts", hosts);
     json_begin_list(json, "properties");
     g_autoptr(GTree) properties = distinct_properties(run);
-    for (GTreeNode *node = g_tree_node_first(properties); node; node = g_tree_node_next(node)) {
+    /* The page is made to be sent to others, and does not show the environment. */
+    for (GTreeNode *node = json->is_for_page ? NULL : g_tree_node_first(properties); node;
+         node = g_tree_node_next(node)) {
         const struct property *property = g_tree_node_key(node);
         json_begin_object(json, NULL);
         json_text(json, "key", property->key);
@@ -225,7 +227,7 @@ static void write_metadata(void *self, struct json *json)
     json_end_object(json);
     json_unsigned(json, "hosts", run->hosts);
     json_unsigned(json, "processes", run->pids);
-    if (options_flag(run->options, "metadata"))
+    if (options_flag(run->options, "metadata") || json->is_for_page)
         write_details(run, parts, json);
 }
 

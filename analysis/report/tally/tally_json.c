@@ -71,6 +71,27 @@ static void write_geometry(const struct iprof_operation *kernel, struct json *js
     json_unsigned(json, "wave_size", kernel->wave_size);
 }
 
+/* Pairs of a duration and the count of operations near it, four to a doubling. */
+static void write_histogram(const struct row *row, struct json *json)
+{
+    enum {
+        MERGED = 4
+    };
+    json_begin_list(json, "histogram");
+    for (uint32_t first = 0; first < row->buckets; first += MERGED) {
+        uint64_t count = 0;
+        for (uint32_t i = first; i < MIN(first + MERGED, row->buckets); i++)
+            count += row->histogram[i];
+        if (!count)
+            continue;
+        json_begin_list(json, NULL);
+        json_unsigned(json, NULL, iprof_histogram_middle(row->first_bucket + first + MERGED / 2));
+        json_unsigned(json, NULL, count);
+        json_end_list(json);
+    }
+    json_end_list(json);
+}
+
 static void write_device(const struct row *row, struct json *json)
 {
     const struct iprof_operation *operation = &row->key.operation;
@@ -86,6 +107,8 @@ static void write_device(const struct row *row, struct json *json)
         json_unsigned(json, "p50_ns", row_percentile(row, 50));
         json_unsigned(json, "p99_ns", row_percentile(row, 99));
     }
+    if (row->buckets && json->is_for_page)
+        write_histogram(row, json);
     if (operation->kind != IPROF_KIND_KERNEL) {
         json_text(json, "direction", direction_name(operation->direction));
         json_unsigned(json, "bytes", row->bytes);

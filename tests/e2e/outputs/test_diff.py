@@ -1,6 +1,7 @@
 """--diff, on a program that copies in pieces and on its mended form."""
 import json
 import re
+from statistics import mean
 
 import pytest
 
@@ -120,3 +121,31 @@ def test_gate_fails_a_run_that_is_faster_because_it_did_less(iprof, kernel_us, e
 def test_gate_allows_what_the_baseline_also_has(iprof):
     runs = [made_up(iprof, name, 100, exit_code=3, processes=2) for name in "ab"]
     assert iprof("--diff", *runs, "--fail-over", 5).returncode == 0
+
+
+# The noise is Student's t, from a table, times the standard error of the difference of the means.
+@pytest.mark.parametrize("a, b, noise_us, status, words", [
+    ([90, 100, 110], [100, 110, 120], 2.776 * (200 / 3) ** 0.5, 0, "too noisy to hold to +5%"),
+    ([99, 100, 101], [109, 110, 111], 2.776 * (2 / 3) ** 0.5, 1, "over the limit"),
+    ([99, 100, 101], [102, 103, 104], 2.776 * (2 / 3) ** 0.5, 0, "(1.03x, beyond the noise of 2.27us): within the"),
+    ([99, 100, 101], [110], 4.303 * (4 / 3) ** 0.5, 1, "over the limit"),
+    ([99, 101] * 6, [109, 111] * 6, 2.074 * (2 / 11) ** 0.5, 1, "over the limit"),
+])
+def test_repeated_runs_tell_a_change_from_noise(iprof, a, b, noise_us, status, words):
+    sides = [[made_up(iprof, f"{side}{i}", us) for i, us in enumerate(times)] for side, times in (("a", a), ("b", b))]
+    command = "--diff", *sides[0], "--against", *sides[1], "--fail-over", 5
+    process = iprof(*command)
+    assert process.returncode == status and words in process.stdout.splitlines()[-1]
+    report = json.loads(iprof(*command, "-j").stdout)
+    row = named(report["device"], "kernel")
+    assert (row["time_ns_a"], row["time_ns_b"], row["calls_b"]) == (1000 * mean(a), 1000 * mean(b), 1)
+    assert row["noise"] == {"amount": pytest.approx(1000 * noise_us, rel=0.002),
+                            "exceeded": mean(b) - mean(a) > noise_us}
+    assert [run["run"] for run in report["runs_b"]] == sides[1]
+
+
+@pytest.mark.parametrize("words", [["a"], ["a", "b", "c"], ["a", "b", "--against"], ["--against", "a", "b"],
+                                   ["a", "--against", "b", "--against", "c"]], ids=" ".join)
+def test_sides_that_are_not_clear_are_refused(iprof, words):
+    process = iprof("--diff", *words)
+    assert process.returncode == 125 and "--against" in process.stderr

@@ -29,12 +29,20 @@ def large(new_iprof):
 def test_long_tails_are_folded_and_lines_fit(large, columns):
     iprof, run = large
     lines = Terminal("-r", run, columns=columns).screen().splitlines()
-    assert len(lines) <= 42 < 100 < len(iprof("-r", run).stdout.splitlines())
+    assert len(lines) <= 46 < 100 < len(iprof("-r", run).stdout.splitlines())
     assert max(len(line) for line in lines if str(run) not in line) <= columns
     assert re.search(r"Total ?\|[^|]+\| *100.00% ?\| +42 ?\|", "\n".join(lines))
     assert any("BACKEND_HSA called by hip: 42 calls, 210ns" in line for line in lines)
     assert any("H2D 42.00kB in 42 calls" in line for line in lines)
     assert any("Min" in line for line in lines) == (columns > 80)
+
+
+def test_the_conclusion_comes_last_on_a_terminal_only(large):
+    iprof, run = large
+    conclusion = iprof.replay(run).report["conclusion"]
+    assert conclusion[0].startswith("GPU 0 was busy") and "kernel0_" in conclusion[1]
+    assert Terminal("-r", run, columns=200).screen().splitlines()[-len(conclusion):] == conclusion
+    assert conclusion[0] not in iprof("-r", run).stdout
 
 
 def test_median_stands_beside_the_average_on_a_terminal_only(large):

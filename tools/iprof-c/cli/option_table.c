@@ -105,6 +105,8 @@ const struct option_info option_table[] = {
      "The next word is PATH only if it ends in one of these, which selects the format. "
      "Without PATH it is trace.json in the run directory."},
     {"max-slices", 0, GROUP_REPORTING, TYPE_INTEGER, "N", "merge short slices beyond N (default 1000000; 0: never)"},
+    {"html", 0, GROUP_REPORTING, TYPE_OUTPUT, "PATH", "write the report as one self-contained page",
+     "It opens in a browser without a network, and also works with --diff."},
     {"sqlite", 0, GROUP_REPORTING, TYPE_OUTPUT, "PATH", "export an SQLite database"},
     {"csv", 0, GROUP_REPORTING, TYPE_OUTPUT, "DIR", "export CSV files, as rocprofv3 names them"},
     {"results", 0, GROUP_REPORTING, TYPE_OUTPUT, "FILE.csv", "export rocprof's files: FILE.csv, FILE.stats.csv, ..."},
@@ -113,7 +115,10 @@ const struct option_info option_table[] = {
     {"folded", 0, GROUP_REPORTING, TYPE_OUTPUT, "PATH", "export folded stacks, for flame graphs"},
     {"roofline", 0, GROUP_REPORTING, TYPE_OUTPUT, "PATH", "write a roofline plot as SVG",
      "When recording, it adds the counters that it needs."},
-    {"fail-over", 0, GROUP_REPORTING, TYPE_REAL, "PERCENT", "with --diff: exit 1 if wall or device time grew by more"},
+    {"against", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "--diff A1 A2... --against B1 B2...: tell change from noise",
+     "The runs before it are the baseline. The means of the two sets are compared."},
+    {"fail-over", 0, GROUP_REPORTING, TYPE_REAL, "PERCENT", "with --diff: exit 1 if wall or device time grew by more",
+     "Also if run B crashed, failed, is incomplete or did no device work, unlike run A."},
 
     {"rocprof", 0, GROUP_GENERAL, TYPE_SWITCH, NULL, "as the first word: take rocprof's options, write its files",
      "iprof-c --rocprof -h lists them. A link to iprof-c that is named rocprof does the same."},

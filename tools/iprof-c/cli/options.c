@@ -170,6 +170,11 @@ bool options_set(struct options *options, const char *name, const char *value, G
             return fail(error, "--%s and --%s cannot go together. Choose one.", options->action, name);
         options->action = option->name;
     }
+    if (strcmp(name, "against") == 0) {
+        if (options_given(options, name))
+            return fail(error, "--against can be given once: iprof-c --diff RUN_A... --against RUN_B...");
+        options->operands_before_against = options->operands->len;
+    }
     if (!options_given(options, name))
         g_hash_table_insert(options->values, (char *)option->name, new_list());
     append(g_hash_table_lookup(options->values, name), value ? value : "");
@@ -325,9 +330,9 @@ bool options_parse(struct options *options, char *const *words, GError **error)
 
 static bool goes_with(const char *action, const struct option_info *option)
 {
-    static const char *const of_diff[] = {"analysis-output", "json",  "all-rows", "basenames",
-                                          "max-name-size",   "range", "include",  "exclude",
-                                          "fail-over",       "from",  "to",       NULL};
+    static const char *const of_diff[] = {
+        "analysis-output", "json",      "all-rows", "basenames", "max-name-size", "range", "include",
+        "exclude",         "fail-over", "html",     "against",   "from",          "to",    NULL};
     if (option->group == GROUP_ACTION || option->group == GROUP_GENERAL)
         return true;
     if (strcmp(action, "diff") == 0)
@@ -342,23 +347,15 @@ static bool goes_with(const char *action, const struct option_info *option)
 bool options_check(const struct options *options, GError **error)
 {
     static const char *const conflicts[][2] = {
-        {"no-timeline", "timeline"},
-        {"no-timeline", "args"},
-        {"no-timeline", "trace"},
-        {"no-timeline", "sample"},
-        {"no-timeline", "range"},
-        {"no-timeline", "from"},
-        {"no-timeline", "to"},
-        {"no-timeline", "breakdown"},
-        {"no-analysis", "timeline"},
-        {"no-analysis", "sqlite"},
-        {"no-analysis", "csv"},
-        {"no-analysis", "results"},
-        {"no-analysis", "folded"},
-        {"no-analysis", "roofline"},
-        {"no-profile", "sample-kernels"},
-        {"sample-kernels", "counters"},
-        {"sample-kernels", "page-faults"},
+        {"no-timeline", "timeline"},    {"no-timeline", "args"},
+        {"no-timeline", "trace"},       {"no-timeline", "sample"},
+        {"no-timeline", "range"},       {"no-timeline", "from"},
+        {"no-timeline", "to"},          {"no-timeline", "breakdown"},
+        {"no-analysis", "timeline"},    {"no-analysis", "sqlite"},
+        {"no-analysis", "csv"},         {"no-analysis", "results"},
+        {"no-analysis", "folded"},      {"no-analysis", "html"},
+        {"no-analysis", "roofline"},    {"no-profile", "sample-kernels"},
+        {"sample-kernels", "counters"}, {"sample-kernels", "page-faults"},
     };
     for (const struct option_info *option = option_table; options->action && option->name; option++)
         if (options_given(options, option->name) && !goes_with(options->action, option))
@@ -387,6 +384,8 @@ bool options_check(const struct options *options, GError **error)
         option_parse_moment(options_text(options, "from"), &from) &&
         option_parse_moment(options_text(options, "to"), &to) && to >= 0 && from >= to)
         return fail(error, "--from must be earlier than --to. Both count from the start of the run.");
+    if (options_given(options, "against") && !options_given(options, "diff"))
+        return fail(error, "--against is for comparing: iprof-c --diff RUN_A... --against RUN_B...");
     if (options_given(options, "fail-over") && !options_given(options, "diff"))
         return fail(error, "--fail-over is for comparing: iprof-c --diff RUN_A RUN_B --fail-over PERCENT.");
     return true;

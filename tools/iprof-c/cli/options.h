@@ -26,6 +26,7 @@ struct options {
     GPtrArray *operands; /* the command, or an action's runs; NULL-ended, with the NULL not counted */
     const char *action;  /* the long name of the GROUP_ACTION option, or NULL to record */
     struct front_end_options front_end;
+    unsigned operands_before_against; /* with --against: how many of the runs are the baseline */
 };
 
 struct options *options_new(void);

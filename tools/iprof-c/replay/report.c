@@ -183,9 +183,9 @@ int report_diff(const struct options *options, GError **error)
     struct job job = job_detect();
     const char *const *runs = (const char *const *)options->operands->pdata;
     unsigned count = options->operands->len;
-    unsigned baselines = 1;
-    if (count != 2) {
-        set_error(error, "usage: iprof-c --diff RUN_A RUN_B");
+    unsigned baselines = options_given(options, "against") ? options->operands_before_against : 1;
+    if (options_given(options, "against") ? !baselines || baselines == count : count != 2) {
+        set_error(error, "usage: iprof-c --diff RUN_A RUN_B, or iprof-c --diff RUN_A... --against RUN_B...");
         return EXIT_OWN_FAILURE;
     }
     for (unsigned i = 0; i < count; i++)
