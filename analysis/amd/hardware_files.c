@@ -1,6 +1,7 @@
 /* The CSV files of page faults, PC samples and counters. With --per-xcc, the last two have a row for each
  * XCC. */
 #include <math.h>
+#include <stdio.h>
 
 #include "amd/common.h"
 #include "amd/counters.h"
@@ -22,7 +23,7 @@ struct files {
 static void open_files(void *self, struct exporter *exporter)
 {
     *(struct files *)self =
-        (struct files){exporter, samples_new(exporter->run), counters_new(exporter->run, true)};
+        (struct files){exporter, samples_new(exporter->run, true), counters_new(exporter->run, true)};
 }
 
 static void take_event(void *self, enum iprof_event kind, const union iprof_any_event *event)
@@ -43,6 +44,7 @@ static void begin(void *self, struct exporter *exporter)
 {
     struct files *files = self;
     struct run *run = exporter->run;
+    samples_begin(files->samples);
     counters_begin(files->counters);
     files->blame = hardware_was_asked(run, IPROF_RECORD_PAGE_FAULTS) ? blame_new(run) : NULL;
     files->per_xcc = options_flag(run->options, "per-xcc");
@@ -136,6 +138,51 @@ static void put_dispatch(const struct files *files, const struct span *span, con
         csv_unsigned(sheet, figures[i]);
 }
 
+static struct csv_file *sample_file(const struct files *files)
+{
+    if (files->samples->method == IPROF_PC_STOCHASTIC)
+        return csv_files_get(
+            files->exporter->sheets, "pc_sampling_stochastic.csv",
+            SAMPLE_COLUMNS ",Wave_Issued_Instruction,Instruction_Type,Stall_Reason,Wave_Count", 0);
+    return csv_files_get(files->exporter->sheets, "pc_sampling_host_trap.csv", SAMPLE_COLUMNS, 0);
+}
+
+static void put_enumerator(struct csv_file *sheet, const char *family, unsigned outcome)
+{
+    char text[128];
+    snprintf(text, sizeof text, "ROCPROFILER_PC_SAMPLING_INSTRUCTION_%s_%s", family,
+             outcome_names(outcome)->rocprofv3);
+    csv_text(sheet, text);
+}
+
+static void add_sample(const struct files *files, const struct pc_sample *sample, uint64_t call)
+{
+    const struct name *kernel;
+    const struct iprof_instruction *at = samples_instruction(files->samples, sample, &kernel);
+    if (!at)
+        return;
+    struct csv_file *sheet = sample_file(files);
+    g_autofree char *source = *at->file ? g_strdup_printf("%s:%u", at->file, at->line) : g_strdup("");
+    csv_unsigned(sheet, files->exporter->origin_ns +
+                            run_time(run_part(files->exporter->run, sample->process), sample->time_ns));
+    csv_unsigned(sheet, sample->exec_mask);
+    csv_unsigned(sheet, sample->dispatch);
+    csv_text(sheet, at->text);
+    csv_text(sheet, source);
+    csv_unsigned(sheet, call);
+    if (files->samples->method != IPROF_PC_STOCHASTIC)
+        return;
+    csv_unsigned(sheet, (sample->state & IPROF_PC_ISSUED) != 0);
+    put_enumerator(sheet, "TYPE", IPROF_PC_CLASS(sample->state));
+    put_enumerator(sheet, "NOT_ISSUED_REASON", ISSUE_CLASSES + IPROF_PC_REASON(sample->state));
+    csv_unsigned(sheet, IPROF_PC_WAVE_COUNT(sample->state));
+}
+
+static void add_unassigned_sample(void *self, const struct pc_sample *sample)
+{
+    add_sample(self, sample, 0);
+}
+
 static void add_span(void *self, const struct span *span, const struct link *link)
 {
     const struct files *files = self;
@@ -143,6 +190,9 @@ static void add_span(void *self, const struct span *span, const struct link *lin
     struct counted dispatch;
     if (files->blame && blame_take(files->blame, span, &blamed))
         add_paging(files, span, &blamed);
+    const struct pc_sample *samples;
+    for (size_t i = 0, count = samples_span(files->samples, span, &samples); i < count; i++)
+        add_sample(files, &samples[i], link->call);
     if (!counters_span(files->counters, span, &dispatch) || link->hides_counters)
         return;
     for (guint i = 0; i < dispatch.set->shown->len; i++) {
@@ -180,16 +230,12 @@ static void add_sampled(const struct files *files, const struct sampled *kernel)
     }
 }
 
-/* rocprofv3's file has a row for each sample. We keep only how often each instruction was hit, so the cells
- * that tell one sample from another are empty. */
+/* For a run that has only totals. Their samples get a row each too, but the cells that tell one from another
+ * are empty. */
 static void add_sample_rows(const struct files *files, const struct sampled *kernel)
 {
-    bool is_stochastic = scope_has(files->exporter->scope, "PC_SAMPLING_STOCHASTIC");
-    struct csv_file *sheet = csv_files_get(
-        files->exporter->sheets, is_stochastic ? "pc_sampling_stochastic.csv" : "pc_sampling_host_trap.csv",
-        is_stochastic ? SAMPLE_COLUMNS ",Wave_Issued_Instruction,Instruction_Type,Stall_Reason,Wave_Count"
-                      : SAMPLE_COLUMNS,
-        0);
+    bool is_stochastic = files->samples->method == IPROF_PC_STOCHASTIC;
+    struct csv_file *sheet = sample_file(files);
     for (guint i = 0; i < kernel->spots->len; i++) {
         const struct hot_spot *spot = kernel->spots->pdata[i];
         g_autofree char *source =
@@ -221,10 +267,12 @@ static void add_counted(const struct files *files, const struct counted *kernel)
 static void end(void *self, struct exporter *exporter)
 {
     const struct files *files = self;
+    samples_each_unassigned(files->samples, add_unassigned_sample, self);
     samples_finish(files->samples);
+    bool needs_rows = exporter->scope && !files->samples->detail->samples->len;
     for (guint i = 0; i < files->samples->kernels->len; i++)
         add_sampled(files, files->samples->kernels->pdata[i]);
-    for (guint i = 0; exporter->scope && i < files->samples->kernels->len; i++)
+    for (guint i = 0; needs_rows && i < files->samples->kernels->len; i++)
         add_sample_rows(files, files->samples->kernels->pdata[i]);
     const GPtrArray *kernels = counters_kernels(files->counters);
     for (guint i = 0; i < kernels->len; i++)

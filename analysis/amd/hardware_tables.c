@@ -11,13 +11,15 @@ struct tables {
     struct samples *samples;
     struct counters *counters;
     struct blame *blame;
-    struct inserter *paging_rows, *dispatch_rows;
+    struct inserter *paging_rows, *dispatch_rows, *sample_rows;
+    struct run *run;
     uint64_t origin_ns;
 };
 
 static void open_tables(void *self, struct exporter *exporter)
 {
-    *(struct tables *)self = (struct tables){samples_new(exporter->run), counters_new(exporter->run, true)};
+    *(struct tables *)self =
+        (struct tables){samples_new(exporter->run, true), counters_new(exporter->run, true)};
 }
 
 static void take_event(void *self, enum iprof_event kind, const union iprof_any_event *event)
@@ -30,6 +32,9 @@ static void begin(void *self, struct exporter *exporter)
 {
     struct tables *tables = self;
     tables->origin_ns = exporter->origin_ns;
+    tables->run = exporter->run;
+    samples_begin(tables->samples);
+    tables->sample_rows = database_inserter(exporter->database, "pc_sample_trace");
     counters_begin(tables->counters);
     if (hardware_was_asked(exporter->run, IPROF_RECORD_PAGE_FAULTS))
         tables->blame = blame_new(exporter->run);
@@ -70,6 +75,31 @@ static void add_paging(const struct tables *tables, const struct span *span, con
     insert_text(row, paging_direction_name(event));
 }
 
+static void add_sample(const struct tables *tables, const struct pc_sample *sample, uint64_t operation)
+{
+    struct inserter *row = tables->sample_rows;
+    const struct name *kernel;
+    if (!samples_instruction(tables->samples, sample, &kernel))
+        return;
+    struct process *process = run_process(tables->run, sample->process);
+    insert_nonzero(row, operation);
+    insert_text(row, kernel->text);
+    insert_integer(row, run_device(tables->run, process, sample->device)->shared->index + 1);
+    insert_integer(row, IPROF_PC_XCC(sample->state));
+    insert_integer(row, tables->origin_ns + run_time(process->part, sample->time_ns));
+    insert_integer(row, sample->address);
+    insert_integer(row, sample->exec_mask);
+    bool has_state = sample->state & IPROF_PC_HAS_STATE;
+    has_state ? insert_integer(row, (sample->state & IPROF_PC_ISSUED) != 0) : insert_null(row);
+    insert_text(row, has_state ? outcome_names(outcome_of(sample->state))->key : NULL);
+    has_state ? insert_integer(row, IPROF_PC_WAVE_COUNT(sample->state)) : insert_null(row);
+}
+
+static void add_unassigned_sample(void *self, const struct pc_sample *sample)
+{
+    add_sample(self, sample, 0);
+}
+
 static void add_span(void *self, const struct span *span, const struct link *link)
 {
     struct tables *tables = self;
@@ -77,6 +107,9 @@ static void add_span(void *self, const struct span *span, const struct link *lin
     struct counted dispatch;
     if (tables->blame && blame_take(tables->blame, span, &blamed))
         add_paging(tables, span, &blamed);
+    const struct pc_sample *samples;
+    for (size_t i = 0, count = samples_span(tables->samples, span, &samples); i < count; i++)
+        add_sample(tables, &samples[i], link->id);
     if (!counters_span(tables->counters, span, &dispatch) || link->hides_counters)
         return;
     for (guint i = 0; i < dispatch.set->shown->len; i++) {
@@ -110,6 +143,26 @@ static void add_sampled(struct inserter *row, const struct sampled *kernel)
     }
 }
 
+static void add_states(struct inserter *row, const struct sampled *kernel)
+{
+    for (guint i = 0; i < kernel->spots->len; i++) {
+        const struct hot_spot *spot = kernel->spots->pdata[i];
+        for (guint j = 0; j < spot->states->len; j++) {
+            const struct state_count *count = &g_array_index(spot->states, struct state_count, j);
+            if (!(count->state & IPROF_PC_HAS_STATE))
+                continue;
+            insert_text(row, kernel->kernel->text);
+            insert_integer(row, kernel->device->index + 1);
+            insert_integer(row, IPROF_PC_XCC(count->state));
+            insert_integer(row, spot->address);
+            insert_integer(row, (count->state & IPROF_PC_ISSUED) != 0);
+            insert_text(row, outcome_names(outcome_of(count->state))->key);
+            insert_integer(row, count->samples);
+            insert_integer(row, count->waves);
+        }
+    }
+}
+
 static void insert_kernel(struct inserter *row, const struct counted *kernel)
 {
     insert_text(row, kernel->kernel->text);
@@ -135,10 +188,14 @@ static void add_counted(struct inserter *row, const struct counted *kernel)
 static void end(void *self, struct exporter *exporter)
 {
     struct tables *tables = self;
+    samples_each_unassigned(tables->samples, add_unassigned_sample, tables);
     samples_finish(tables->samples);
     struct inserter *row = database_inserter(exporter->database, "pc_samples");
     for (guint i = 0; i < tables->samples->kernels->len; i++)
         add_sampled(row, tables->samples->kernels->pdata[i]);
+    row = database_inserter(exporter->database, "pc_sample_states");
+    for (guint i = 0; i < tables->samples->kernels->len; i++)
+        add_states(row, tables->samples->kernels->pdata[i]);
 
     const GPtrArray *kernels = counters_kernels(tables->counters);
     row = database_inserter(exporter->database, "kernel_counters");

@@ -9,6 +9,8 @@ analysis_sources += files(
   'page_faults.c',
   'roofline.c',
   'roofline_plot.c',
+  'sample_detail.c',
   'samples.c',
   'samples_report.c',
+  'wave_states.c',
 )

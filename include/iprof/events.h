@@ -227,6 +227,10 @@ enum iprof_event_traits {
  * later passes only these and `kernel_counts` are kept, as events of the part. */
 #define IPROF_FIELDS_counts(F) F(u32, pass) F(hex, key) F(u64, dispatch) F(u64, time_ns) F(u32, xccs) \
     F(words, values)
+/* Detail: single samples of --pc-sampling. See pc_sample.h. */
+#define IPROF_FIELDS_pc_samples(F) F(u32, device) F(words, samples)
+/* Detail: where a dispatch's packet lay, as iprof_packet_place() gives it, and its stamps before any correction. */
+#define IPROF_FIELDS_placement(F) F(u64, dispatch) F(u32, device) F(hex, place) F(u64, start_ns) F(u64, end_ns)
 
 /* CPU time, with --cpu. These are events of the part, as are the stacks, modules and frames that they refer to. */
 
@@ -288,6 +292,8 @@ enum iprof_event_traits {
     E(cpu_thread, 0) \
     E(cpu_total, 0) \
     E(cpu_samples, 0) \
+    E(pc_samples, 0) \
+    E(placement, 0) \
     /* end */
 
 /* clang-format on */

@@ -238,6 +238,28 @@ CREATE TABLE pc_samples (
     line INTEGER,
     instruction TEXT
 );
+CREATE TABLE pc_sample_states (  -- of stochastic samples
+    kernel TEXT,
+    device_id INTEGER REFERENCES devices,
+    xcc INTEGER,
+    address INTEGER,
+    issued INTEGER,
+    state TEXT,  -- the instruction's class, or the reason for the stall
+    samples INTEGER,
+    waves INTEGER  -- on the CU, summed over the samples
+);
+CREATE TABLE pc_sample_trace (  -- each sample
+    operation_id INTEGER REFERENCES operations,  -- NULL if its dispatch is not known
+    kernel TEXT,
+    device_id INTEGER REFERENCES devices,
+    xcc INTEGER,
+    time_ns INTEGER,
+    address INTEGER,
+    exec_mask INTEGER,
+    issued INTEGER,  -- these three are NULL unless it is stochastic
+    state TEXT,
+    waves INTEGER
+);
 CREATE TABLE kernel_counters (
     kernel TEXT,
     device_id INTEGER REFERENCES devices,

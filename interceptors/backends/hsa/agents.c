@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -68,6 +69,21 @@ uint32_t hsa_gpu_device_at(uint32_t location, uint32_t index)
         matches++;
     }
     return matches == 1 ? device : 0;
+}
+
+uint32_t gpu_driver_id(const struct gpu *gpu)
+{
+    uint32_t node = 0;
+    char path[80];
+    char text[16] = "";
+    rocr.hsa_agent_get_info(gpu->agent, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, &node);
+    snprintf(path, sizeof path, "/sys/class/kfd/kfd/topology/nodes/%u/gpu_id", node);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    bool was_read = read(fd, text, sizeof text - 1) > 0;
+    close(fd);
+    return was_read ? (uint32_t)strtoul(text, NULL, 10) : 0;
 }
 
 /* A partition's number takes the place of the PCI function, but only function 0 is in sysfs. */

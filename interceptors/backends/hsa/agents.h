@@ -30,4 +30,7 @@ struct gpu *gpu_of(hsa_agent_t agent);
 struct gpu *gpu_at(uint32_t index);
 uint32_t gpu_count(void);
 
+/* The GPU's name in requests to the driver; 0 if it is not known. */
+uint32_t gpu_driver_id(const struct gpu *gpu);
+
 #endif

@@ -1,5 +1,6 @@
 /* An HSA program of known behaviour, which writes its AQL packets itself. */
 #include "hsa_support.h"
+#include "iprof/markers.h"
 
 #include <hsa/amd_hsa_queue.h>
 #include <pthread.h>
@@ -134,6 +135,22 @@ static void mode_nested(unsigned n)
     submit(queue, prepare(gpus, "timed_raw", 20 * MS), 2, 1);
     report_launched("timed_raw", n + 1);
     CHECK(hsa_shut_down());
+}
+
+static void mode_two_rings(unsigned n)
+{
+    hsa_queue_t *queues[] = {create_queue(gpus, 64), create_queue(gpus, 64)};
+    struct job job = prepare(gpus, "timed_raw", 70 * US);
+    for (unsigned i = 0; i < 2 * n; i++) {
+        if (i == n)
+            iprof_range_push("middle");
+        submit(queues[i % 2], job, i + 1, 1);
+        if (i + 1 == n + n / 2)
+            iprof_range_pop();
+    }
+    drain(queues[1]);
+    CHECK(hsa_queue_destroy(queues[1]));
+    finish(queues[0], "timed_raw", 2 * n);
 }
 
 static hsa_queue_t *shared_queue;
@@ -325,6 +342,8 @@ static const struct mode modes[] = {
     {"cooperative", mode_cooperative, 3, "the cooperative queue, borrowed N times for one kernel"},
     {"nested", mode_nested, 3,
      "N kernels inside a second hsa_init, and one that runs at the last hsa_shut_down"},
+    {"two-rings", mode_two_rings, 200,
+     "N packets on each of two small queues; packet i has i groups, and a range has the third quarter"},
     {"producers", mode_producers, 8000, "N packets from 8 threads on one queue; thread i launches i groups"},
     {"late-doorbell", mode_late_doorbell, 50, "rings for a packet after N ms, or once it has run"},
     {"gpus", mode_gpus, 10, "N packets on each GPU; GPU i launches i + 1 groups"},

@@ -71,8 +71,10 @@ const struct option_info option_table[] = {
      "As in iprof, a later --analysis undoes it."},
     {"page-faults", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "the driver's page faults, migrations and queue evictions"},
     {"pc-sampling", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "GPU program counters (experimental: not run on hardware)"},
+    {"pc-sampling-method", 0, GROUP_RECORDING, TYPE_CHOICE, "M", "host-trap, or stochastic for stall reasons",
+     "It implies --pc-sampling.", "host-trap", "host-trap host_trap stochastic"},
     {"pc-interval", 0, GROUP_RECORDING, TYPE_INTEGER, "US", "microseconds between those samples",
-     "The nearest that the driver offers is taken.", "500", .minimum = 1},
+     "The nearest that the driver offers is taken. For stochastic samples it is in cycles, 1048576 unless given.", "500", .minimum = 1},
     {"counters", 0, GROUP_RECORDING, TYPE_TEXT, "LIST", "counters per kernel (experimental: not run on hardware)",
      "Kernels then run one at a time. If the counters need several passes, the program is run once for each."},
 
@@ -99,7 +101,7 @@ const struct option_info option_table[] = {
      "A call or operation that crosses an edge of the window counts with the part of its time that is inside."},
     {"to", 0, GROUP_REPORTING, TYPE_MOMENT, "T", "only until T seconds, or until last-kernel"},
     {"per-xcc", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "counters and PC samples per XCC"},
-    {"per-dispatch", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "counters also for each dispatch"},
+    {"per-dispatch", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "counters and PC samples also for each dispatch"},
     {"metadata", 0, GROUP_REPORTING, TYPE_SWITCH, NULL, "the command, hosts, runtime versions and devices"},
     {"timeline", 'l', GROUP_REPORTING, TYPE_TIMELINE, "[PATH]", "write the timeline: .json, .json.gz or .pftrace",
      "The next word is PATH only if it ends in one of these, which selects the format. "

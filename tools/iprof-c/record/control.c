@@ -24,6 +24,7 @@ static const struct {
     {"stacks", IPROF_RECORD_STACKS},
     {"page-faults", IPROF_RECORD_PAGE_FAULTS},
     {"pc-sampling", IPROF_RECORD_PC_SAMPLES},
+    {"pc-sampling-method", IPROF_RECORD_PC_SAMPLES},
     {"counters", IPROF_RECORD_COUNTERS},
     {"sample", IPROF_RECORD_SAMPLES},
     {"cpu", IPROF_RECORD_CPU},
@@ -78,7 +79,11 @@ static GString *settings_of(const struct options *options, const char *run_dir, 
     for (size_t i = 0; i < G_N_ELEMENTS(setting_options); i++)
         for (const char *const *value = options_texts(options, setting_options[i]); *value; value++)
             add_setting(settings, setting_options[i], *value);
-    if (options_given(options, "pc-sampling"))
+    /* The interval's default is in microseconds, and so only the host trap's. */
+    bool is_stochastic = g_strcmp0(options_text(options, "pc-sampling-method"), "stochastic") == 0;
+    if (is_stochastic)
+        add_setting(settings, "pc-sampling-method", "stochastic");
+    if (!is_stochastic || options_given(options, "pc-interval"))
         add_setting(settings, "pc-interval", options_text(options, "pc-interval"));
     if (sample_period_ns(options)) {
         g_autofree char *period = g_strdup_printf("%" G_GUINT64_FORMAT, sample_period_ns(options));

@@ -180,11 +180,9 @@ static bool set_pc_sampling(struct translation *it, GError **error)
     if (unit && !g_str_equal(unit, is_stochastic ? "cycles" : "time"))
         return fail(error, "%s cannot be \"%s\". Give time with host_trap, or cycles with stochastic.",
                     v3_spelling(it->job, "pc-sampling-unit"), unit);
-    if (is_stochastic)
-        return fail(error, "stochastic PC sampling is not supported. Give --pc-sampling-method host_trap "
-                           "--pc-sampling-unit time.");
     add_domain(it, is_stochastic ? "PC_SAMPLING_STOCHASTIC" : "PC_SAMPLING_HOST_TRAP");
     return options_set(it->options, "pc-sampling", NULL, error) &&
+           (!is_stochastic || options_set(it->options, "pc-sampling-method", "stochastic", error)) &&
            (!interval || options_set(it->options, "pc-interval", interval, error));
 }
 

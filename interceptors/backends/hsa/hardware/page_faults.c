@@ -249,22 +249,6 @@ void page_faults_note_arguments(const struct submission *submission, const void 
         emit_counted(IPROF_EVENT_reach, &event, sizeof event + event.allocations.count * sizeof *words);
 }
 
-/* 0 if it is not known. */
-static uint32_t driver_id(const struct gpu *gpu)
-{
-    uint32_t node = 0;
-    char path[80];
-    char text[16] = "";
-    rocr.hsa_agent_get_info(gpu->agent, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, &node);
-    snprintf(path, sizeof path, "/sys/class/kfd/kfd/topology/nodes/%u/gpu_id", node);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    bool was_read = read(fd, text, sizeof text - 1) > 0;
-    close(fd);
-    return was_read ? (uint32_t)strtoul(text, NULL, 10) : 0;
-}
-
 static bool is_in_host_pid_namespace(void)
 {
     struct stat status;
@@ -299,7 +283,7 @@ static int request_stream(int driver, struct stream_request *request)
 
 static bool open_stream(int driver, const struct gpu *gpu)
 {
-    struct stream_request request = {driver_id(gpu), -1};
+    struct stream_request request = {gpu_driver_id(gpu), -1};
     uint64_t mask = WANTED_LINES;
     if (request_stream(driver, &request) != 0)
         return false;

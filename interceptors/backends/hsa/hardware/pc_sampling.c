@@ -1,26 +1,36 @@
-/* --pc-sampling: starts a sampler on each GPU, and counts its samples by code object, address and XCC. */
+/* --pc-sampling: starts a sampler on each GPU, counts its samples by code object, address, XCC and state, and
+ * records each with the place of its dispatch's packet. */
 #include "hardware/pc_sampling.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "agents.h"
 #include "core/link/linker.h"
 #include "core/record/definitions.h"
+#include "core/record/emit.h"
 #include "core/record/process.h"
 #include "core/record/totals.h"
 #include "generated-hsa.h"
+#include "iprof/clock.h"
+#include "iprof/pc_sample.h"
 #include "timing/code_objects.h"
+#include "timing/queues.h"
 
 /* ROCr 6.3 clears four times what it allocates, which leaves its block of device memory from 512 KiB. For the
  * same reason, samplers are made before the program has allocated anything. */
 #define BUFFER_BYTES (256 << 10)
 #define MAX_SWITCHES 256
+#define SAMPLES_IN_EVENT 64
+#define DEFAULT_CYCLES (1 << 20)
 
-/* The interface of hsa_ven_amd_pc_sampling.h, which headers before ROCm 6.2 lack. Stochastic sampling is not
- * used: ROCr 6.3 offers it, and crashes when it is flushed. */
-#define METHOD_HOST_TRAP 0
-#define UNIT_MICROSECONDS 0
+/* The interface of hsa_ven_amd_pc_sampling.h, which headers before ROCm 6.2 lack. Its methods are numbered as
+ * in enum iprof_pc_method, and so is the unit of each. */
+#define QUEUE_INFO_DOORBELL_ID 1
+#define MARKER_FORMAT 0xfe
 #define INTERVAL_IS_POWER_OF_2 1
 
 struct configuration {
@@ -39,6 +49,21 @@ struct sample {
     uint64_t timestamp, correlation;
 };
 _Static_assert(sizeof(struct sample) == 64, "as the trap handler writes it");
+
+/* Of a stochastic sample's first two words of `snapshot`. */
+#define SNAPSHOT_VALID (1u << 0)
+#define SNAPSHOT_ISSUED (1u << 1)
+#define SNAPSHOT_ERROR (1u << 26)
+#define SNAPSHOT_PC_IS_AHEAD (1u << 31) /* by 8 bytes, on gfx950 */
+
+struct marker {
+    uint16_t header;
+    uint8_t format, reserved[5];
+    void (*callback)(const struct marker *marker, hsa_queue_t *queue, uint64_t next_index);
+    struct submitted_op *operation;
+    uint64_t doorbell_id, unused[4];
+};
+_Static_assert(sizeof(struct marker) == 64, "a packet");
 
 typedef hsa_status_t sample_copier(void *token, size_t bytes, void *target);
 typedef void sample_taker(void *data, size_t bytes, size_t lost, sample_copier *copy, void *token);
@@ -61,6 +86,7 @@ struct sampler {
 static pthread_mutex_t lock =
     PTHREAD_MUTEX_INITIALIZER; /* not taken by take_samples(), which a flush calls */
 static struct sampler *samplers;
+static enum iprof_pc_method method;
 static _Atomic unsigned sampler_count;
 
 /* When dispatches stopped and began again to be recorded, in turn, on ROCr's clock: the latest of them. */
@@ -96,31 +122,111 @@ static bool was_recording(uint64_t timestamp)
     return count % 2 == 0;
 }
 
-static void count_samples(uint32_t device, const struct sample *samples, size_t count)
+static void note_place(const struct marker *marker, hsa_queue_t *queue, uint64_t next_index)
 {
+    marker->operation->place = iprof_packet_place(marker->doorbell_id, (next_index - 1) % queue->size);
+}
+
+bool pc_sampling_marker(struct queue *queue, struct submitted_op *operation, void *packet)
+{
+    if (!sampler_count || !process_records(IPROF_RECORD_DETAIL) || !rocr.queue_get_info)
+        return false;
+    uint64_t doorbell;
+    if (!queue->doorbell_id) {
+        if (rocr.queue_get_info(queue->handle, QUEUE_INFO_DOORBELL_ID, &doorbell) != HSA_STATUS_SUCCESS)
+            return false;
+        queue->doorbell_id = (doorbell >> 3 & 0x3ff) + 1;
+    }
+    operation->device = queue->gpu->device;
+    struct marker marker = {HSA_PACKET_TYPE_VENDOR_SPECIFIC << HSA_PACKET_HEADER_TYPE, MARKER_FORMAT,
+                            .callback = note_place, .operation = operation,
+                            .doorbell_id = queue->doorbell_id - 1};
+    memcpy(packet, &marker, sizeof marker);
+    return true;
+}
+
+static bool is_valid(const struct sample *sample)
+{
+    return method == IPROF_PC_HOST_TRAP ||
+           (sample->snapshot[0] & (SNAPSHOT_VALID | SNAPSHOT_ERROR)) == SNAPSHOT_VALID;
+}
+
+static uint32_t state_of(const struct sample *sample)
+{
+    uint32_t xcc = sample->xcc % IPROF_MAX_XCCS, snapshot = sample->snapshot[0];
+    if (method == IPROF_PC_HOST_TRAP)
+        return xcc;
+    return xcc | IPROF_PC_HAS_STATE | (snapshot & SNAPSHOT_ISSUED ? IPROF_PC_ISSUED : 0) |
+           (snapshot >> 3 & 0xf) << IPROF_PC_CLASS_SHIFT | (snapshot >> 7 & 7) << IPROF_PC_REASON_SHIFT |
+           (sample->snapshot[1] & 0x3f) << IPROF_PC_WAVES_SHIFT;
+}
+
+/* Without the waves, and without whichever of the class and the reason does not count. */
+static uint32_t key_of(uint32_t state)
+{
+    uint32_t idle = state & IPROF_PC_ISSUED ? 7u << IPROF_PC_REASON_SHIFT : 0xfu << IPROF_PC_CLASS_SHIFT;
+    return state & ((1u << IPROF_PC_WAVES_SHIFT) - 1) & ~idle;
+}
+
+/* Their times are still ROCr's. */
+static void emit_samples(uint32_t device, struct iprof_pc_sample *samples, size_t count)
+{
+    if (!count || !process_records(IPROF_RECORD_DETAIL))
+        return;
+    totals_commit();
+    uint64_t now_ns = iprof_now_ns();
+    collector_lock();
+    for (size_t i = 0; i < count; i++)
+        samples[i].time_ns = timestamps_convert(samples[i].time_ns, now_ns);
+    collector_unlock();
+    struct iprof_pc_samples event = {
+        .device = device, .samples = {(const uint64_t *)samples, count * sizeof *samples / sizeof(uint64_t)}};
+    emit_counted(IPROF_EVENT_pc_samples, &event, sizeof event + count * sizeof *samples);
+}
+
+static void count_samples(const struct gpu *gpu, const struct sample *samples, size_t count)
+{
+    bool corrects_pc = method == IPROF_PC_STOCHASTIC && strcmp(gpu->name, "gfx950") == 0;
     struct code_object object = {0};
+    struct iprof_pc_sample kept[SAMPLES_IN_EVENT];
+    size_t kept_count = 0;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
         if (!was_recording(sample->timestamp))
             continue;
-        if (sample->pc - object.base < object.bytes || code_objects_find(sample->pc, &object))
-            totals_touch(IPROF_TOTAL_PC, object.id, (uint32_t)(sample->pc - object.delta),
-                         sample->xcc % IPROF_MAX_XCCS)[IPROF_COUNT]++;
-        else
-            totals_touch(IPROF_TOTAL_SAMPLER, device, 0, 0)[IPROF_STRAY]++;
+        uint64_t pc = sample->pc - (corrects_pc && sample->snapshot[1] & SNAPSHOT_PC_IS_AHEAD ? 8 : 0);
+        if (!is_valid(sample) || (pc - object.base >= object.bytes && !code_objects_find(pc, &object))) {
+            totals_touch(IPROF_TOTAL_SAMPLER, gpu->device, 0,
+                         0)[is_valid(sample) ? IPROF_STRAY : IPROF_SAMPLER_INVALID]++;
+            continue;
+        }
+        uint32_t address = (uint32_t)(pc - object.delta), state = state_of(sample);
+        uint64_t *total = totals_touch(IPROF_TOTAL_PC, object.id, address, key_of(state));
+        total[IPROF_COUNT]++;
+        total[IPROF_PC_WAVES] += IPROF_PC_WAVE_COUNT(state);
+
+        uint64_t place = iprof_packet_place(sample->correlation >> 32, (uint32_t)sample->correlation);
+        kept[kept_count++] = (struct iprof_pc_sample){sample->timestamp, sample->exec_mask,
+                                                      (uint64_t)object.id << 32 | address,
+                                                      place << IPROF_PC_STATE_BITS | state};
+        if (kept_count == SAMPLES_IN_EVENT) {
+            emit_samples(gpu->device, kept, kept_count);
+            kept_count = 0;
+        }
     }
+    emit_samples(gpu->device, kept, kept_count);
 }
 
 /* On a thread of ROCr's, or on the one that flushes. */
 static void take_samples(void *data, size_t bytes, size_t lost, sample_copier *copy, void *token)
 {
-    uint32_t device = (uint32_t)(uintptr_t)data;
+    const struct gpu *gpu = data;
     struct guest guest = guest_enter();
     struct sample *samples = bytes ? malloc(bytes) : NULL;
     if (samples && copy(token, bytes, samples) == HSA_STATUS_SUCCESS)
-        count_samples(device, samples, bytes / sizeof *samples);
+        count_samples(gpu, samples, bytes / sizeof *samples);
     else
         lost += bytes / sizeof *samples;
-    totals_touch(IPROF_TOTAL_SAMPLER, device, 0, 0)[IPROF_LOST] += lost;
+    totals_touch(IPROF_TOTAL_SAMPLER, gpu->device, 0, 0)[IPROF_LOST] += lost;
     totals_commit();
     free(samples);
     guest_leave(guest);
@@ -185,25 +291,49 @@ static bool find_functions(void)
 }
 
 /* The nearest to what was asked for. */
-static hsa_status_t choose_interval(const struct configuration *offer, void *chosen_us)
+static hsa_status_t choose_interval(const struct configuration *offer, void *chosen)
 {
-    if (offer->method != METHOD_HOST_TRAP || offer->unit != UNIT_MICROSECONDS)
+    if (offer->method != (int)method || offer->unit != (int)method)
         return HSA_STATUS_SUCCESS;
     const char *asked = process_setting("pc-interval", NULL);
-    size_t interval = asked ? strtoull(asked, NULL, 10) : 0;
+    size_t interval = asked ? strtoull(asked, NULL, 10) : DEFAULT_CYCLES;
     interval = interval < offer->min_interval ? offer->min_interval : interval;
     interval = interval > offer->max_interval ? offer->max_interval : interval;
     while (offer->flags & INTERVAL_IS_POWER_OF_2 && interval & (interval - 1))
         interval &= interval - 1;
-    *(size_t *)chosen_us = interval;
+    *(size_t *)chosen = interval;
     return HSA_STATUS_SUCCESS;
+}
+
+/* Older drivers list the method too, but AMD's own tools refuse it there. ROCr does not tell the version. */
+static bool driver_has_stochastic(const struct gpu *gpu)
+{
+    struct {
+        uint64_t methods;
+        uint32_t count, operation, gpu_id, trace_id, flags, version;
+    } query = {.gpu_id = gpu_driver_id(gpu)};
+    int driver = open("/dev/kfd", O_RDWR | O_CLOEXEC);
+    if (driver >= 0) {
+        ioctl(driver, _IOWR('K', 0x85, __typeof__(query)), &query);
+        close(driver);
+    }
+    return query.version >= (1u << 16 | (strcmp(gpu->name, "gfx942") == 0 ? 3 : 4));
 }
 
 static void start_sampler(const struct gpu *gpu)
 {
-    size_t interval_us = 0;
-    if (pcs.iterate_configuration(gpu->agent, choose_interval, &interval_us) != HSA_STATUS_SUCCESS ||
-        !interval_us) {
+    size_t interval = 0;
+    bool is_offered =
+        pcs.iterate_configuration(gpu->agent, choose_interval, &interval) == HSA_STATUS_SUCCESS && interval;
+    if (method == IPROF_PC_STOCHASTIC && (!is_offered || !driver_has_stochastic(gpu))) {
+        define_warning(IPROF_LOSS_TOTALS,
+                       "--pc-sampling: the amdgpu driver offers no stochastic sampling on %s. It takes an "
+                       "MI300 or later, "
+                       "and AMD's own driver, of ROCm 7. Try --pc-sampling-method host-trap.",
+                       gpu->name);
+        return;
+    }
+    if (!is_offered) {
         define_warning(IPROF_LOSS_TOTALS,
                        "--pc-sampling: the amdgpu driver offers no host-trap sampling on %s. It takes AMD's "
                        "own driver, of ROCm 6.2 or later.",
@@ -211,9 +341,8 @@ static void start_sampler(const struct gpu *gpu)
         return;
     }
     struct sampler sampler = {.device = gpu->device};
-    hsa_status_t status =
-        pcs.create(gpu->agent, METHOD_HOST_TRAP, UNIT_MICROSECONDS, interval_us, 0, BUFFER_BYTES,
-                   take_samples, (void *)(uintptr_t)gpu->device, &sampler.handle);
+    hsa_status_t status = pcs.create(gpu->agent, method, method, interval, 0, BUFFER_BYTES, take_samples,
+                                     (void *)gpu, &sampler.handle);
     if (status == HSA_STATUS_SUCCESS && (status = pcs.start(sampler.handle)) != HSA_STATUS_SUCCESS)
         pcs.destroy(sampler.handle);
     if (status != HSA_STATUS_SUCCESS) {
@@ -226,8 +355,9 @@ static void start_sampler(const struct gpu *gpu)
     samplers[sampler_count] = sampler;
     sampler_count++;
     uint64_t *total = totals_touch(IPROF_TOTAL_SAMPLER, gpu->device, 0, 0);
+    total[IPROF_SAMPLER_METHOD] = method;
     total[IPROF_COUNT]++;
-    total[IPROF_MAX] = interval_us;
+    total[IPROF_MAX] = interval;
     totals_commit();
 }
 
@@ -236,11 +366,20 @@ void pc_sampling_load(void)
     /* Exit handlers may still launch kernels, so the beginning of the exit only flushes. */
     static struct process_hooks hooks = {.drain = flush_all, .forked = forked};
     static bool has_hooks;
+    const char *asked = process_setting("pc-sampling-method", NULL);
+    method = asked && strcmp(asked, "stochastic") == 0 ? IPROF_PC_STOCHASTIC : IPROF_PC_HOST_TRAP;
+    /* ROCr 6.3 offers the method, and crashes when it is flushed. */
+    if (method == IPROF_PC_STOCHASTIC && rocr_age < ROCR_FROM_7) {
+        define_warning(IPROF_LOSS_TOTALS,
+                       "--pc-sampling: this HSA runtime has no stochastic sampling. It takes ROCm 7.");
+        return;
+    }
     if (!find_functions()) {
         define_warning(IPROF_LOSS_TOTALS,
                        "--pc-sampling: this HSA runtime has no PC sampling. It takes ROCm 6.2 or later.");
         return;
     }
+    emit_start();
     free(samplers);
     samplers = calloc(gpu_count() + 1, sizeof *samplers);
     for (unsigned i = 0; samplers && i < gpu_count(); i++)

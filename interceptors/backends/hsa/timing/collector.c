@@ -92,6 +92,12 @@ void collector_settle(struct submitted_op *operation, bool last_chance)
         device_finished(&operation->submission, interval.start_ns, interval.end_ns);
     else
         device_untimed(&operation->submission);
+    /* Samples are compared with the stamps as they were, before the interval was moved. */
+    if (unlikely(operation->place) && is_timed)
+        EMIT(placement, .dispatch = operation->submission.dispatch, .device = operation->device,
+             .place = operation->place,
+             .start_ns = previous_stamps->stamped_end_ns - (interval.end_ns - interval.start_ns),
+             .end_ns = previous_stamps->stamped_end_ns);
     if (operation->counter_slot)
         counter_slot_record(operation->counter_slot, &operation->submission, is_timed ? &interval : NULL);
     mark_settled(operation);

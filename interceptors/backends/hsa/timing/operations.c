@@ -31,6 +31,7 @@ struct submitted_op *operation_take(enum route route)
         return NULL;
     }
     operation->watcher = NULL;
+    operation->place = 0;
     operation->lane = NULL;
     operation->counter_slot = NULL;
     operation->is_settled = false;

@@ -24,6 +24,8 @@ struct submitted_op {
     hsa_signal_t relay_to;
     hsa_agent_t agent;
     struct submission submission;
+    uint32_t device;                       /* with `place` */
+    uint64_t place;                        /* iprof_packet_place() if samples are taken, or 0 */
     struct counter_slot *counter_slot;     /* if it is counted: see counters.h */
     struct submitted_op *_Atomic *watcher; /* points back here until it is settled, or NULL */
 

@@ -38,7 +38,7 @@ union packet {
 
 /* What the GPU gets for one packet of the program's. */
 struct rewrite {
-    union packet *packets; /* with room for MAX_REWRITE */
+    union packet *packets; /* with room for MAX_REWRITE and a marker */
     unsigned count;
 };
 
@@ -215,6 +215,17 @@ static const struct reservation *find_reservation(struct queue *queue,
     return NULL;
 }
 
+static void add_marker(struct queue *queue, struct submitted_op *operation, struct rewrite *rewrite)
+{
+    union packet marker, *next = rewrite->packets;
+    if (!pc_sampling_marker(queue, operation, &marker))
+        return;
+    while (!is_dispatch(next++))
+        ;
+    memmove(next + 1, next, (size_t)(rewrite->packets + rewrite->count++ - next) * sizeof *next);
+    *next = marker;
+}
+
 static void rewrite_dispatch(struct queue *queue, struct rewrite *rewrite)
 {
     struct reservation unknown;
@@ -237,6 +248,8 @@ static void rewrite_dispatch(struct queue *queue, struct rewrite *rewrite)
     if (unlikely(queue->gpu->counting))
         take_counter_slot(queue, operation && kernel.operation.kind == IPROF_KIND_KERNEL ? operation : NULL,
                           &kernel, rewrite);
+    if (unlikely(process_records(IPROF_RECORD_PC_SAMPLES)) && operation)
+        add_marker(queue, operation, rewrite);
     if (operation)
         lane_add(queue->lane, operation);
 }
@@ -289,7 +302,8 @@ void packets_count(const void *packets, uint64_t count, uint64_t index, void *da
 
 bool packets_make_room(struct queue *queue, uint64_t count)
 {
-    uint64_t needed = count * (queue->gpu->counting ? MAX_REWRITE : TIMED_REWRITE) + 1; /* for a checkpoint */
+    /* A marker for each, and one checkpoint. */
+    uint64_t needed = count * ((queue->gpu->counting ? MAX_REWRITE : TIMED_REWRITE) + 1) + 1;
     if (likely(needed <= queue->rewritten_capacity))
         return true;
     void *larger = realloc(queue->rewritten, needed * sizeof(union packet));

@@ -24,7 +24,8 @@ struct queue {
     hsa_queue_t *handle;
     struct gpu *gpu;
     uint32_t number;
-    unsigned creator; /* a caller: the program, or an API's runtime */
+    uint32_t doorbell_id; /* plus 1, once PC sampling has asked for it */
+    unsigned creator;     /* a caller: the program, or an API's runtime */
     struct pending_list *lane;
     struct pacing pacing;
     struct window *window; /* NULL before ROCm 7 */

@@ -87,6 +87,20 @@ static bool read_ticks(const struct submitted_op *operation, uint64_t *start, ui
     return true;
 }
 
+static void keep_offset_fresh(uint64_t now_ns)
+{
+    if (unlikely(now_ns - checked_ns > CHECK_EVERY_NS)) {
+        check_offset();
+        checked_ns = now_ns;
+    }
+}
+
+uint64_t timestamps_convert(uint64_t ticks, uint64_t now_ns)
+{
+    keep_offset_fresh(now_ns);
+    return ticks_to_ns(ticks) + offset_ns;
+}
+
 bool timestamps_read(const struct submitted_op *operation, uint64_t now_ns,
                      struct previous_stamps *previous_stamps, struct interval *interval)
 {
@@ -94,11 +108,7 @@ bool timestamps_read(const struct submitted_op *operation, uint64_t now_ns,
     uint64_t end;
     if (!read_ticks(operation, &start, &end) || end < start)
         return false;
-    if (unlikely(now_ns - checked_ns > CHECK_EVERY_NS)) {
-        check_offset();
-        checked_ns = now_ns;
-    }
-    uint64_t stamped_ns = ticks_to_ns(start) + offset_ns;
+    uint64_t stamped_ns = timestamps_convert(start, now_ns);
     uint64_t duration_ns = ticks_to_ns(end - start);
 
     /* The two clocks are only so close. An interval that cannot be true is moved, and keeps its length. */

@@ -18,4 +18,7 @@ struct previous_stamps {
 bool timestamps_read(const struct submitted_op *operation, uint64_t now_ns,
                      struct previous_stamps *previous_stamps, struct interval *interval);
 
+/* From ROCr's clock to ours. Under the collector's lock. */
+uint64_t timestamps_convert(uint64_t ticks, uint64_t now_ns);
+
 #endif
