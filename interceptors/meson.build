@@ -24,6 +24,7 @@ backend_text_files = []
 foreach folder : [
   'hip',
   'hsa',
+  'kokkos',
   'omp',
   'opencl',
   'roctx',

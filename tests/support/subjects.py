@@ -46,6 +46,9 @@ SUBJECTS = [
     Subject("hip", "hipGetErrorName", library="libamdhip64.so", arguments=r"=hipErrorNotReady"),
     Subject("hsa", "hsa_status_string", library="libhsa-runtime64.so.1", arguments=r"status=HSA_STATUS_INFO_BREAK"),
     Subject("nvtx", "subject", "markers", symbol="nvtxMarkA"),
+    # Debian's Kokkos is older than 3.7, and so needs this variable where the program loads it late.
+    Subject("kokkos", "subject", "markers", symbol="_ZN6Kokkos10initializeERiPPc",
+            environment=lambda: {"KOKKOS_PROFILE_LIBRARY": ""}),
     Subject("omp", "ompt_target_update", environment=openmp_on_the_host),
     Subject("roctx", "subject", "markers", "librocprofiler-sdk-roctx.so.1", "roctxMarkA"),
 ]

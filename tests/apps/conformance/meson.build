@@ -24,6 +24,10 @@ if is_variable('stand_in_driver')
     subjects += {'cudart': {'compile': cuda_headers, 'link': runtime}}
   endif
 endif
+if kokkos_dep.found()
+  subjects += {'kokkos': {'source': 'kokkos.cpp', 'compile': kokkos_dep.partial_dependency(compile_args: true),
+                          'link': kokkos_dep}}
+endif
 
 foreach name, subject : subjects
   source = subject.get('source', name + '.c')
