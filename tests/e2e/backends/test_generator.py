@@ -115,3 +115,19 @@ def test_suffixes_are_left_out_of_names(tmp_path):
     process = generate(tmp_path, annotations="@twins _v2_own toy_send\n@suffixes _v[0-9] _own")
     assert process.returncode == 0, process.stderr
     assert '.symbol = "toy_send_v2_own", .name = "toy_send"' in (tmp_path / "toy/generated-toy.c").read_text()
+
+
+def test_the_manuals_back_end_compiles(tmp_path):
+    manual = (SOURCE / "docs/extending.md").read_text()
+    files = {name: text for text, name in re.findall(r"```\w+\n((?:#|/\*) ([\w.]+).*?)```", manual, re.S)}
+    assert files.keys() == {"toy.h", "meson.build", "annotations", "hooks.h", "timing.c", "advice"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    flags = [*FLAGS, f"-I{tmp_path}"]
+    generator = [sys.executable, "-B", SOURCE / "interceptors/generator/generate.py", "--output", tmp_path]
+    for command in ([*generator, "--number", 1, tmp_path, "--clang", "clang", *flags],
+                    [*generator, "--advice", tmp_path],
+                    ["clang", "-fsyntax-only", "-Wall", "-Werror", *flags, tmp_path / "timing.c",
+                     tmp_path / "generated-toy-0.c"]):
+        process = run(command)
+        assert (process.returncode, process.stderr) == (0, "")
