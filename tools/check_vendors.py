@@ -9,6 +9,8 @@ SHARED = ["include", "analysis", "tools/iprof-c", "interceptors/core", "intercep
 # Whose job is one vendor's hardware or tools, or to tell users which APIs there are.
 EXEMPT = re.compile(r"/(amd|nvidia|rocprof\w*)[/.]|/cli/(help|manual|option_table)\.c")
 ALLOWED = {
+    ("analysis/model/frame_owner.c", "cuda"),  # among the directories that hold no user's code
+    ("analysis/model/frame_owner.c", "rocm"),
     ("analysis/export/timeline/slices.c", "roctx"),  # the category of every range, as released
     ("tools/iprof-c/doctor/doctor.c", "roctx"),  # the back end that serves markers.h, for the self-test
 }

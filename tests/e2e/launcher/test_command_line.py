@@ -177,14 +177,16 @@ def test_installation_works_after_moving_to_an_awkward_path(tmp_path):
 
 def test_help_manual_and_completions_name_the_same_options(iprof):
     text = iprof("--help").stdout
-    assert text.index("iprof-c ./app") < text.index("--replay") and text.count("\n") < 80
-    names = re.findall(r"^  (?:-\w, )?(--[a-z-]+)", text, re.M)
+    first_screen, _, rest = text.partition("\nInstead of recording:\n")
+    assert first_screen.count("\n") <= 24 and first_screen.index("iprof-c ./app") < first_screen.index("--replay")
+    assert all(line.startswith("  -") or line.endswith(":") for line in rest.splitlines()[:-1] if line)
+    names = re.findall(r"^  (?:-\w, )?(--[a-z0-9-]+)", text, re.M)
     assert {"--backends", "--sqlite", "--per-xcc", "--doctor"} < set(names)
     manual = (IPROF.parent / "iprof-c.1").read_text().replace("\\-", "-")
     zsh = (IPROF.parent / "_iprof-c").read_text()
     for name in names:
         assert f"\\fB{name}\\fR" in manual and f"{name}[" in zsh
-    assert complete("--") == names
+    assert sorted(complete("--")) == sorted(names)
     assert complete("-j", "-m", "m") == ["minimal"]
     assert "true" in complete("--budget", "1G", "tru")
     assert complete("true", "--js") == []

@@ -1,3 +1,4 @@
+/* The text of --help. */
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 

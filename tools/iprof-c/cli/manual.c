@@ -48,7 +48,7 @@ static void man(void)
         if (option->argument)
             roff("\\fI", option->argument, "\\fR\n");
     }
-    puts(".SH DESCRIPTION\nRuns an unmodified program, prints a tally of its HIP, HSA and OpenCL calls and "
+    puts(".SH DESCRIPTION\nRuns an unmodified program, prints a tally of its GPU and MPI calls and "
          "of its kernels, and leaves a timeline for Perfetto.\n"
          "Options end at the first word that is not one.\n"
          "In output paths, %h, %p, %r and %j stand for host, pid, rank and job, and %% for a percent sign.\n"

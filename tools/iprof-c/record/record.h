@@ -1,3 +1,4 @@
+/* Recording a program, from the first check to the report. */
 #ifndef RECORD_RECORD_H
 #define RECORD_RECORD_H
 
