@@ -5,7 +5,8 @@ iberty_dep = cc.find_library('iberty', static: true, has_headers: 'libiberty/dem
 # Everything but the plugin's registration, so that the unit tests and the fuzzer can link it.
 analysis_sources = files('driver.c', 'options.c', '../tools/iprof-c/cli/option_table.c')
 foreach folder : ['input', 'model', 'order', 'write', 'amd', 'report/advice', 'report/breakdown',
-                  'report/callsites', 'report/cpu', 'report/diff', 'report/listing', 'report/runs',
+                  'report/callsites', 'report/cpu', 'report/communication',
+                  'report/diff', 'report/listing', 'report/runs',
                   'report/tally', 'export/common', 'export/html',
                   'export/rocprof', 'export/sqlite', 'export/timeline']
   subdir(folder)

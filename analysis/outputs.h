@@ -10,6 +10,7 @@
     SECTION(listing) \
     SECTION(tally) \
     SECTION(spread) \
+    SECTION(communication) \
     SECTION(callsites) \
     SECTION(cpu) \
     SECTION(page_faults) \

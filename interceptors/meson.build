@@ -30,6 +30,8 @@ foreach folder : [
   'roctx',
   'cuda',
   'cudart',
+  'mpi',
+  'nccl',
   'nvtx',
 ]
   subdir('backends' / folder)
@@ -110,6 +112,7 @@ recorder_sources = files(
   'core/device/correlation.c',
   'core/device/device.c',
   'core/device/memory.c',
+  'core/device/messages.c',
   'core/device/sampling.c',
   'core/device/streams.c',
   'core/guest/descriptors.c',
@@ -121,6 +124,7 @@ recorder_sources = files(
   'core/guest/safe_read.c',
   'core/link/binding.c',
   'core/link/caller.c',
+  'core/link/weak.c',
   'core/markers/labels.c',
   'core/markers/process_ranges.c',
   'core/markers/range.c',

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/cpu.h"
+#include "model/messages.h"
 #include "model/objects.h"
 #include "model/stacks.h"
 
@@ -216,6 +217,9 @@ static void decode_of_process(struct run *run, struct process *process, enum ipr
         break;
     case IPROF_EVENT_unfinished:
         decode_unfinished(run, process, &event->unfinished);
+        break;
+    case IPROF_EVENT_group:
+        groups_add(run->groups, &event->group);
         break;
     case IPROF_EVENT_stack:
     case IPROF_EVENT_frame:

@@ -46,11 +46,9 @@ static const char *part_title(struct run *run, const struct part *part)
 
 static const char *process_title(struct run *run, const struct process *process)
 {
-    if (process->part->begin.rank < 0)
+    if (process->rank < 0)
         return names_printf(run->names, "%u (%s)", process->pid, process->name)->text;
-    return names_printf(run->names, "%u (%s, rank %d)", process->pid, process->name,
-                        process->part->begin.rank)
-        ->text;
+    return names_printf(run->names, "%u (%s, rank %d)", process->pid, process->name, process->rank)->text;
 }
 
 static void audit_part(struct run *run, const struct part *part, uint32_t ended_processes)

@@ -9,6 +9,7 @@ analysis_sources += files(
   'filter.c',
   'frame_owner.c',
   'launch_check.c',
+  'messages.c',
   'names.c',
   'overhead.c',
   'resolve.c',

@@ -285,6 +285,32 @@ static void link_processes(struct run *run)
     }
 }
 
+static int32_t own_rank(const struct process *process)
+{
+    const char *text = run_property(process->properties, "rank", 0);
+    gint64 rank;
+    return text && g_ascii_string_to_signed(text, 10, 0, INT32_MAX, &rank, NULL) ? (int32_t)rank : -1;
+}
+
+/* A rank that all processes claim alike is only an inherited variable. */
+static void link_ranks(struct run *run)
+{
+    int32_t lowest = INT32_MAX, highest = -1;
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct process *process = run->processes->pdata[i];
+        process->rank = own_rank(process);
+        if (process->rank >= 0) {
+            lowest = MIN(lowest, process->rank);
+            highest = MAX(highest, process->rank);
+        }
+    }
+    for (guint i = 0; i < run->processes->len; i++) {
+        struct process *process = run->processes->pdata[i];
+        if (process->part->begin.rank >= 0 || lowest >= highest)
+            process->rank = process->part->begin.rank;
+    }
+}
+
 void run_link(struct run *run)
 {
     if (run->linked)
@@ -292,5 +318,6 @@ void run_link(struct run *run)
     run->linked = true;
     align_hosts(run);
     link_processes(run);
+    link_ranks(run);
     link_objects(run);
 }

@@ -1,4 +1,5 @@
 #include "model/cpu.h"
+#include "model/messages.h"
 #include "model/objects.h"
 #include "model/stacks.h"
 
@@ -65,6 +66,7 @@ struct run *run_new(const struct options *options)
         .process_ids = g_hash_table_new(hash_id, g_int64_equal),
         .warned = g_hash_table_new(NULL, NULL),
     };
+    run->groups = groups_new();
     run->stacks = stacks_new(run);
     run->cpu = cpu_new();
     return run;
@@ -82,6 +84,7 @@ void run_free(struct run *run)
     g_ptr_array_unref(run->threads);
     g_ptr_array_unref(run->processes);
     g_ptr_array_unref(run->parts);
+    groups_free(run->groups);
     stacks_free(run->stacks);
     cpu_free(run->cpu);
     names_free(run->names);

@@ -55,6 +55,7 @@ struct process {
     uint32_t index; /* in run->processes */
     struct part *part;
     struct process *first_image;
+    int32_t rank; /* its part's, or its own where one part holds several ranks; else -1 */
     uint32_t pid, parent_pid;
     const char *name;
     uint64_t start_ns, end_ns;
@@ -143,6 +144,7 @@ struct run {
     const struct options *options;
     struct names *names;
     struct cpu *cpu;       /* see cpu.h */
+    struct groups *groups; /* see messages.h */
     struct stacks *stacks; /* see stacks.h */
     /* In the order in which they were met, which means nothing. Devices are sorted by host and number. */
     GPtrArray *parts, *processes, *threads, *queues, *devices;

@@ -35,6 +35,7 @@ enum attachment_tag {
     /* Pairs of NUL-ended texts, a name and a value, which the timeline shows on the call's slice. */
     ATTACHMENT_ARGUMENTS,
     ATTACHMENT_RESULTS,
+    ATTACHMENT_MESSAGE, /* not texts, but a struct iprof_message */
     ATTACHMENT_PRIVATE, /* this and above: only the output that attached it knows what it holds */
 };
 
@@ -125,6 +126,8 @@ struct span_note {
     struct name *name;           /* of that slice */
     const struct device *device; /* whose group has the track; NULL for the process's */
     struct attachment attachment;
+    uint64_t arrow; /* the id of an arrow that the timeline draws to or from it, or 0 */
+    bool arrow_leaves;
 };
 
 /* CPU samples in a row that have one stack, evenly spaced over the span from its start on. Its `process` and

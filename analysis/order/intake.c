@@ -1,6 +1,7 @@
 /* Takes the detail events as they are decoded, and files each in the sorter that will put it in place. */
 #include <string.h>
 
+#include "iprof/message.h"
 #include "order/stage.h"
 
 #define SORTER_BYTES (16 << 20)
@@ -93,6 +94,16 @@ static void collect_sample(struct order *order, const struct iprof_sample *event
     add_loose(order, sample.process, 0, ITEM_SAMPLE, &sample, sizeof sample);
 }
 
+static void collect_messages(struct order *order, const struct thread *thread, iprof_words words)
+{
+    for (uint32_t first = 0; first + IPROF_MESSAGE_WORDS <= words.count; first += IPROF_MESSAGE_WORDS) {
+        struct iprof_message message;
+        memcpy(&message, words.items + first, sizeof message);
+        add_to_call(order, thread, message.call, ITEM_ATTACHMENT + ATTACHMENT_MESSAGE, &message,
+                    sizeof message);
+    }
+}
+
 void order_event(struct order *order, enum iprof_event kind, const union iprof_any_event *event)
 {
     uint64_t id = event->part.process; /* every event begins with it */
@@ -117,6 +128,9 @@ void order_event(struct order *order, enum iprof_event kind, const union iprof_a
         break;
     case IPROF_EVENT_transfer:
         ADD_TO_CALL(transfer, ITEM_TRANSFER);
+        break;
+    case IPROF_EVENT_messages:
+        collect_messages(order, THREAD_OF(messages), event->messages.messages);
         break;
     case IPROF_EVENT_build:
         ADD_TO_CALL(build, ITEM_BUILD);

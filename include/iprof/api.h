@@ -50,6 +50,7 @@ enum iprof_class_traits {
     C(POLL,   "poll",   0,               WAIT)   /* asks whether it has */ \
     C(ATOMIC, "atomic", IPROF_ONLY_FULL, OTHER)  /* an access to a signal or a queue's index */ \
     C(SETUP,  "setup",  0,               SETUP)  /* starts a runtime, or makes or ends a context or queue */ \
+    C(COMMUNICATE, "communicate", IPROF_IS_WORK, COMMUNICATE) /* with other ranks, or through them a file */ \
     /* end */
 /* clang-format on */
 

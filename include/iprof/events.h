@@ -247,6 +247,16 @@ enum iprof_event_traits {
 #define IPROF_FIELDS_cpu_samples(F) F(u32, pid) F(u32, tid) F(u32, stack) F(u32, waiting) F(u32, count) \
     F(u64, start_ns) F(u64, end_ns) F(u64, time_ns)
 
+/* Communication libraries: see message.h. */
+
+/* A definition: the members of some communicators, of which the process is number `rank` of `size`. key: equal in
+ * all of them, or 0 if unknown. peers_key: that of the group in which a peer is numbered, which differs only for an
+ * intercommunicator. peers_are_ranks: that number is the peer's rank in the job. */
+#define IPROF_FIELDS_group(F) F(u32, id) F(hex, key) F(hex, peers_key) F(u32, rank) F(u32, size) \
+    F(u32, peers_are_ranks)
+/* Detail: an array of struct iprof_message. */
+#define IPROF_FIELDS_messages(F) F(u32, thread) F(words, messages)
+
 /* Every event, with its enum iprof_event_traits. The order gives enum iprof_event, which IPROF_TOTAL_EVENTS
  * records: only append. */
 #define IPROF_EVENTS(E) \
@@ -294,6 +304,8 @@ enum iprof_event_traits {
     E(cpu_samples, 0) \
     E(pc_samples, 0) \
     E(placement, 0) \
+    E(group, IPROF_DEFINITION | IPROF_INHERITED) \
+    E(messages, 0) \
     /* end */
 
 /* clang-format on */

@@ -39,6 +39,15 @@ static inline uint64_t iprof_switch(uint64_t now_ns, bool paused)
 /* The trace lists a part's and a process's switches, up to this many each, as properties named "switch". */
 #define IPROF_MAX_SWITCHES 1024
 
+/* A process that is about to abort its job says so, and wakes the launcher with SIGCHLD. The job's launcher
+ * may then kill ours and close its streams at once, so that is the last chance to tell the user where the run
+ * is. */
+enum iprof_job_abort {
+    IPROF_ABORT_NONE,
+    IPROF_ABORT_ANNOUNCED,
+    IPROF_ABORT_TOLD
+};
+
 struct iprof_control {
     uint64_t magic;
     uint64_t part;              /* see events.h */
@@ -49,6 +58,7 @@ struct iprof_control {
     uint32_t max_event_bytes;   /* the largest event that fits a sub-buffer */
     uint32_t blocking_ms;       /* the channel's blocking timeout */
     uint64_t budget_bytes;
+    int32_t launcher_pid;
     _Atomic uint64_t switched; /* iprof_switch() */
     _Atomic uint32_t closed;   /* the run has been collected: survivors record nothing more */
 
@@ -60,6 +70,7 @@ struct iprof_control {
     _Atomic uint64_t detail_end_ns;  /* when the budget ran out */
     _Atomic uint32_t processes;      /* numbers handed out */
     _Atomic uint32_t lost_processes; /* those that could not make their file */
+    _Atomic uint32_t job_abort;      /* enum iprof_job_abort */
 
     /* "key=value" strings, each ended by NUL, then an empty one. Keys repeat: "include" and "exclude". */
     char settings[32768];

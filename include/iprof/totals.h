@@ -42,6 +42,7 @@ enum iprof_total_kind {
     /* --sample-kernels. A size class is the histogram bucket of an operation's bytes, divided by 8. */
     IPROF_TOTAL_PASSED_OVER, /* operation, queue, size class: COUNT and BYTES of those that were not timed */
     IPROF_TOTAL_SAMPLED,     /* operation, size class, enum iprof_sampled: those that were */
+    IPROF_TOTAL_MESSAGES,    /* function, peer, iprof_message_key(): COUNT, BYTES */
 };
 
 /* A batch is the operations of one key that were submitted in one window. */

@@ -13,7 +13,7 @@ DIRECTIVES = {
     # What to wrap
     "api": (2, 2), "version": (0, None), "functions": (1, None), "callbacks": (1, None), "status": (1, None),
     "status-parameter": (1, None), "unexported": (1, None), "export": (1, None), "twins": (2, None), "alias": (2, 2),
-    "suffixes": (1, None),
+    "suffixes": (1, None), "outermost": (0, 0), "partial": (0, 0),
     # The descriptor
     "exports": (1, None), "runtime": (1, None), "with": (1, None), "inject": (2, 3), "search": (1, None),
     "device-files": (2, 2), "environment": (1, None), "library-frames": (1, None), "libraries": (1, None),
@@ -65,6 +65,10 @@ class Annotations:
         """The arguments of every line with that directive."""
         return [word for line in self.directives.get(directive, []) for word in line]
 
+    def expected_exports(self) -> list[str]:
+        """Globs of the runtime's exports that should all be wrapped."""
+        return [] if "partial" in self.directives else self.words("functions")
+
 
 def logical_lines(path: Path) -> Iterator[tuple[str, str]]:
     """Yields (place, text), with indented lines joined to the one before."""
@@ -100,7 +104,7 @@ def check_directive(place: str, directive: str, words: list[str]) -> None:
 
 
 def parse_rules(place: str, text: str) -> list[Rule]:
-    head = re.match(r"([\w*?|]+)(?:\(([^)]*)\))?(.*)", text)
+    head = re.match(r"([\w*?|[\]]+)(?:\(([^)]*)\))?(.*)", text)
     if not head:
         raise AnnotationError(f"{place}: expected a function's name")
     roles = [role.strip() for role in head[2].split(",")] if head[2] else []

@@ -16,7 +16,7 @@ def injection(variable: str, value: str, option: str | None = None) -> str:
 def descriptor(annotations: Annotations) -> list[str]:
     frames = annotations.words("library-frames") + annotations.words("libraries")
     members = {
-        "functions": strings(annotations.words("functions")),
+        "functions": strings(annotations.expected_exports()),
         "with": strings(annotations.words("with")),
         "inject": structs("iprof_injection", [injection(*line) for line in annotations.directives.get("inject", [])]),
         "search": strings(annotations.words("search")),

@@ -123,7 +123,8 @@ def plain_name(symbol: str, suffixes: list[str]) -> str:
 def make_function(symbol: str, original: str, prototype: Prototype, annotations: Annotations,
                   declarations: Declarations) -> Function:
     is_callback = symbol in annotations.words("callbacks")
-    function = Function(symbol, plain_name(symbol, annotations.words("suffixes")), original, prototype.returns,
+    suffixes = annotations.words("suffixes")
+    function = Function(symbol, plain_name(symbol, suffixes), original, prototype.returns,
                         name_parameters(prototype),
                         exported=not is_callback and not matches(symbol, annotations.words("unexported")),
                         id_of=symbol, is_callback=is_callback)
@@ -135,7 +136,7 @@ def make_function(symbol: str, original: str, prototype: Prototype, annotations:
         if len(rule.roles) > len(function.parameters):
             raise AnnotationError(f"{rule.where}: {symbol} has only {len(function.parameters)} parameters")
         function.class_ = rule.class_ or function.class_
-        function.name = rule.settings.get("name", function.name).replace("%", original)
+        function.name = rule.settings.get("name", function.name).replace("%", plain_name(original, suffixes))
         function.absent = rule.settings.get("absent", function.absent)
         function.benign += rule.settings["benign"].split(",") if "benign" in rule.settings else []
         hook_name = rule.settings.get("hook", hook_name)

@@ -190,7 +190,7 @@ def tables(api: Api) -> str:
     statuses = [f'{{.status = {value + status_type.offset}, .name = "{name}"}},'
                 for status_type in api.annotations.statuses
                 for value, name in sorted(api.statuses[status_type.name].items()) if value]
-    patterns = [glob for glob in api.annotations.words("functions") if not glob.startswith("!")]
+    patterns = [glob for glob in api.annotations.expected_exports() if not glob.startswith("!")]
     return "\n".join([
         BANNER, f'#include "generated-{api.name}.h"', "",
         f"struct function {api.name}_functions[] = {{", *indent([*map(table_row, api.functions), "{.id = 0},"]),
@@ -203,6 +203,7 @@ def tables(api: Api) -> str:
         "    .statuses = statuses,",
         f"    .status_count = {len(statuses)},",
         f"    .patterns = {strings(patterns)},",
+        f"    .counts_outermost = {str('outermost' in api.annotations.directives).lower()},",
         "};"]) + "\n"
 
 

@@ -11,6 +11,7 @@ from statistics import median
 from estimates import measure_estimates
 from growth import measure_growth
 from hosts import measure_large_job
+from messages import measure_messages
 from own_code import measure_own_code
 from rig import BENCH, TABLE_HEAD, Rig, measure, row, size_of
 from support.product import BUILD, IPROF
@@ -165,13 +166,18 @@ def own_code(rig):
     measure_own_code(rig)
 
 
+def messages(rig):
+    measure_messages(rig)
+
+
 def hosts(rig):
     measure_large_job(rig, row)
 
 
 def main():
     groups = {group.__name__: group
-              for group in (calls, kernels, whole_runs, analysis, outputs, estimates, growth, own_code, hosts)}
+              for group in (calls, kernels, whole_runs, analysis, outputs, estimates, growth, own_code,
+                            messages, hosts)}
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--peer", type=Path, help="cliloader, of the OpenCL Intercept Layer")
     parser.add_argument("--rounds", type=int, default=5, help="of whole runs; a call gets three times as many")

@@ -49,6 +49,8 @@ SUBJECTS = [
     # Debian's Kokkos is older than 3.7, and so needs this variable where the program loads it late.
     Subject("kokkos", "subject", "markers", symbol="_ZN6Kokkos10initializeERiPPc",
             environment=lambda: {"KOKKOS_PROFILE_LIBRARY": ""}),
+    Subject("mpi", "MPI_Finalized", library="libmpich.so.12", arguments=r"flag"),
+    Subject("nccl", "ncclGetVersion", library="libnccl.so.2", arguments=r"22809"),
     Subject("omp", "ompt_target_update", environment=openmp_on_the_host),
     Subject("roctx", "subject", "markers", "librocprofiler-sdk-roctx.so.1", "roctxMarkA"),
 ]

@@ -3,4 +3,5 @@ analysis_sources += files(
   'span_tables.c',
   'sqlite.c',
   'stack_tables.c',
+  'traffic_table.c',
 )

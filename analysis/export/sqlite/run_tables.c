@@ -107,7 +107,7 @@ static void write_processes(struct database *database, const struct run *run, co
         const struct part *part = process->part;
         insert_integer(row, process_id(process));
         insert_integer(row, hosts[part->index]);
-        part->begin.rank < 0 ? insert_null(row) : insert_integer(row, part->begin.rank);
+        process->rank < 0 ? insert_null(row) : insert_integer(row, process->rank);
         insert_integer(row, process->pid);
         insert_nonzero(row, process->parent_pid);
         insert_text(row, process->name);

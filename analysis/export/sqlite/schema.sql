@@ -212,6 +212,20 @@ CREATE TABLE cpu_threads (
     system_ns INTEGER
 );
 
+CREATE TABLE rank_messages (
+    -- Point-to-point and one-sided transfers, from the totals. One pair of ranks may have several rows.
+    backend TEXT,
+    function TEXT,
+    from_rank INTEGER,  -- NULL if it is not known
+    to_rank INTEGER,
+    messages INTEGER,
+    bytes INTEGER
+);
+
+CREATE VIEW rank_traffic AS
+SELECT backend, from_rank, to_rank, sum(messages) AS messages, sum(bytes) AS bytes
+FROM rank_messages GROUP BY backend, from_rank, to_rank;
+
 CREATE TABLE paging (
     -- The driver's events, with --page-faults. It drops some when they come fast.
     kind TEXT,   -- fault, migration or eviction

@@ -12,8 +12,8 @@ static void create_tables(void *self, struct exporter *exporter)
 
 static const struct export_part schema = {.begin = create_tables};
 
-const struct export_part *const database_parts[] = {&schema,          &span_tables, &stack_tables,
-                                                    &hardware_tables, &run_tables,  NULL};
+const struct export_part *const database_parts[] = {
+    &schema, &span_tables, &stack_tables, &traffic_table, &hardware_tables, &run_tables, NULL};
 
 static void *open_sqlite(struct analysis *analysis, GError **error)
 {

@@ -5,7 +5,7 @@
 #include "export/common/export.h"
 #include "export/common/vocabulary.h"
 
-extern const struct export_part run_tables, span_tables, stack_tables, hardware_tables;
+extern const struct export_part run_tables, span_tables, stack_tables, traffic_table, hardware_tables;
 
 static inline uint64_t process_id(const struct process *process)
 {

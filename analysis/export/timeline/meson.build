@@ -4,6 +4,7 @@ analysis_sources += files(
   'lane_index.c',
   'lanes.c',
   'long_names.c',
+  'message_arrows.c',
   'protobuf.c',
   'slices.c',
   'timeline.c',

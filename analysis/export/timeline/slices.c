@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/backend_text.h"
+#include "model/messages.h"
 #include "model/stacks.h"
 #include "write/text.h"
 
@@ -39,17 +40,22 @@ static void add_text(struct slices *slices, const char *name, const char *text)
     g_array_append_val(slices->arguments, argument);
 }
 
-/* Zero is "none" or "unknown" for every figure here. */
+static void add_integer(struct slices *slices, const char *name, int64_t number)
+{
+    struct timeline_argument argument = {name, NULL, number};
+    g_array_append_val(slices->arguments, argument);
+}
+
+/* For a figure whose zero means "none" or "unknown". */
 static void add_number(struct slices *slices, const char *name, uint64_t number)
 {
-    struct timeline_argument argument = {name, NULL, (int64_t)MIN(number, INT64_MAX)};
     if (number)
-        g_array_append_val(slices->arguments, argument);
+        add_integer(slices, name, (int64_t)MIN(number, INT64_MAX));
 }
 
 static void add_attachment(struct slices *slices, const struct attachment *attachment)
 {
-    if (attachment->tag >= ATTACHMENT_PRIVATE)
+    if (attachment->tag != ATTACHMENT_ARGUMENTS && attachment->tag != ATTACHMENT_RESULTS)
         return;
     const char *name = attachment->data, *end = name + attachment->bytes;
     while (name < end) {
@@ -69,6 +75,50 @@ static void add_site(struct slices *slices, const struct span *span, uint32_t st
         add_text(slices, "site", stack->site->label);
 }
 
+static void describe_message(struct slices *slices, const struct span *span,
+                             const struct iprof_message *message)
+{
+    add_integer(slices, "bytes", (int64_t)MIN(message->bytes, INT64_MAX));
+    int32_t peer = message_peer_rank(slices->run, span->process, message);
+    if (peer >= 0)
+        add_integer(slices, "peer", peer);
+    if (message->kind == IPROF_MESSAGE_POINT && !(message->flags & IPROF_MESSAGE_BY_KERNEL))
+        add_integer(slices, "tag", message->tag);
+    /* The same on all its ranks, and short enough to compare by eye. */
+    add_number(slices, "communicator", message_communicator(slices->run, span->process, message) % 999983);
+    add_number(slices, "ranks", message_group(slices->run, span->process, message)->size);
+    if (message->flags & IPROF_MESSAGE_ON_DEVICE)
+        add_text(slices, "buffer", "device");
+}
+
+/* A call with several, such as a wait for many receipts, shows only their sum. */
+static void describe_messages(struct slices *slices, const struct span *span)
+{
+    const struct iprof_message *message, *last = NULL;
+    uint64_t count = 0, bytes = 0;
+    for (uint32_t next = 0; (message = span_next_message(span, &next)); last = message) {
+        count++;
+        bytes += message->bytes;
+    }
+    if (count == 1) {
+        describe_message(slices, span, last);
+    } else {
+        add_number(slices, "messages", count);
+        add_number(slices, "bytes", bytes);
+    }
+}
+
+static void describe_note(struct slices *slices, const struct span *span, struct timeline_slice *slice)
+{
+    if (span->note.attachment.tag == ATTACHMENT_MESSAGE)
+        describe_message(slices, span, span->note.attachment.data);
+    add_attachment(slices, &span->note.attachment);
+    slice->launch = span->note.arrow;
+    slice->is_launch = span->note.arrow_leaves;
+    if (span->note.arrow)
+        g_array_append_val(slices->arrows, span->note.arrow);
+}
+
 static void describe_call(struct slices *slices, const struct span *span, struct timeline_slice *slice)
 {
     const struct span_call *call = &span->call;
@@ -80,6 +130,7 @@ static void describe_call(struct slices *slices, const struct span *span, struct
     if (!facts)
         return;
     add_site(slices, span, facts->stack);
+    describe_messages(slices, span);
     if (facts->has_transfer) {
         add_number(slices, "bytes", facts->transfer_bytes);
         add_text(slices, "direction", direction_name(facts->direction));
@@ -233,7 +284,7 @@ void slices_write(struct slices *slices, const struct span *span, struct placing
     else if (span->type == SPAN_CPU)
         describe_cpu(slices, &span->cpu);
     else if (span->type == SPAN_NOTE)
-        add_attachment(slices, &span->note.attachment);
+        describe_note(slices, span, &slice);
     else
         slice.instant = span->range.kind == IPROF_RANGE_MARK && !slice.duration_ns;
     end_slice(slices, &slice);

@@ -2,6 +2,8 @@
 #include <math.h>
 
 #include "export/timeline/lanes.h"
+#include "export/timeline/message_arrows.h"
+#include "model/messages.h"
 #include "output.h"
 #include "write/text.h"
 
@@ -34,6 +36,7 @@ struct timeline {
     struct tracks tracks;
     struct slices slices;
     struct lanes lanes;
+    struct message_arrows *message_arrows; /* or NULL */
     struct timeline_track placeholder_lane;
 };
 
@@ -167,6 +170,11 @@ static bool begin(void *self, unsigned *types, GError **error)
     if (!limit_names(timeline, &ration, histogram, error))
         return false;
 
+    /* Where slices are merged, an arrow would lose its ends. */
+    if (!ration.long_ns && messages_in(run) &&
+        !(timeline->message_arrows = message_arrows_new(run, order, error)))
+        return false;
+
     timeline->writer = timeline->format->open(timeline->file, run);
     tracks_init(&timeline->tracks, run, timeline->format, timeline->writer);
     slices_init(&timeline->slices, run, timeline->format, timeline->writer, &timeline->long_names);
@@ -204,6 +212,8 @@ static void take_span(void *self, const struct span *span)
         lanes_add(&timeline->lanes, span);
     else if (span->type != SPAN_NOTE)
         change_counter(timeline, span);
+    if (G_UNLIKELY(timeline->message_arrows) && span->type == SPAN_CALL)
+        message_arrows_take(timeline->message_arrows, span, take_span, timeline);
 }
 
 /* Perfetto shows a file without slices as a blank page. */
@@ -289,6 +299,7 @@ static void close_timeline(void *self)
         slices_clear(&timeline->slices);
         tracks_clear(&timeline->tracks);
     }
+    g_clear_pointer(&timeline->message_arrows, message_arrows_free);
     long_names_clear(&timeline->long_names);
     file_discard(timeline->file);
     g_free(timeline);

@@ -76,17 +76,17 @@ static const struct timeline_group *process_group(struct tracks *tracks, const s
     if (group)
         return group;
     g_autoptr(GString) name = g_string_new(NULL);
-    if (part->begin.rank >= 0)
-        g_string_printf(name, "Rank %d: ", part->begin.rank);
+    int32_t rank = process ? process->rank : part->begin.rank;
+    if (rank >= 0)
+        g_string_printf(name, "Rank %d: ", rank);
     g_string_append(name, process && *process->name ? process->name : "Process");
     if (tracks->run->hosts > 1)
         g_string_append_printf(name, " on %s", part->begin.host);
     if (g_hash_table_contains(tracks->taken_ids, GUINT_TO_POINTER(pid)))
         g_string_append_printf(name, " (pid %u)", pid);
     return add_group(tracks, place,
-                     (struct timeline_group){pid,
-                                             (uint32_t)CLAMP(part->begin.rank, 0, (int32_t)DEVICE_ORDER - 1),
-                                             false, names_intern(tracks->run->names, name->str)->text});
+                     (struct timeline_group){pid, (uint32_t)CLAMP(rank, 0, (int32_t)DEVICE_ORDER - 1), false,
+                                             names_intern(tracks->run->names, name->str)->text});
 }
 
 static const struct timeline_group *device_group(struct tracks *tracks, const struct device *device)
@@ -150,7 +150,7 @@ static int compare_queues(const void *left, const void *right)
 {
     const struct queue *a = *(struct queue *const *)left, *b = *(struct queue *const *)right;
     RETURN_IF_DIFFERENT(a->device->index, b->device->index);
-    RETURN_IF_DIFFERENT(a->process->part->begin.rank, b->process->part->begin.rank);
+    RETURN_IF_DIFFERENT(a->process->rank, b->process->rank);
     RETURN_IF_DIFFERENT(a->process->id, b->process->id);
     RETURN_IF_DIFFERENT(a->info.stream - 1, b->info.stream - 1); /* so 0, which is none, comes last */
     if (!a->info.stream)
@@ -181,8 +181,8 @@ static void add_queue_tracks(struct tracks *tracks)
         const struct process *process = queue->process;
         if (!i || compare_queues(&queues->pdata[i - 1], &queues->pdata[i]) != 0) {
             const char *name = queue->label;
-            if (process->part->begin.rank >= 0)
-                name = names_printf(run->names, "Rank %d: %s", process->part->begin.rank, name)->text;
+            if (process->rank >= 0)
+                name = names_printf(run->names, "Rank %d: %s", process->rank, name)->text;
             if (run->pids > run->parts->len)
                 name = names_printf(run->names, "%s (pid %u)", name, process->pid)->text;
             uint32_t id = queue_id(queue, track);

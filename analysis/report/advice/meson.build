@@ -6,6 +6,7 @@ analysis_sources += files(
   'rules/failed_calls.c',
   'rules/first_touch_faults.c',
   'rules/host_bound.c',
+  'rules/late_rank.c',
   'rules/leaked_memory.c',
   'rules/pageable_async_copy.c',
   'rules/read_back_every_step.c',

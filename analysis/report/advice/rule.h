@@ -23,6 +23,7 @@
     RULE(copy_on_apu) \
     RULE(first_touch_faults) \
     RULE(rebuilt_program) \
+    RULE(late_rank) \
     RULE(leaked_memory) \
     RULE(failed_calls) \
     /* end */

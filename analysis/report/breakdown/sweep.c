@@ -10,10 +10,15 @@
 #define QUEUED_NS 1000000
 
 const struct activity_name activity_names[ACTIVITY_UNSEEN] = {
-    [ACTIVITY_BUILD] = {"building", "building programs"}, [ACTIVITY_SETUP] = {"setting_up", "setting up"},
-    [ACTIVITY_ALLOC] = {"allocating", "allocating"},      [ACTIVITY_LAUNCH] = {"launching", "launching"},
-    [ACTIVITY_COPY] = {"copying", "in copy calls"},       [ACTIVITY_WAIT] = {"waiting", "waiting"},
-    [ACTIVITY_OTHER] = {"other_calls", "in other calls"}, [ACTIVITY_OWN] = {"own_code", "in its own code"},
+    [ACTIVITY_BUILD] = {"building", "building programs"},
+    [ACTIVITY_SETUP] = {"setting_up", "setting up"},
+    [ACTIVITY_ALLOC] = {"allocating", "allocating"},
+    [ACTIVITY_LAUNCH] = {"launching", "launching"},
+    [ACTIVITY_COPY] = {"copying", "in copy calls"},
+    [ACTIVITY_WAIT] = {"waiting", "waiting"},
+    [ACTIVITY_COMMUNICATE] = {"communicating", "communicating"},
+    [ACTIVITY_OTHER] = {"other_calls", "in other calls"},
+    [ACTIVITY_OWN] = {"own_code", "in its own code"},
     [ACTIVITY_TRACER] = {"tracer", "held up by iprof-c"},
 };
 

@@ -13,6 +13,7 @@ enum activity {
     ACTIVITY_LAUNCH,
     ACTIVITY_COPY,
     ACTIVITY_WAIT,
+    ACTIVITY_COMMUNICATE,
     ACTIVITY_OTHER,
     ACTIVITY_OWN,    /* being recorded, and in no call */
     ACTIVITY_TRACER, /* not seen but estimated: what timing the next operation took out of the others */

@@ -94,8 +94,8 @@ static void write_site(struct json *json, const struct site_row *site)
     if (site->process) {
         json_text(json, "host", site->process->part->begin.host);
         json_unsigned(json, "pid", site->process->pid);
-        if (site->process->part->begin.rank >= 0)
-            json_signed(json, "rank", site->process->part->begin.rank);
+        if (site->process->rank >= 0)
+            json_signed(json, "rank", site->process->rank);
     }
     json_end_object(json);
 }

@@ -17,7 +17,7 @@ static int compare_lines(const struct site_row *a, const struct site_row *b)
     RETURN_IF_ORDERED(strcmp(a->frame->function, b->frame->function));
     RETURN_IF_ORDERED(strcmp(a->called->name->text, b->called->name->text));
     if (a->process) {
-        RETURN_IF_DIFFERENT(a->process->part->begin.rank, b->process->part->begin.rank);
+        RETURN_IF_DIFFERENT(a->process->rank, b->process->rank);
         RETURN_IF_DIFFERENT(a->process->id, b->process->id);
     }
     return 0;

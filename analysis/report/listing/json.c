@@ -53,8 +53,8 @@ static void write_span(void *data, const struct span *span)
         json_text(json, "kind", span->range.kind == IPROF_RANGE_MARK ? "mark" : "range");
         json_text(json, "name", span->range.name->text);
     }
-    if (span->process->part->begin.rank >= 0)
-        json_signed(json, "rank", span->process->part->begin.rank);
+    if (span->process->rank >= 0)
+        json_signed(json, "rank", span->process->rank);
     json_unsigned(json, "pid", span->process->pid);
     json_unsigned(json, "tid", span->thread ? span->thread->tid : 0);
     json_unsigned(json, "depth", listing_depth(writer->listing, span));

@@ -52,8 +52,8 @@ static const char *thread_text(struct listing *listing, const struct thread *thr
         const struct run *run = listing->analysis->run;
         const struct process *process = thread->process;
         GString *text = g_string_new(NULL);
-        if (process->part->begin.rank >= 0 && run->parts->len > 1)
-            g_string_append_printf(text, "%" PRId32 ":", process->part->begin.rank);
+        if (process->rank >= 0 && (run->parts->len > 1 || process->part->begin.rank < 0))
+            g_string_append_printf(text, "%" PRId32 ":", process->rank);
         if (run->pids > 1)
             g_string_append_printf(text, "%" PRIu32 "/", process->pid);
         text_append_unsigned(text, thread->tid);

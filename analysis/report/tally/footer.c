@@ -87,7 +87,7 @@ static uint64_t whole_of(const struct footer *footer, guint device)
 static int compare_calls(const void *left, const void *right)
 {
     const struct unfinished_call *a = left, *b = right;
-    RETURN_IF_DIFFERENT(a->thread->process->part->begin.rank, b->thread->process->part->begin.rank);
+    RETURN_IF_DIFFERENT(a->thread->process->rank, b->thread->process->rank);
     RETURN_IF_DIFFERENT(a->info.process, b->info.process);
     RETURN_IF_DIFFERENT(a->info.thread, b->info.thread);
     RETURN_IF_DIFFERENT(a->info.depth, b->info.depth);

@@ -62,7 +62,7 @@ static struct spread row_of_total(struct run *run, struct process *process, cons
 
 static void add_process(struct run *run, struct process *process, GHashTable *known, GPtrArray *rows)
 {
-    int32_t rank = process->part->begin.rank;
+    int32_t rank = process->rank;
     EACH_TOTAL (total, &process->totals) {
         struct spread wanted = row_of_total(run, process, total);
         if (!wanted.name || !total->values[IPROF_COUNT])
@@ -84,7 +84,7 @@ static void add_process(struct run *run, struct process *process, GHashTable *kn
 static int compare_ranks(const void *left, const void *right)
 {
     const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
-    RETURN_IF_DIFFERENT(a->part->begin.rank, b->part->begin.rank);
+    RETURN_IF_DIFFERENT(a->rank, b->rank);
     return 0;
 }
 
@@ -102,9 +102,9 @@ static struct spreads sum_spreads(struct run *run)
 {
     struct spreads spreads = {g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GPtrArray) processes = g_ptr_array_new();
-    for (guint i = 0; run->parts->len > 1 && i < run->processes->len; i++) {
+    for (guint i = 0; i < run->processes->len; i++) {
         struct process *process = run->processes->pdata[i];
-        if (process->part->begun && process->part->begin.rank >= 0)
+        if (process->part->begun && process->rank >= 0)
             g_ptr_array_add(processes, process);
     }
     g_ptr_array_sort(processes, compare_ranks);

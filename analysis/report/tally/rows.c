@@ -350,7 +350,7 @@ static void add_total(struct summing *sum, const struct total *total)
 static int compare_places(const struct row_key *a, const struct row_key *b)
 {
     if (a->part) {
-        RETURN_IF_DIFFERENT(a->part->begin.rank, b->part->begin.rank);
+        RETURN_IF_DIFFERENT(row_rank(a), row_rank(b));
         RETURN_IF_DIFFERENT(a->part->id, b->part->id);
     }
     if (a->process)

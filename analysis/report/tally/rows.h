@@ -36,6 +36,12 @@ struct row_key {
     struct iprof_operation operation; /* kind and direction; with SPLIT_GEOMETRY all but the ids */
 };
 
+/* Of a key that has a part. */
+static inline int32_t row_rank(const struct row_key *key)
+{
+    return key->process ? key->process->rank : key->part->begin.rank;
+}
+
 struct row {
     struct row_key key;
     const struct name *symbol; /* of a device row: the first in order of those that it sums */

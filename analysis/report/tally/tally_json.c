@@ -5,8 +5,8 @@ void tally_write_place(const struct row_key *key, struct json *json)
 {
     if (key->part) {
         json_text(json, "host", key->part->begin.host);
-        if (key->part->begin.rank >= 0)
-            json_signed(json, "rank", key->part->begin.rank);
+        if (row_rank(key) >= 0)
+            json_signed(json, "rank", row_rank(key));
     }
     if (key->process)
         json_unsigned(json, "pid", key->process->pid);

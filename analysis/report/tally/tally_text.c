@@ -133,7 +133,7 @@ static void add_place(struct table *table, const struct section *section, const 
 {
     table_cell(table, key->part->begin.host);
     if (section->ranks)
-        table_cellf(table, "%d", key->part->begin.rank);
+        table_cellf(table, "%d", row_rank(key));
     table_cellf(table, "%u", key->process->pid);
     if (key->thread)
         table_cellf(table, "%u", key->thread->tid);
@@ -282,8 +282,8 @@ static void print_sections(const struct run *run, const struct rows *rows, enum 
     struct section section = {run, table, .is_compact = report->is_compact,
                               .geometry = table == ROWS_DEVICE && run->options->kernel_verbose};
     name_kernel_columns(&section);
-    for (guint i = 0; i < run->parts->len; i++)
-        section.ranks |= ((const struct part *)run->parts->pdata[i])->begin.rank >= 0;
+    for (guint i = 0; i < run->processes->len; i++)
+        section.ranks |= ((const struct process *)run->processes->pdata[i])->rank >= 0;
 
     uint64_t program_ns = 0;
     for (guint i = 0; table == ROWS_API && i < sorted->len; i++) {

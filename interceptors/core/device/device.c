@@ -22,7 +22,10 @@ static struct origin origin_of_thread(void)
 
 struct origin origin_of(const struct call *call)
 {
-    struct origin origin = origin_of_thread();
+    bool is_by_runtime = !iprof_caller_acts_for_program(call->caller);
+    struct origin origin = is_by_runtime ? origin_current() : origin_of_thread();
+    if (origin.has_call)
+        return origin;
     origin.function = call->function;
     if (call->recorded) {
         origin.has_call = true;

@@ -15,7 +15,8 @@ struct origin {
     uint64_t call;
 };
 
-/* The call, as far as it is recorded, and the marker ranges that are open on the calling thread. */
+/* The call, as far as it is recorded, and the marker ranges that are open on the calling thread. For a
+ * call that a runtime made, the program's call around it, if there is one. */
 struct origin origin_of(const struct call *call) SHARED(origin_of);
 
 /* The same for the innermost call that the program has in progress on this thread, if any. */

@@ -14,6 +14,8 @@ struct known_allocation {
 
 static void *allocations; /* a tsearch tree of those, under guest_lock() */
 
+static _Atomic uint64_t changes; /* of that tree */
+
 void memory_transferred(const struct call *call, enum iprof_direction direction, uint64_t bytes,
                         unsigned flags)
 {
@@ -75,6 +77,7 @@ static bool insert(struct known_allocation *new)
         bool is_stale = found && found != new && !is_part_of(new, found);
         if (is_stale)
             tdelete(found, &allocations, compare_ranges);
+        changes++;
         guest_unlock();
         if (!is_stale)
             return found == new;
@@ -103,6 +106,7 @@ struct pending_free memory_free_begin(uintptr_t address)
     struct known_allocation *known = node && (*node)->allocation.address == address ? *node : NULL;
     if (known)
         tdelete(&key, &allocations, compare_ranges);
+    changes += known != NULL;
     guest_unlock();
     return (struct pending_free){known, known ? iprof_now_ns() : 0};
 }
@@ -125,4 +129,25 @@ bool memory_find(const void *address, struct allocation *found)
         *found = **node;
     guest_unlock();
     return node != NULL;
+}
+
+/* A program sends from the same few buffers again and again, and then this takes no lock. */
+bool memory_is_on_device(const void *address)
+{
+    static THREAD_LOCAL struct {
+        const void *address;
+        uint64_t changes_and_answer;
+    } recent[16];
+    uint64_t now = atomic_load_explicit(&changes, memory_order_acquire);
+    if (likely(!now))
+        return false;
+    __typeof__(&recent[0]) entry = &recent[(uintptr_t)address * 0x9e3779b97f4a7c15 >> 60];
+    if (entry->address != address || entry->changes_and_answer >> 1 != now) {
+        struct allocation found;
+        bool is_on_device =
+            memory_find(address, &found) && found.memory != IPROF_MEMORY_PINNED && !found.is_handle;
+        entry->address = address;
+        entry->changes_and_answer = now << 1 | is_on_device;
+    }
+    return entry->changes_and_answer & 1;
 }

@@ -43,4 +43,7 @@ static inline void memory_freed(struct origin origin, uintptr_t address)
 /* The allocation that holds an address. */
 bool memory_find(const void *address, struct allocation *found) SHARED(memory_find);
 
+/* Whether the address is in device or managed memory that a traced call allocated. */
+bool memory_is_on_device(const void *address) SHARED(memory_is_on_device);
+
 #endif

@@ -41,6 +41,7 @@ struct api {
     struct status_name *statuses;
     size_t status_count;
     const char *const *patterns; /* globs, NULL-ended: the exports of the runtime that belong to the API */
+    bool counts_outermost;       /* a call inside another of the API is no call of its own */
     _Atomic bool used;
     const void *_Atomic home; /* an address in the copy of the runtime that is bound */
 };

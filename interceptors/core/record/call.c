@@ -12,6 +12,16 @@
 #include "core/record/stack_source.h"
 #include "iprof/clock.h"
 
+static bool is_inside_own_api(const struct call *call)
+{
+    const struct iprof_workspace *block = this_workspace;
+    unsigned api = iprof_function_api(call->function);
+    for (uint32_t depth = block && loaded_apis[api]->counts_outermost ? block->depth : 0; depth-- > 0;)
+        if (iprof_function_api(block->frames[depth].function) == api)
+            return true;
+    return false;
+}
+
 /* Returns false for a call that must pass unseen. */
 static bool identify_caller(struct call *call, unsigned caller, const void *stack_pointer)
 {
@@ -22,6 +32,8 @@ static bool identify_caller(struct call *call, unsigned caller, const void *stac
 
     if (this_workspace && RELAXED(this_workspace->depth))
         thread_abandon_calls(stack_pointer);
+    if (is_inside_own_api(call))
+        return false;
     if (caller == iprof_function_api(call->function)) {
         if (!is_indirect)
             return false;

@@ -116,6 +116,18 @@ static void define_call_cost(void)
     DEFINE(property, .key = IPROF_CALL_COST_PROPERTY, .value = value);
 }
 
+/* For a job's launcher that runs under iprof-c. The innermost launcher's variable comes first. */
+static void define_rank(void)
+{
+    static const char *const variables[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
+                                            "PALS_RANKID"};
+    const char *rank = NULL;
+    for (size_t i = 0; !rank && i < sizeof variables / sizeof *variables; i++)
+        rank = getenv(variables[i]);
+    if (rank)
+        DEFINE(property, .key = "rank", .value = rank);
+}
+
 static bool join_run(void)
 {
     const char *shared_dir = gaps_shared_dir();
@@ -150,6 +162,7 @@ static bool join_run(void)
     DEFINE(process, .pid = getpid(), .parent_pid = getppid(), .name = program_invocation_short_name,
            .start_ns = iprof_now_ns());
     define_call_cost();
+    define_rank();
     return true;
 }
 

@@ -28,6 +28,13 @@ if kokkos_dep.found()
   subjects += {'kokkos': {'source': 'kokkos.cpp', 'compile': kokkos_dep.partial_dependency(compile_args: true),
                           'link': kokkos_dep}}
 endif
+if 'mpich' in mpi_deps
+  subjects += {'mpi': {'compile': mpi_deps['mpich'].partial_dependency(compile_args: true, includes: true),
+                       'link': mpi_deps['mpich']}}
+endif
+if is_variable('nccl_stand_in')
+  subjects += {'nccl': {'compile': nccl_headers, 'link': declare_dependency(link_with: nccl_stand_in)}}
+endif
 
 foreach name, subject : subjects
   source = subject.get('source', name + '.c')

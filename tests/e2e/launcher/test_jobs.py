@@ -11,16 +11,8 @@ import pytest
 
 from support.launch import (CALL, CL_CALLS, Running, eventually, in_namespaces, mount_tmpfs, set_host,
                             signal_each, descendants)
+from support.mpi import LAUNCHERS, QUIET_MPI
 from support.product import IPROF, TIMEOUT_S, app, run
-
-LAUNCHERS = {
-    "mpich": ["mpiexec.hydra", "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo"],
-    "openmpi": ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"],
-}
-if shutil.which("orterun"):  # Open MPI 4; version 5 does not start with only the loopback interface
-    LAUNCHERS["openmpi"] += ["--mca", "oob_tcp_if_include", "lo"]
-# Both MPIs look for OpenCL devices through hwloc, and those calls would be counted too.
-QUIET_MPI = {"HWLOC_COMPONENTS": "-opencl", "UCX_TLS": "self,sm"}
 
 
 def mpirun(name, ranks):

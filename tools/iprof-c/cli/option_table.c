@@ -30,7 +30,8 @@ const struct option_info option_table[] = {
     {"doctor", 0, GROUP_ACTION, TYPE_SWITCH, NULL, "say what can be traced here, and how to mend the rest"},
     {"list-counters", 0, GROUP_ACTION, TYPE_SWITCH, NULL, "name the hardware counters and derived metrics"},
 
-    {"backends", 'b', GROUP_RECORDING, TYPE_TEXT, "LIST", "of hip,hsa,cl,roctx,omp (default: all that are built)",
+    {"backends", 'b', GROUP_RECORDING, TYPE_TEXT, "LIST", "APIs, such as hip,cuda,cl,mpi (default: all built)",
+     "The names are hip, hsa, cl, cuda, cudart, mpi, nccl, roctx, nvtx, omp and kokkos. "
      "The form NAME:LEVEL is accepted. Device timing does not depend on hsa being listed."},
     {"tracing-mode", 'm', GROUP_RECORDING, TYPE_CHOICE, "MODE", "minimal, default or full",
      "minimal keeps only calls that launch, copy, allocate, build or wait. "

@@ -205,6 +205,8 @@ struct ending child_wait(struct child *child, uint64_t grace_ns)
         ending.interrupted |= signals_is_termination(number);
         if (number && number != SIGCHLD)
             pass_on(child, &info);
+        else if (number && child->on_wake)
+            child->on_wake(child->data);
     }
     debug("the program has ended");
     signal_witness_end(&child->witness);

@@ -16,6 +16,8 @@ struct child {
     struct witness witness;
     GArray *strangers; /* pid_t: our children that do not descend from the program */
     struct untraced_watch *watch;
+    void (*on_wake)(void *data); /* may be NULL: called by child_wait() after each SIGCHLD */
+    void *data;
 };
 
 struct ending {

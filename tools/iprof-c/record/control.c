@@ -154,6 +154,7 @@ struct iprof_control *control_create(const char *shared_dir, const struct option
     if (options_given(options, "start-paused") || options_number(options, "delay") > 0)
         control_switch(control, true);
     memcpy(control->settings, settings->str, settings->len);
+    control->launcher_pid = getpid();
     control->magic = IPROF_SHARED_MAGIC;
     return control;
 }

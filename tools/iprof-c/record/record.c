@@ -85,11 +85,11 @@ static int start_program(struct recording *part, const struct session_owner *ses
     return 0;
 }
 
-static void say_how_to_report(const char *run)
+static void say_how_to_report(const char *opening, const char *run)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:@%";
     g_autofree char *word = run[strspn(run, plain)] ? g_shell_quote(run) : g_strdup(run);
-    say("recorded in \"%s\". Report on it with iprof-c -r %s%s", run, *run == '-' ? "./" : "", word);
+    say("%s in \"%s\". Report on it with iprof-c -r %s%s", opening, run, *run == '-' ? "./" : "", word);
 }
 
 /* A run that nobody named and in which no process made a traced call. Kept, it would hide the last real run
@@ -136,7 +136,7 @@ static bool conclude(const struct recording *part, const struct ending *ending, 
     const struct options *options = part->options;
     if (options_given(options, "no-analysis")) {
         if (part->job.rank <= 0 || part->run.expected_parts == 1)
-            say_how_to_report(part->run.path);
+            say_how_to_report("recorded", part->run.path);
         return true;
     }
     /* mpirun ends the other ranks only when the failed one has exited. */
@@ -148,9 +148,22 @@ static bool conclude(const struct recording *part, const struct ending *ending, 
                              : report_recorded(options, &part->job, part->run.path, rescued);
 }
 
+static void tell_of_abort(void *data)
+{
+    const struct recording *part = data;
+    if (part->control->job_abort != IPROF_ABORT_ANNOUNCED)
+        return;
+    if (job_is_shared(&part->job))
+        say_how_to_report("the program is aborting the job, which may end before its report. The run is",
+                          part->run.path);
+    part->control->job_abort = IPROF_ABORT_TOLD;
+}
+
 static int supervise(struct recording *part, struct session_owner *session_owner, struct child *child,
                      struct passes *passes, const char *path)
 {
+    child->on_wake = tell_of_abort;
+    child->data = part;
     struct ending ending = child_wait(child, options_duration_ns(part->options, "grace"));
     cpu_sampler_finish(g_steal_pointer(&part->cpu_sampler));
     g_autoptr(GError) error = NULL;

@@ -1,0 +1,7 @@
+analysis_sources += files(
+  'communication.c',
+  'excess.c',
+  'overlap.c',
+  'rows.c',
+  'waits.c',
+)

@@ -1,0 +1,105 @@
+/* scenes NAME [COUNT]: small MPI jobs, each of which shows one thing. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "iprof/markers.h"
+
+/* Null where MPI has no large-count functions. mpi4py asks in the same way. */
+extern const char large_send[] __asm__("MPI_Ssend_c") __attribute__((weak));
+
+static int rank, value;
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+/* Rank 1 comes 100 ms late, COUNT times. Each rank prints the seconds from its own arrival to the last one's.
+ */
+static void late(long count)
+{
+    double arrived[100] = {0}, last[100], waited = 0;
+    count = count < 100 ? count : 100;
+    for (long i = 0; i < count; i++) {
+        iprof_range_push("assemble");
+        usleep(rank == 1 ? 100000 : 0);
+        iprof_range_pop();
+        arrived[i] = now();
+        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD); // site: late
+    }
+    MPI_Reduce(arrived, last, (int)count, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
+    MPI_Bcast(last, (int)count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    for (long i = 0; i < count; i++)
+        waited += last[i] - arrived[i];
+    printf("waited %f\n", waited);
+}
+
+/* Each rank is late in turn. */
+static void in_turn(long count)
+{
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    for (long i = 0; i < count * size; i++) {
+        usleep(i % size == rank ? 200000 : 0);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+/* Rank 0 sends COUNT messages to rank 1, which then aborts the job while rank 0 waits for an answer. */
+static void aborts(long count)
+{
+    for (long i = 0; i < count; i++)
+        rank ? MPI_Recv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+             : MPI_Ssend(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank)
+        MPI_Abort(MPI_COMM_WORLD, 7);
+    MPI_Recv(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void probes(long count)
+{
+    printf("large counts: %s\n", large_send && count ? "yes" : "no");
+}
+
+/* Prints the nanoseconds that a small send takes, to the rank itself and with its receive posted before. */
+static void cost(long count)
+{
+    enum {
+        BATCH = 50
+    };
+    MPI_Request requests[BATCH];
+    int received[BATCH];
+    double sending = 0;
+    for (long round = 0; round < count / BATCH; round++) {
+        for (int i = 0; i < BATCH; i++)
+            MPI_Irecv(&received[i], 1, MPI_INT, rank, 0, MPI_COMM_WORLD, &requests[i]);
+        double start = now();
+        for (int i = 0; i < BATCH; i++)
+            MPI_Send(&value, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);
+        sending += now() - start;
+        MPI_Waitall(BATCH, requests, MPI_STATUSES_IGNORE);
+    }
+    printf("%f\n", sending * 1e9 / (double)count);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(long count);
+    } scenes[] = {{"late", late}, {"in-turn", in_turn}, {"abort", aborts}, {"probe", probes}, {"cost", cost}};
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
+        if (strcmp(scenes[i].name, argv[1]) == 0)
+            scenes[i].run(argc > 2 ? atol(argv[2]) : 1);
+    return MPI_Finalize();
+}
