@@ -153,15 +153,14 @@ def test_work_queued_at_the_end_is_collected(iprof, either, reset):
     assert kernels_of(recording) == {SPIN: 200}
 
 
-def test_memory_grows_only_by_what_cupti_keeps_over_10_million_kernels(iprof, shared):
-    """CUPTI 13.0 keeps 32 bytes for each kernel that is launched outside a graph, with any client."""
+def test_memory_is_flat_over_10_million_kernels(iprof, shared):
+    """Fails with CUPTI 13.0, which keeps 32 bytes for each kernel launched outside a graph: see docs/limits.md."""
     recording = iprof.record("--no-timeline", shared, "many", 10_000_000, 10)
     assert recording.report["complete"], recording.report["warnings"]
     assert kernels_of(recording) == {"empty()": 10_000_000}
     resident_kib = facts_of(recording)["resident_kib"]
     print("resident KiB after each million:", resident_kib)
-    launched_singly = 8 * 100_000  # from the second reading to the tenth
-    assert max(resident_kib) - resident_kib[1] < launched_singly * 32 / 1024 + 2000
+    assert max(resident_kib) - resident_kib[1] < 10_000
 
 
 def test_managed_memory_faults_and_migrates(iprof, shared):

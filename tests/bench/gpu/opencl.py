@@ -20,7 +20,7 @@ def commands(bench: Bench, env: dict[str, str]) -> None:
     for workload, title in WORKLOADS.items():
         for way in ways:
             row(f"{title}: {way}", figures.median(way, workload) / 1000, "us")
-        row("iprof-c / own events", figures.ratio("iprof-c", "own events", workload), "x")
+        row("iprof-c / own events", figures.ratio("iprof-c", "own events", workload), "x", 1.1)
     paired = bench.take_turns({"iprof-c": [*bench.iprof(), program, "paired", LAUNCHES // 2]}, env, 3)
     row("A launch: iprof-c / own events, in turns within one process", paired.median("iprof-c", "ratio"), "x", 1.1)
 
