@@ -1,6 +1,7 @@
 """Shared fixtures, and the closing line of the test run."""
 import os
 import signal
+import threading
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,9 +13,11 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 # A shell starts background jobs with these ignored, and the tests' programs would inherit that.
-signal.signal(signal.SIGINT, signal.default_int_handler)
-signal.signal(signal.SIGQUIT, signal.SIG_DFL)
-signal.signal(signal.SIGHUP, signal.SIG_DFL)
+# An xdist worker may load this file outside its main thread. It inherits the defaults from its parent.
+if threading.current_thread() is threading.main_thread():
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 # A build with AddressSanitizer has to preload its runtime into every traced program.
 BEYOND_ASAN = {
