@@ -138,9 +138,8 @@ def test_probe_for_an_absent_runtime_finds_none(iprof):
     assert iprof.record(DYNAMIC, "probe").process.stdout == untraced
 
 
-def test_weak_reference_gets_an_error_from_the_wrapper(iprof):
-    platform_not_found = -1001
-    assert iprof.record(DYNAMIC, "weak").process.stdout == f"{platform_not_found}\n"
+def test_programs_weak_reference_is_null_without_a_runtime(iprof):
+    assert iprof.record(DYNAMIC, "weak").process.stdout == run([DYNAMIC, "weak"]).stdout == "1\n"
 
 
 def test_users_own_preload_still_reaches_the_next_library(iprof):
