@@ -1,5 +1,7 @@
 """The kokkos back end, with Debian's Kokkos."""
+import csv
 import re
+from collections import Counter
 from functools import partial
 
 import pytest
@@ -70,3 +72,12 @@ def test_current_kokkos_finds_nothing_to_warn_of_or_to_abort_on(iprof, given):
     """It warns if the old variable is set, and aborts if the two differ."""
     seen = dict(re.findall(r"^(KOKKOS_\w+)=(.*)", iprof.record("env", env=given).process.stdout, re.M))
     assert seen.keys() == {NEW, *given} and len(set(seen.values())) == 1 and seen[NEW].endswith("libiprof-kokkos.so")
+
+
+def test_rocprofv3s_kokkos_trace_has_each_event(iprof, tmp_path):
+    process = iprof("--rocprofv3", "--kokkos-trace", "-f", "csv", "-d", tmp_path, "-o", "k", "--", built("solver"),
+                    STEPS)
+    assert process.returncode == 0, process.stderr
+    with open(tmp_path / "k_marker_api_trace.csv") as file:
+        counts = Counter(row["Function"] for row in csv.DictReader(file))
+    assert {name: counts[name] for name in EVENTS} == EVENTS

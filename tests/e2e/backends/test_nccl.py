@@ -1,4 +1,5 @@
 """The nccl back end, on a stand-in whose kernels are OpenCL's. The hardware suite runs the real library."""
+import csv
 import sqlite3
 
 import pytest
@@ -43,3 +44,11 @@ def test_peers_are_the_ranks_of_the_job(job):
     with sqlite3.connect(job.directory.parent / "run.db") as database:
         rows = database.execute("SELECT backend, from_rank, to_rank, messages, bytes FROM rank_traffic").fetchall()
     assert sorted(rows) == [("nccl", rank, (rank - 1) % RANKS, 1, 30) for rank in range(RANKS)]
+
+
+def test_rocprofv3s_rccl_trace_has_each_call(iprof, tmp_path):
+    process = iprof("--rocprofv3", "--rccl-trace", "-f", "csv", "-d", tmp_path, "-o", "n", "--", built("nccl-app"))
+    assert process.returncode == 0, process.stderr
+    with open(tmp_path / "n_rccl_api_trace.csv") as file:
+        calls = [(row["Domain"], row["Function"]) for row in csv.DictReader(file)]
+    assert calls.count(("RCCL_API", "ncclAllReduce")) == 6
