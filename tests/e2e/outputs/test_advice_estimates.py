@@ -108,6 +108,17 @@ def test_results_that_a_program_needs_or_does_not_wait_for_are_no_read_back(ipro
     assert not report_of(iprof, program).rows("advice", rule="read-back-every-step")
 
 
+@pytest.mark.parametrize("steps, is_advised", [(1, True), (16, True), (17, False)])
+def test_a_loop_that_reads_back_only_every_so_many_steps_is_left_alone(iprof, steps, is_advised):
+    def program(gpu):
+        for _ in range(30):
+            for _ in range(steps):
+                gpu.launch(50 * US)
+            gpu.copy("D2H", 64 << 20)
+
+    assert bool(report_of(iprof, program).rows("advice", rule="read-back-every-step")) == is_advised
+
+
 def test_small_writes_and_small_reads_are_two_findings_and_give_no_bandwidth(iprof):
     def program(gpu):
         for direction, count in ("H2D", 300), ("D2H", 200):

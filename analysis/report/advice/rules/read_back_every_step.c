@@ -1,10 +1,11 @@
 /* A loop copies its state to the host between kernels, and launches nothing until it has arrived. A few
  * scalars, such as a residual, usually decide the next step, and a loop that uploads as much is working
- * through a stream of inputs: both are left alone. */
+ * through a stream of inputs: both are left alone. So is one that already reads only every so many steps. */
 #include "report/advice/rule.h"
 
 #define MIN_READ_BACKS 20
 #define MAX_SCALAR_BYTES 64
+#define MAX_STEPS 16 /* between two read-backs */
 
 /* What a process has done on its devices since its latest kernel. */
 struct pause {
@@ -17,7 +18,9 @@ struct pause {
 
 struct loop {
     struct pause pause;
-    uint64_t written_bytes; /* since its latest read-back */
+    uint64_t written_bytes;          /* since its latest read-back */
+    const struct name *first_kernel; /* after that */
+    uint64_t steps;                  /* how often that kernel has run since */
 };
 
 struct state {
@@ -43,14 +46,16 @@ static void take_kernel(struct state *state, struct loop *loop, uint64_t measure
     bool waited = pause->read_until_ns <= span->op.submit_ns && pause->kernels_until_ns < span->start_ns;
     /* A program that asks for the device's times is measuring, and checks each result on purpose. */
     if (pause->kernels_until_ns && pause->read_bytes > MAX_SCALAR_BYTES && waited && pause->site.function &&
-        loop->written_bytes < pause->read_bytes / 2 && measured_ns < pause->kernels_until_ns) {
+        loop->written_bytes < pause->read_bytes / 2 && measured_ns < pause->kernels_until_ns &&
+        loop->steps <= MAX_STEPS) {
         uint64_t pause_ns = span->start_ns - pause->kernels_until_ns;
         cost_sum_add(&state->cost_sum, pause->thread, pause->site,
                      pause_ns - MIN(pause->set_up_ns, pause_ns));
         state->bytes += pause->read_bytes;
     }
     if (pause->read_bytes > MAX_SCALAR_BYTES)
-        loop->written_bytes = 0;
+        *loop = (struct loop){.pause = *pause, .first_kernel = span->op.operation->name};
+    loop->steps += span->op.operation->name == loop->first_kernel;
     state->kernels++;
     loop->pause = (struct pause){MAX(pause->kernels_until_ns, span->end_ns)};
 }
