@@ -1,6 +1,7 @@
 # The page's style and script become string constants.
 assets = configuration_data()
-foreach name, parts : {'PAGE_STYLE': ['page.css'], 'PAGE_SCRIPT': ['elements.js', 'tables.js', 'charts.js', 'page.js']}
+foreach name, parts : {'PAGE_STYLE': ['page.css'], 'PAGE_SCRIPT': ['elements.js', 'tables.js', 'charts.js',
+                                                                   'samples.js', 'page.js']}
   text = ''
   foreach part : parts
     text += fs.read(part)

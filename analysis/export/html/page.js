@@ -46,7 +46,7 @@ function runSections() {
   const bar = {bar: true};
   const waits = new Map((report.copy_calls ?? []).map((row) => [row.name, row.wait_ns]));
   return [
-    conclusionSection(), adviceSection(), activitySection(report), breakdownSection(report), deviceSection(),
+    conclusionSection(), adviceSection(), stallSection(report), activitySection(report), breakdownSection(report), deviceSection(),
     table("API calls", "api", [nameColumn, apiColumn, ...timeColumns, countColumn("Errors", (row) => row.errors || null),
       timeColumn("Waiting", (row) => row.caller === "program" && !row.pid && waits.get(row.name) || null), ...placeColumns]),
     table("Call sites", "callsites", [column("Site", place, {long: true}), column("Call", "name"), timeColumn("Host time", "time_ns", bar),
@@ -62,7 +62,7 @@ function runSections() {
     table("Memory traffic", "traffic", [nameColumn, apiColumn, column("Bytes", "bytes", {format: size, bar: true}), countColumn("Calls", "calls"),
       column("Average", (row) => row.bytes / row.calls, {format: size}), ...placeColumns]),
     table("Failed calls", "failures", null, report.failures.filter((row) => row.caller === "program")),
-    table("Unfinished", "unfinished"), table("Counters", "counters"), table("Page faults", "page_faults"), table("PC samples", "pc_samples"),
+    table("Unfinished", "unfinished"), table("Counters", "counters"), table("Page faults", "page_faults"), instructionSection(report),
   ];
 }
 

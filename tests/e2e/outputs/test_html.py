@@ -9,7 +9,7 @@ from support.faults import record_opencl
 from support.rocm import profile
 from support.synthetic import Part
 from support.toy_gpu import US, ToyGpu
-from support.virtual_gpu import ROCM6
+from support.virtual_gpu import ROCM6, ROCM7
 
 HOSTILE = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(1)>", "<!--<script>", '"\'&amp;']
 
@@ -151,3 +151,18 @@ def test_page_of_totals_only_and_of_an_empty_run(browser, iprof):
     assert iprof("--html", "empty.html", "true").returncode == 0
     browser.open(iprof.cwd / "empty.html")
     assert "no traced call" in browser.texts("#conclusion")[0]
+
+
+def test_stochastic_samples_give_advice_and_annotated_instructions(browser, iprof):
+    result = profile(iprof, ROCM7, "hsa-app two-rings 200", "--pc-sampling-method", "stochastic",
+                     "--pc-interval", 1 << 17)
+    browser.open(page_of(iprof, "-r", result.recording.directory))
+    advice, = browser.texts("#why-waves-stall p")
+    assert advice.startswith(result.log.samples[0].name) and "wait for memory" in advice
+    titles = browser.texts("#pc-samples th")
+    first = dict(zip(titles, browser.texts("#pc-samples tbody tr:first-child td")))
+    address, = {row["address"] for row in result.report["pc_samples"] if f"+{row['offset']:#x}" == first["Offset"]}
+    logged = [sample for sample in result.log.samples if sample.address == address]
+    assert first["Samples"] == f"{len(logged):,}" and first["Main stall"].startswith("wait count ")
+    issued = 100 * sum(sample.issued for sample in logged) / len(logged)
+    assert float(first["Issued"].rstrip("%")) == pytest.approx(issued, abs=0.051)
