@@ -64,12 +64,13 @@ static struct overhead overhead_of(struct run *run, struct process *process, uin
 
 void overhead_estimate(struct run *run)
 {
-    g_autofree uint64_t *thread_calls = g_new0(uint64_t, run->threads->len + 1);
+    uint64_t *thread_calls = g_new0(uint64_t, run->threads->len + 1);
     run->overhead = (struct overhead){0};
     for (guint i = 0; i < run->processes->len; i++) {
         struct overhead overhead = overhead_of(run, run->processes->pdata[i], thread_calls);
         if (overhead.total_ns > run->overhead.total_ns)
             run->overhead = overhead;
     }
+    g_free(thread_calls);
     run->overhead.total_ns = MIN(run->overhead.total_ns, run->wall_ns);
 }

@@ -101,7 +101,8 @@ static bool walk_to_fork(struct walk *walks, guint count)
     while (walks[0].at) {
         bool differ = false;
         for (guint i = 0; i < count; i++) {
-            walks[i].at = find_library(walks[i].stack, walks[i].at + 1, walks[i].at->python);
+            if (walks[i].at)
+                walks[i].at = find_library(walks[i].stack, walks[i].at + 1, walks[i].at->python);
             differ |= compare_walks(&walks[0], &walks[i]) != 0;
         }
         if (differ)

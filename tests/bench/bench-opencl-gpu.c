@@ -119,7 +119,7 @@ static void measure_all(long count, const char *only)
 
 static void measure_with_events(long count, const char *only)
 {
-    CHECK(!(events = calloc(count, sizeof *events)));
+    CHECK(!(events = calloc(count + 1, sizeof *events)));
     measure_all(count, only);
 }
 

@@ -40,14 +40,13 @@ static void calls(long calls_each, const char *threads_word)
 
 static void *query_many_between_clock_reads(void *unused)
 {
-    static volatile uint64_t cycles;
     uint64_t start_ns = thread_cpu_ns(), sum = 0;
     for (long i = 0; i < count; i++) {
         uint64_t start = iprof_cycles();
         query();
         sum += iprof_cycles() - start;
     }
-    cycles += sum;
+    __asm__ volatile("" : : "r"(sum));
     cpu_ns += thread_cpu_ns() - start_ns;
     return unused;
 }

@@ -248,5 +248,5 @@ struct late_rank waits_late_rank(const struct waits *waits)
     g_array_sort(all_ns, compare_ns);
     bool stands_out =
         all_ns->len > 1 && late.wait_ns > 3 * g_array_index(all_ns, uint64_t, (all_ns->len - 2) / 2);
-    return stands_out && late.process->rank >= 0 ? late : (struct late_rank){0};
+    return stands_out && late.process && late.process->rank >= 0 ? late : (struct late_rank){0};
 }

@@ -105,7 +105,7 @@ static void time_command(const struct call *call, struct cl_command *facts, stru
     }
     if (sampling_is_on())
         sampling_mark(&submission, facts->in_window);
-    cl_event event = facts->has_no_times ? NULL : **facts->event;
+    cl_event event = facts->has_no_times || !*facts->event ? NULL : **facts->event;
     if (event && (facts->own_event || REAL(clRetainEvent)(event) == CL_SUCCESS)) {
         facts->own_event = NULL;
         pending_add(facts->timed_queue, event, submission);

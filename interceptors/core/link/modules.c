@@ -231,7 +231,7 @@ const ElfW(Sym) * module_symbol(const struct module *module, const char *name)
     } else {
         end = symbol_count(module, &table);
     }
-    for (uint32_t i = first; i < end; i++) {
+    for (uint32_t i = first; table.symbols && i < end; i++) {
         const char *rest = after_prefix(table.names + table.symbols[i].st_name, name);
         if (rest && !*rest && is_current(&table, i))
             return &table.symbols[i];

@@ -101,7 +101,9 @@ void emit_end(void)
 NEVER_INLINE void hold(enum iprof_event kind, const void *event)
 {
     size_t limit = lttng_is_kept_out() ? MAX_HELD_BYTES_WITHOUT_LTTNG : MAX_HELD_BYTES;
-    if (held_bytes < limit && (held_bytes += define_event(kind, event)) >= limit && lttng_is_kept_out())
+    bool had_room = held_bytes < limit;
+    size_t bytes = had_room ? define_event(kind, event) : 0;
+    if (had_room && atomic_fetch_add(&held_bytes, bytes) + bytes >= limit && lttng_is_kept_out())
         define_warning(IPROF_LOSS_DETAIL,
                        "under ThreadSanitizer, a process's timeline ends after %u MiB of events",
                        MAX_HELD_BYTES_WITHOUT_LTTNG >> 20);

@@ -283,5 +283,6 @@ void thread_forget(void)
         ;
     while (spare_records)
         free_thread(take_spare_record());
-    thread_count = ended_threads = 0;
+    thread_count = 0;
+    ended_threads = 0;
 }

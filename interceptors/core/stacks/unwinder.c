@@ -200,7 +200,7 @@ static bool leave_trampoline(unw_cursor_t *cursor, ucontext_t *context, struct i
     if (iprof_trampoline_saves_rbp(code))
         registers[REG_RBP] = (greg_t)saved[0];
     registers[REG_RIP] = (greg_t)saved[1];
-    registers[REG_RSP] = (greg_t)(frame.stack_pointer + 16);
+    registers[REG_RSP] = (greg_t)frame.stack_pointer + 16;
     return start_cursor(cursor, context) == 0;
 #else
     /* On Arm they keep a frame pointer, which libunwind follows. */

@@ -27,7 +27,8 @@ size_t arg_max_text(void)
         define_warning(IPROF_LOSS_NONE, "--max-string-size: LTTng's buffers here allow %zu bytes", room);
         bytes = room;
     }
-    return known = bytes;
+    known = bytes;
+    return bytes;
 }
 
 typedef const struct lttng_ust_type_common *type;

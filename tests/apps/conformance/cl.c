@@ -22,7 +22,7 @@ void subject_start(void)
 
 bool subject_call(void *function)
 {
-    __typeof__(&clGetPlatformInfo) call = function ? function : clGetPlatformInfo;
+    __typeof__(&clGetPlatformInfo) call = function ? (__typeof__(call))function : clGetPlatformInfo;
     size_t bytes = 0;
     return call(platform, CL_PLATFORM_NAME, 0, NULL, &bytes) == CL_SUCCESS && bytes;
 }

@@ -17,7 +17,7 @@ void subject_start(void)
 
 bool subject_call(void *function)
 {
-    __typeof__(&cuDeviceGetAttribute) call = function ? function : cuDeviceGetAttribute;
+    __typeof__(&cuDeviceGetAttribute) call = function ? (__typeof__(call))function : cuDeviceGetAttribute;
     int major = 0;
     return call(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 0) == CUDA_SUCCESS && major == 9;
 }

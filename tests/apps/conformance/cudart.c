@@ -20,7 +20,7 @@ void subject_start(void)
 
 bool subject_call(void *function)
 {
-    __typeof__(&cudaGetErrorName) call = function ? function : cudaGetErrorName;
+    __typeof__(&cudaGetErrorName) call = function ? (__typeof__(call))function : cudaGetErrorName;
     return strcmp(call(cudaErrorNotReady), "cudaErrorNotReady") == 0;
 }
 #endif

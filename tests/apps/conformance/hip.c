@@ -19,7 +19,7 @@ void subject_start(void)
 
 bool subject_call(void *function)
 {
-    __typeof__(&hipGetErrorName) call = function ? function : hipGetErrorName;
+    __typeof__(&hipGetErrorName) call = function ? (__typeof__(call))function : hipGetErrorName;
     return strcmp(call(hipErrorNotReady), "hipErrorNotReady") == 0;
 }
 #endif

@@ -18,7 +18,7 @@ void subject_start(void)
 
 bool subject_call(void *function)
 {
-    __typeof__(&hsa_status_string) call = function ? function : hsa_status_string;
+    __typeof__(&hsa_status_string) call = function ? (__typeof__(call))function : hsa_status_string;
     const char *text = NULL;
     return call(HSA_STATUS_INFO_BREAK, &text) == HSA_STATUS_SUCCESS && text;
 }

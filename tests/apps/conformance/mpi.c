@@ -17,7 +17,7 @@ void subject_start(void)
 
 bool subject_call(void *function)
 {
-    __typeof__(&MPI_Finalized) call = function ? function : MPI_Finalized;
+    __typeof__(&MPI_Finalized) call = function ? (__typeof__(call))function : MPI_Finalized;
     int flag = 1;
     return call(&flag) == MPI_SUCCESS && !flag;
 }

@@ -16,7 +16,7 @@ void subject_start(void)
 
 bool subject_call(void *function)
 {
-    __typeof__(&ncclGetVersion) call = function ? function : ncclGetVersion;
+    __typeof__(&ncclGetVersion) call = function ? (__typeof__(call))function : ncclGetVersion;
     int version = 0;
     return call(&version) == ncclSuccess && version;
 }

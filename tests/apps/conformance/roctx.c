@@ -17,7 +17,7 @@ void subject_start(void)
 
 bool subject_call(void *function)
 {
-    __typeof__(&roctxMarkA) call = function ? function : roctxMarkA;
+    __typeof__(&roctxMarkA) call = function ? (__typeof__(call))function : roctxMarkA;
     call("subject");
     return true;
 }

@@ -123,7 +123,7 @@ static void look_up_and_call(dice *state)
 
 static void await_child(dice *state, pid_t child)
 {
-    int status;
+    int status = 0;
     require(child > 0 && waitpid(child, &status, 0) == child, "fork");
     see(state, status);
 }

@@ -34,7 +34,7 @@ static void launch(cl_command_queue queue, cl_event wait, cl_event *event)
 /* Returns the event of the last. */
 static cl_event launch_many(cl_command_queue queue, long count, cl_event wait)
 {
-    cl_event last;
+    cl_event last = NULL;
     for (long i = 1; i <= count; i++)
         launch(queue, wait, i == count ? &last : NULL);
     return last;

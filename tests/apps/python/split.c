@@ -15,6 +15,12 @@
 
 #define THREADS 3
 
+#if __has_attribute(noipa)
+#define OWN_FRAME __attribute__((noipa))
+#else
+#define OWN_FRAME __attribute__((noinline))
+#endif
+
 static long budget_ns;
 static _Atomic long heavy_ns, light_ns;
 
@@ -26,7 +32,7 @@ static long cpu_ns(void)
 }
 
 #define SPINNER(name)                                          \
-    __attribute__((noipa)) static long name(long duration_ns)  \
+    OWN_FRAME static long name(long duration_ns)               \
     {                                                          \
         long start_ns = cpu_ns(), spent_ns;                    \
         while ((spent_ns = cpu_ns() - start_ns) < duration_ns) \
@@ -37,7 +43,7 @@ static long cpu_ns(void)
 SPINNER(heavy)
 SPINNER(light)
 
-__attribute__((noipa)) static void *work(void *unused)
+OWN_FRAME static void *work(void *unused)
 {
     heavy_ns += heavy(budget_ns * 7 / 10);
     light_ns += light(budget_ns * 3 / 10);
@@ -51,7 +57,7 @@ static void on_signal(int number)
 }
 
 /* Fails if anything interrupts it, as ptrace and signals do. */
-__attribute__((noipa)) static int nap(int duration_ms)
+OWN_FRAME static int nap(int duration_ms)
 {
     return epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, duration_ms) != 0;
 }

@@ -145,6 +145,7 @@ static hsa_status_t create_another_way(hsa_agent_t agent, uint32_t size, hsa_que
                                        uint32_t lds_bytes, hsa_queue_t **queue)
 {
     const char *way = getenv("NEWER_ROCR_QUEUES");
+    way = way ? way : "";
     if (strcmp(way, "counted") == 0)
         return AS(acquire, amd->slots[AMD_COUNTED_ACQUIRE])(agent, type, HSA_AMD_QUEUE_PRIORITY_NORMAL,
                                                             callback, data, 0, queue);

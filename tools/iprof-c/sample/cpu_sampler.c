@@ -47,7 +47,7 @@ bool cpu_sampler_new(struct cpu_sampler **sampler, const struct recording *part,
     *sampler = NULL;
     if (!(part->control->flags & IPROF_RECORD_CPU))
         return true;
-    g_autofree struct cpu_sampler *made = g_new0(struct cpu_sampler, 1);
+    struct cpu_sampler *made = g_new0(struct cpu_sampler, 1);
     made->local_ranks = (unsigned)MAX(part->job.local_ranks, 1);
     made->epoll = epoll_create1(EPOLL_CLOEXEC);
     made->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
@@ -57,11 +57,12 @@ bool cpu_sampler_new(struct cpu_sampler **sampler, const struct recording *part,
     if (!is_ready || !sampled_threads_init(&made->all, part->control, part->shared->path,
                                            (uint32_t)options_number(part->options, "cpu-rate"), error)) {
         close_descriptors(made);
+        g_free(made);
         return false;
     }
     if (made->all.detail)
         made->writer = writer_start(lttng_home);
-    *sampler = g_steal_pointer(&made);
+    *sampler = made;
     return true;
 }
 

@@ -11,7 +11,7 @@
 
 #include "iprof/python_frames.h"
 
-_Static_assert(MAX_SAMPLED_FRAMES == UNWIND_MAX_FRAMES + PYTHON_MAX_FRAMES, "room for both");
+_Static_assert(MAX_SAMPLED_FRAMES - UNWIND_MAX_FRAMES >= PYTHON_MAX_FRAMES, "room for both");
 
 #define BLOCK_BYTES 1024 /* divides a page, so a block is readable as a whole or not at all */
 #define CACHED_BLOCKS 256
@@ -246,9 +246,10 @@ unsigned python_thread_merge(const struct remote_python *python, const struct py
                              uint64_t *addresses)
 {
     struct iprof_native_frame natives[UNWIND_MAX_FRAMES];
-    for (const struct unwound_frame *frame = frames; frame < frames + count; frame++) {
+    for (unsigned i = 0; i < count; i++) {
+        const struct unwound_frame *frame = &frames[i];
         bool in_interpreter = thread && frame->file == python->file;
-        natives[frame - frames] = (struct iprof_native_frame){
+        natives[i] = (struct iprof_native_frame){
             cpu_log_native_address(log, frame->file, frame->file_address), frame->stack_pointer,
             in_interpreter && frame->file_address >= python->eval_start &&
                 frame->file_address < python->eval_end};
