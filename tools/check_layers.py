@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# Lowest first. docs/architecture.md says what each holds.
+# Lowest first. docs/develop/architecture.md says what each holds.
 LAYERS = ["guest", "link", "record", "stacks", "device", "markers", "interpose"]
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 

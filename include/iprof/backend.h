@@ -1,5 +1,5 @@
 /* What the launcher needs to know of each back end. The generator writes the table from the directives of the
- * `annotations` files, which docs/extending.md lists. */
+ * `annotations` files, which docs/develop/extending.md lists. */
 #ifndef IPROF_BACKEND_H
 #define IPROF_BACKEND_H
 

@@ -1,4 +1,4 @@
-"""Reads an API's annotation file: what its headers cannot say. docs/extending.md describes the syntax."""
+"""Reads an API's annotation file: what its headers cannot say. docs/develop/extending.md describes the syntax."""
 import re
 import shlex
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Reads an API's `arguments` file: what types cannot say about arguments. docs/extending.md describes the syntax."""
+"""Reads an API's `arguments` file: what types cannot say about arguments. See docs/develop/extending.md."""
 import re
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -154,7 +154,7 @@ def test_work_queued_at_the_end_is_collected(iprof, either, reset):
 
 
 def test_memory_is_flat_over_10_million_kernels(iprof, shared):
-    """Fails with CUPTI 13.0, which keeps 32 bytes for each kernel launched outside a graph: see docs/cuda.md."""
+    """Fails with CUPTI 13.0, which keeps 32 bytes for each kernel launched outside a graph (docs/vendors/cuda.md)."""
     recording = iprof.record("--no-timeline", shared, "many", 10_000_000, 10)
     assert recording.report["complete"], recording.report["warnings"]
     assert kernels_of(recording) == {"empty()": 10_000_000}

@@ -1,4 +1,4 @@
-"""Run the ROCm test programs on the virtual GPU, and read what it and they report (docs/virtual-gpu.md).
+"""Run the ROCm test programs on the virtual GPU, and read what it and they report (docs/develop/virtual-gpu.md).
 
     gpu = VirtualGpu(ROCM6, tmp_path, gpus=2, overlap_ns=300)
     facts = gpu.run("hip-app", "streams")     # or run gpu.program("hip-app") yourself, in gpu.environment()

@@ -1,4 +1,4 @@
-/* The machine that is presented, read once from the VGPU_* variables (docs/virtual-gpu.md). */
+/* The machine that is presented, read once from the VGPU_* variables (docs/develop/virtual-gpu.md). */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-/* Takes the tracer through fork(), so that the child inherits no lock that another thread held. docs/locks.md
- * has the order of the locks. */
+/* Takes the tracer through fork(), so that the child inherits no lock that another thread held.
+ * docs/develop/locks.md has the order of the locks. */
 #include "core/record/fork.h"
 
 #include <stdlib.h>

@@ -118,7 +118,7 @@ def test_suffixes_are_left_out_of_names(tmp_path):
 
 
 def test_the_manuals_back_end_compiles(tmp_path):
-    manual = (SOURCE / "docs/extending.md").read_text()
+    manual = (SOURCE / "docs/develop/extending.md").read_text()
     files = {name: text for text, name in re.findall(r"```\w+\n((?:#|/\*) ([\w.]+).*?)```", manual, re.S)}
     assert files.keys() == {"toy.h", "meson.build", "annotations", "hooks.h", "timing.c", "advice"}
     for name, text in files.items():

@@ -67,7 +67,7 @@ def test_environment_gains_only_the_documented_variables(iprof):
                      for process in (run(["env", "-0"], env=env), recording.process))
     assert after["LD_PRELOAD"].endswith("/libiprof-core.so:libm.so.6")
     assert after["ASAN_OPTIONS"] == "detect_leaks=0:verify_asan_link_order=0"
-    manual = (SOURCE / "docs/recording.md").read_text()
+    manual = (SOURCE / "docs/use/recording.md").read_text()
     for name in {name for name, _ in set(before.items()) ^ set(after.items())}:
         assert f"`{name}`" in manual
     for path in recording.directory.rglob("*"):

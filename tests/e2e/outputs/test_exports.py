@@ -269,7 +269,7 @@ def test_hostile_names_stay_text(detailed):
     assert contents(pftrace.load(detailed.protobuf)) == contents(detailed.json)
 
 
-DOCUMENTED = re.findall(r"```sql\n(.*?)```", (SOURCE / "docs/exports.md").read_text(), re.S)
+DOCUMENTED = re.findall(r"```sql\n(.*?)```", (SOURCE / "docs/use/exports.md").read_text(), re.S)
 
 
 def test_the_manual_has_ten_queries():

@@ -1,4 +1,4 @@
-/* The packed copy of a rank's summary trace: see docs/format.md.
+/* The packed copy of a rank's summary trace: see docs/develop/format.md.
  *
  * Babeltrace2 takes milliseconds to open a trace, which for a large job is minutes. The copy holds the same
  * events and is read in microseconds. It is only a short cut: without it, the trace gives the same report. */
