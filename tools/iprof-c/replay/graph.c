@@ -1,13 +1,16 @@
-/* Finds the traces of a run, and reads each into the analysis with a Babeltrace2 graph of its own. */
+/* Finds the traces of a run, and reads each into the analysis: by a short cut, or else with a Babeltrace2
+ * graph of its own. */
 #include "replay/graph.h"
 
 #include <string.h>
 
+#include "cli/message.h"
 #include "os/install_paths.h"
 #include "replay/copies.h"
 #include "replay/crash_guard.h"
 #include "replay/interrupts.h"
 #include "replay/salvage.h"
+#include "replay/stream_reader.h"
 #include "summary/packed.h"
 
 #define GRAPH_ERROR g_quark_from_static_string("iprof-graph")
@@ -141,6 +144,7 @@ static void build_and_run(void *data)
 /* Returns whether the trace could be opened. Damage that is met later is noted in the feed. */
 static bool run_graph(struct reading *reading, const char *trace)
 {
+    debug("Babeltrace2 reads %s", trace);
     struct attempt attempt = {reading, trace};
     if (!crash_guard(build_and_run, &attempt, &reading->feed.in_analysis)) {
         reading->feed.damaged = true;
@@ -149,10 +153,19 @@ static bool run_graph(struct reading *reading, const char *trace)
     return attempt.opened;
 }
 
+static bool take_event(void *data, enum iprof_event kind, const union iprof_any_event *event,
+                       uint64_t written_ns)
+{
+    const struct feed *feed = data;
+    return feed->methods->event(feed->driver, kind, event, written_ns);
+}
+
 /* A trace that looks sound can still be refused for its index, which the copy leaves out. */
 static void read_trace(struct reading *reading, const char *trace, enum iprof_loss loss)
 {
-    bool opened = salvage_is_sound(trace) && run_graph(reading, trace);
+    bool opened = salvage_is_sound(trace) &&
+                  (stream_reader_read(trace, take_event, &reading->feed, &reading->feed.damaged) ||
+                   run_graph(reading, trace));
     if (opened && !reading->feed.damaged)
         return;
     if (!opened) {
@@ -220,13 +233,6 @@ static void find_parts(const char *path, bool is_run, GPtrArray *summaries, GPtr
     }
 }
 
-static bool take_packed(void *data, enum iprof_event kind, const union iprof_any_event *event,
-                        uint64_t written_ns)
-{
-    const struct feed *feed = data;
-    return feed->methods->event(feed->driver, kind, event, written_ns);
-}
-
 static void read_traces(struct reading *reading, const GPtrArray *dirs, enum iprof_loss loss)
 {
     g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
@@ -237,7 +243,7 @@ static void read_traces(struct reading *reading, const GPtrArray *dirs, enum ipr
     if (copied)
         reading->feed.methods->warn(reading->feed.driver, IPROF_LOSS_NONE, copied);
     for (guint i = 0; i < traces->len && !interrupted; i++)
-        if (!packed_read(traces->pdata[i], take_packed, &reading->feed))
+        if (!packed_read(traces->pdata[i], take_event, &reading->feed))
             read_trace(reading, traces->pdata[i], loss);
 }
 

@@ -182,6 +182,17 @@ bool salvage_is_sound(const char *trace)
     return sound;
 }
 
+char *salvage_metadata_text(const char *trace)
+{
+    struct source source;
+    if (!open_source(trace, "metadata", &source))
+        return NULL;
+    GString *text = g_string_new(NULL);
+    walk_metadata(source, text);
+    close(source.fd);
+    return g_string_free(text, strlen(text->str) < text->len);
+}
+
 static bool copy_file(const char *trace, const char *copy, const char *name)
 {
     struct source source;

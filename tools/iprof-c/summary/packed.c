@@ -11,6 +11,7 @@
 #include "iprof/clock.h"
 #include "iprof/schema.h"
 #include "summary/event_list.h"
+#include "summary/unpack.h"
 
 #define MAGIC "iprofpk\n"
 #define VERSION 1
@@ -94,11 +95,6 @@ static uint32_t checksum(const uint8_t *file, size_t bytes)
     return (uint32_t)crc32_z(0, file + start, bytes - start);
 }
 
-static size_t number_bytes(enum iprof_type type)
-{
-    return type == IPROF_TYPE_u32 || type == IPROF_TYPE_i32 ? sizeof(uint32_t) : sizeof(uint64_t);
-}
-
 static void append(GByteArray *file, const void *data, size_t bytes)
 {
     if (bytes)
@@ -152,44 +148,6 @@ bool packed_write(const char *trace, const GByteArray *events)
         return true;
     unlink(path);
     return false;
-}
-
-struct input {
-    const uint8_t *next, *end;
-};
-
-/* NULL if there are not that many left. */
-static inline const uint8_t *take_bytes(struct input *input, size_t bytes)
-{
-    if (bytes > (size_t)(input->end - input->next))
-        return NULL;
-    input->next += bytes;
-    return input->next - bytes;
-}
-
-static inline bool take_value(struct input *input, void *into, size_t bytes)
-{
-    const uint8_t *value = take_bytes(input, bytes);
-    if (value)
-        memcpy(into, value, bytes);
-    return value;
-}
-
-/* Words are copied to `room`, which aligns them. No event has two sequences. */
-static bool take_field(struct input *input, enum iprof_type type, void *into, uint64_t *room)
-{
-    if (type == IPROF_TYPE_text) {
-        size_t length = strnlen((const char *)input->next, (size_t)(input->end - input->next));
-        return (*(iprof_text *)into = (const char *)take_bytes(input, length + 1));
-    }
-    if (type == IPROF_TYPE_words) {
-        iprof_words *words = into;
-        words->items = room;
-        return take_value(input, &words->count, sizeof words->count) &&
-               take_value(input, room, words->count * sizeof *room);
-    }
-    return number_bytes(type) == sizeof(uint32_t) ? take_value(input, into, sizeof(uint32_t))
-                                                  : take_value(input, into, sizeof(uint64_t));
 }
 
 static bool unpack_event(struct input fields, enum iprof_event kind, union iprof_any_event *event,
