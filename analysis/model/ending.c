@@ -1,9 +1,8 @@
 /* Finds a run's command and ending among its parts. */
 #include "model/ending.h"
 
-#include <string.h>
-
 #include "model/compare.h"
+#include "write/text.h"
 
 static int compare_parts(const struct part *a, const struct part *b)
 {
@@ -38,12 +37,8 @@ char *run_command_line(const struct run *run)
 {
     g_autoptr(GPtrArray) words = run_command(run);
     GString *line = g_string_new(NULL);
-    for (guint i = 0; i < words->len; i++) {
-        const char *word = words->pdata[i];
-        g_autofree char *quoted = g_shell_quote(word);
-        g_string_append_printf(line, "%s%s", i ? " " : "",
-                               !*word || strpbrk(word, " \t\n\"'\\$&|;<>()*?[]#~`") ? quoted : word);
-    }
+    for (guint i = 0; i < words->len; i++)
+        text_append_shell_word(g_string_append(line, i ? " " : ""), words->pdata[i]);
     return g_string_free(line, false);
 }
 

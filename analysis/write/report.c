@@ -116,6 +116,12 @@ void report_paragraph(struct report *report, int indent, const char *text)
                   report->columns ? MIN(report->columns, PARAGRAPH_COLUMNS) : PARAGRAPH_COLUMNS, 0);
 }
 
+void report_command(struct report *report, const char *command)
+{
+    g_autofree char *indented = g_strconcat("  ", command, NULL);
+    print_wrapped(report, STYLE_PLAIN, indented, 0, 0);
+}
+
 void report_gap(struct report *report)
 {
     report->gap_due = true;

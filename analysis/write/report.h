@@ -36,6 +36,9 @@ void report_line(struct report *report, enum style style, const char *format, ..
 /* Prose, which is wrapped in a file too. */
 void report_paragraph(struct report *report, int indent, const char *text);
 
+/* Indented and never wrapped, so that it can be pasted. */
+void report_command(struct report *report, const char *command);
+
 /* One empty line, if more follows. */
 void report_gap(struct report *report);
 

@@ -77,6 +77,13 @@ void text_append_unsigned(GString *out, uint64_t number)
     g_string_append_len(out, first, end - first);
 }
 
+void text_append_shell_word(GString *out, const char *word)
+{
+    g_autofree char *quoted =
+        !*word || strpbrk(word, " \t\n\"'\\$&|;<>()*?[]{}!#~`") ? g_shell_quote(word) : NULL;
+    g_string_append(out, quoted ? quoted : word);
+}
+
 static bool is_harmless(gunichar character)
 {
     if (character > 0x10ffff)

@@ -24,6 +24,9 @@ static inline const char *text_plural(uint64_t count)
 /* Fast enough for every span. */
 void text_append_unsigned(GString *out, uint64_t number);
 
+/* Quotes the word if a shell would split or expand it. */
+void text_append_shell_word(GString *out, const char *word);
+
 /* Appends what cannot drive a terminal: control characters, direction overrides and invalid UTF-8 become
  * escapes such as \x1b. Beyond `max_columns` it ends in "..."; a negative limit is none. Returns the columns.
  */

@@ -210,6 +210,8 @@ class Part:
         self.number, self.id, self.start_ns = number, number << 24, start_ns
         self.begin = {"format": 1, "host": "node1", "rank": -1, "flags": 3, "start_ns": start_ns, **begin}
         self.end = {}
+        self.apis = APIS
+        self.events = []  # more of the part's own: (kind, fields)
         self.processes = []
 
     def process(self, pid=100):
@@ -224,8 +226,8 @@ class Part:
     def head(self):
         events = [("part", self.begin), ("property", {"key": "argv", "value": "./app"})]
         events += [("api", {"api": api, "name": name, "heading": f"BACKEND_{name.upper()}"})
-                   for name, api in APIS.items()]
-        return [(f"iprof:{kind}", {"process": self.id, **fields}) for kind, fields in events]
+                   for name, api in self.apis.items()]
+        return [(f"iprof:{kind}", {"process": self.id, **fields}) for kind, fields in events + self.events]
 
     def summary(self):
         end_ns = self.end_ns

@@ -5,13 +5,16 @@ from support.synthetic import APIS, DIRECTIONS, Part
 US = 1000
 CALL_NS, LATENCY_NS, WAKE_NS, NEXT_NS, BYTES_PER_NS = 5 * US, 8 * US, 4 * US, US, 10
 CLASSES = {"hipGetDeviceCount": 0, "hipGetDevice": 0, "hipLaunchKernel": 1, "hipMemcpy": 2, "hipMemcpyAsync": 2,
-           "hipMalloc": 5, "hipFree": 6, "hipModuleLoad": 7, "hipDeviceSynchronize": 8}
+           "hipMalloc": 5, "hipFree": 6, "hipModuleLoad": 7, "hipDeviceSynchronize": 8, "hipGraphLaunch": 1}
 ASYNC, PAGEABLE = 1, 2
+SAMPLE_NS = 1000 * US
 
 
 class ToyGpu:
-    def __init__(self, apu=False):
+    def __init__(self, apu=False, api="hip"):
+        """`api` is the back end that the calls are filed under, which words the advice."""
         self.part = Part()
+        self.part.apis = {api: APIS["hip"], "hsa": APIS["hsa"]}
         self.process = process = self.part.process()
         self.thread = process.thread()
         self.free_ns = 0  # when the queue runs dry
@@ -36,12 +39,30 @@ class ToyGpu:
     def think(self, duration_ns):
         self.thread.sleep(duration_ns)
 
+    def compute(self, function, duration_ns):
+        """Own code that --cpu has sampled."""
+        if not self.part.events:
+            self.part.events += [("cpu_sampler", {"rate_hz": 10 ** 9 // SAMPLE_NS}),
+                                 ("stack", {"id": 1, "addresses": [4096]}),
+                                 ("frame", {"address": 4096, "function": function, "file": "app.c", "line": 7})]
+        self.part.events.append(("cpu_samples", {
+            "pid": self.process.pid, "tid": self.thread.tid, "stack": 1, "count": duration_ns // SAMPLE_NS,
+            "start_ns": self.thread.now, "end_ns": self.thread.now + duration_ns, "time_ns": duration_ns}))
+        self.think(duration_ns)
+
     def call(self, name, duration_ns):
         self.thread.calls(name, duration_ns)
 
-    def launch(self, duration_ns, name="step"):
+    def launch(self, duration_ns, name="step", compile_ns=0):
+        """The runtime takes `compile_ns` on a thread of its own."""
         with self.thread.call("hipLaunchKernel", CALL_NS):
+            self.free_ns = max(self.free_ns, self.thread.now + compile_ns)
             self._enqueue(name, duration_ns)
+
+    def replay_graph(self, kernels):
+        with self.thread.call("hipGraphLaunch", CALL_NS):
+            for name, duration_ns in kernels:
+                self._enqueue(name, duration_ns)
 
     def wait(self):
         with self.thread.call("hipDeviceSynchronize", WAKE_NS):

@@ -12,7 +12,8 @@ const timeColumns = [timeColumn("Time", "time_ns", {bar: true}), countColumn("Ca
   timeColumn("Average", (row) => row.time_ns / row.calls), timeColumn("Median", "p50_ns"), timeColumn("99%", "p99_ns"), timeColumn("Max", "max_ns")];
 
 function conclusionSection() {
-  return section("Conclusion", null, (report.conclusion ?? []).map((sentence) => html("p", {}, sentence)),
+  return section("Conclusion", null, (report.conclusion ?? []).map((sentence) =>
+    html("p", {}, sentence.startsWith("iprof-c -r ") ? html("code", {}, sentence) : sentence)),
     report.hint && html("p", {}, report.hint.replace(/^./, (letter) => letter.toUpperCase())),
     report.warnings.map((text) => html("p", {class: "bad"}, `Warning: ${text}`)));
 }

@@ -124,7 +124,7 @@ void advice_conclude(struct advice *advice)
 {
     const struct sweep *sweep = advice->rule_context.sweep;
     for (unsigned i = 0; i < sweep->device_count; i++)
-        advice->whole_ns = MAX(advice->whole_ns, device_whole_ns(&sweep->devices[i]));
+        advice->whole_ns = MAX(advice->whole_ns, times_whole_ns(&sweep->devices[i].times));
     if (!advice->whole_ns)
         advice->whole_ns = sweep->end_ns;
     for (unsigned i = 0; i < RULE_COUNT; i++) {

@@ -36,7 +36,8 @@ uint64_t rule_context_exposed_ns(const struct rule_context *rule_context, enum a
     for (unsigned i = 0; i < rule_context->sweep->device_count; i++) {
         const struct device_time *device = &rule_context->sweep->devices[i];
         is_known |= device->operations > 0;
-        uint64_t exposed_ns = device->idle_ns[activity] + (activity == ACTIVITY_COPY ? device->copies_ns : 0);
+        uint64_t exposed_ns =
+            device->times.idle_ns[activity] + (activity == ACTIVITY_COPY ? device->times.copies_ns : 0);
         limit_ns = MAX(limit_ns, exposed_ns);
     }
     return is_known ? MIN(host_ns, limit_ns) : host_ns;

@@ -8,6 +8,12 @@ static const struct stack_frame *frame_of(struct stacks *stacks, struct site sit
     return stack ? stack->site : site.frame;
 }
 
+bool site_is_users(struct stacks *stacks, struct site site)
+{
+    const struct stack_frame *frame = frame_of(stacks, site);
+    return frame && frame->owner == OWNER_USER;
+}
+
 char *site_text(struct stacks *stacks, struct site site)
 {
     const struct stack_frame *frame = frame_of(stacks, site);

@@ -22,6 +22,9 @@ static inline struct site site_of_launch(const struct span *span)
     return (struct site){span->op.launch, span->op.stack};
 }
 
+/* Whether its stack has a frame of the user's own code. */
+bool site_is_users(struct stacks *stacks, struct site site);
+
 /* "main (a.c:12)", or NULL without a stack. Free it with g_free(). */
 char *site_text(struct stacks *stacks, struct site site);
 

@@ -14,6 +14,7 @@ void breakdown_init(struct breakdown *breakdown, struct run *run, struct stacks 
         .stacks = stacks,
         .latencies = g_array_new(false, true, sizeof(struct latency)),
         .bandwidths = g_malloc0_n(run->devices->len + 1, sizeof *breakdown->bandwidths),
+        .warm_ups = g_new0(struct warm_up, run->devices->len + 1),
     };
     sweep_init(&breakdown->sweep, run,
                run->detail_end_ns ? CLAMP(run->detail_end_ns, run->from_ns, run->to_ns) : run->to_ns);
@@ -30,6 +31,7 @@ void breakdown_clear(struct breakdown *breakdown)
     idle_causes_clear(&breakdown->idle_causes);
     g_clear_pointer(&breakdown->latencies, g_array_unref);
     g_free(breakdown->bandwidths);
+    g_free(breakdown->warm_ups);
 }
 
 static void add_latency(struct breakdown *breakdown, const struct span *span, const struct idle_gap *idle_gap)
@@ -66,6 +68,7 @@ void breakdown_op(struct breakdown *breakdown, const struct span *span, struct i
     const struct iprof_operation *info = &span->op.operation->info;
     if (info->kind == IPROF_KIND_KERNEL) {
         add_latency(breakdown, span, idle_gap);
+        warm_up_add(&breakdown->warm_ups[span->op.queue->device->index], idle_gap);
     } else if (info->direction != IPROF_DIRECTION_NONE && span->op.bytes) {
         struct bandwidth *bandwidth = &breakdown->bandwidths[span->op.queue->device->index][info->direction];
         add_copy(&bandwidth->all, span);
@@ -122,6 +125,13 @@ void breakdown_finish(struct breakdown *breakdown)
     idle_causes_finish(&breakdown->idle_causes);
     sort_latencies(breakdown->latencies);
     breakdown->untimed = count_untimed(breakdown->run);
+}
+
+const struct stretch *breakdown_main_loop(const struct breakdown *breakdown, const struct device_time *device)
+{
+    return breakdown->sweep.sees_first_uses
+               ? warm_up_main_loop(&breakdown->warm_ups[device->device->index], device)
+               : NULL;
 }
 
 const struct name *breakdown_kernel_name(const struct breakdown *breakdown, const struct operation *kernel)

@@ -5,6 +5,7 @@
 #include "report/breakdown/gaps.h"
 #include "report/breakdown/host_calls.h"
 #include "report/breakdown/idle_causes.h"
+#include "report/breakdown/warm_up.h"
 #include "write/report.h"
 
 /* From the start of the launching call, or else from the submission, to the start of a kernel. */
@@ -36,6 +37,7 @@ struct breakdown {
     struct idle_causes idle_causes;
     GArray *latencies; /* by the index of the name; after breakdown_finish(), the largest sum first */
     struct bandwidth (*bandwidths)[IPROF_DIRECTION_COUNT]; /* by the index of the device */
+    struct warm_up *warm_ups;                              /* likewise */
     unsigned busy_devices;                                 /* that had operations */
     uint64_t untimed;                                      /* operations that the trace has no times of */
 };
@@ -45,6 +47,10 @@ void breakdown_clear(struct breakdown *breakdown);
 
 void breakdown_op(struct breakdown *breakdown, const struct span *span, struct idle_gap *idle_gap);
 void breakdown_finish(struct breakdown *breakdown);
+
+/* See warm_up_main_loop(). */
+const struct stretch *breakdown_main_loop(const struct breakdown *breakdown,
+                                          const struct device_time *device);
 
 /* A kernel's name for use in a sentence: without its parameters, if they make it long. */
 const struct name *breakdown_kernel_name(const struct breakdown *breakdown, const struct operation *kernel);

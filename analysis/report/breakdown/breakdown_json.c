@@ -18,13 +18,23 @@ static void write_idle(uint64_t sum_ns, const uint64_t *by_activity_ns, struct j
     json_end_object(json);
 }
 
-static void write_times(const struct device_time *device, struct json *json)
+static void write_times(const struct time_parts *times, struct json *json)
 {
-    json_unsigned(json, "whole_ns", device_whole_ns(device));
-    json_unsigned(json, "kernels_ns", device->kernels_ns);
-    json_unsigned(json, "copies_ns", device->copies_ns);
-    json_unsigned(json, "both_ns", device->both_ns);
-    write_idle(device_idle_ns(device), device->idle_ns, json);
+    json_unsigned(json, "whole_ns", times_whole_ns(times));
+    json_unsigned(json, "kernels_ns", times->kernels_ns);
+    json_unsigned(json, "copies_ns", times->copies_ns);
+    json_unsigned(json, "both_ns", times->both_ns);
+    write_idle(times_idle_ns(times), times->idle_ns, json);
+}
+
+static void write_part_of_run(const char *key, uint64_t start_ns, uint64_t end_ns, struct time_parts times,
+                              struct json *json)
+{
+    json_begin_object(json, key);
+    json_unsigned(json, "start_ns", start_ns);
+    json_unsigned(json, "end_ns", end_ns);
+    write_times(&times, json);
+    json_end_object(json);
 }
 
 static double rate_of(struct copy_sum sum)
@@ -37,17 +47,15 @@ static void write_device(const struct breakdown *breakdown, const struct device_
 {
     json_begin_object(json, NULL);
     write_place(device->device, json);
-    write_times(device, json);
+    write_times(&device->times, json);
     const struct call_times *other = host_calls_longest_other(&breakdown->host_calls);
     json_text(json, "other_call", other ? other->name->text : NULL);
-    if (device->kernels) {
-        struct device_time kernel_span = device_kernel_span(device);
-        json_begin_object(json, "kernel_span");
-        json_unsigned(json, "start_ns", device->first_kernel_ns);
-        json_unsigned(json, "end_ns", device->kernels_until_ns);
-        write_times(&kernel_span, json);
-        json_end_object(json);
-    }
+    if (device->kernels)
+        write_part_of_run("kernel_span", device->first_kernel_ns, device->kernels_until_ns,
+                          device_kernel_span(device), json);
+    const struct stretch *loop = breakdown_main_loop(breakdown, device);
+    if (loop)
+        write_part_of_run("after_warm_up", loop->start_ns, loop->end_ns, stretch_times(loop), json);
 
     idle_causes_json(&breakdown->idle_causes, device, json);
     json_begin_list(json, "bandwidth");

@@ -10,7 +10,7 @@
 static bool was_paused(const struct sweep *sweep)
 {
     for (unsigned i = 0; i < sweep->device_count; i++)
-        if (sweep->devices[i].idle_ns[ACTIVITY_UNSEEN])
+        if (sweep->devices[i].times.idle_ns[ACTIVITY_UNSEEN])
             return true;
     return false;
 }
@@ -53,10 +53,10 @@ static unsigned rank_activities(const struct device_time *device, enum activity 
 {
     unsigned count = 0;
     for (unsigned activity = 0; activity < ACTIVITY_UNSEEN; activity++) {
-        if (!device->idle_ns[activity])
+        if (!device->times.idle_ns[activity])
             continue;
         unsigned place = count++;
-        for (; place && device->idle_ns[ranked[place - 1]] < device->idle_ns[activity]; place--)
+        for (; place && device->times.idle_ns[ranked[place - 1]] < device->times.idle_ns[activity]; place--)
             ranked[place] = ranked[place - 1];
         ranked[place] = activity;
     }
@@ -69,7 +69,7 @@ static char *cause_text(const struct breakdown *breakdown, const struct device_t
 {
     const struct call_times *other =
         activity == ACTIVITY_OTHER ? host_calls_longest_other(&breakdown->host_calls) : NULL;
-    if (!other || device->idle_ns[activity] * 100 < device_whole_ns(device) * NAMED_CALL_PERCENT)
+    if (!other || device->times.idle_ns[activity] * 100 < times_whole_ns(&device->times) * NAMED_CALL_PERCENT)
         return g_strdup(activity_names[activity].text);
     return g_strdup_printf("%s (most in %s)", activity_names[activity].text, other->name->text);
 }
@@ -79,10 +79,10 @@ static char *idle_causes(const struct breakdown *breakdown, const struct device_
 {
     enum activity ranked[ACTIVITY_UNSEEN];
     unsigned count = rank_activities(device, ranked);
-    uint64_t whole_ns = device_whole_ns(device), rest_ns = 0;
+    uint64_t whole_ns = times_whole_ns(&device->times), rest_ns = 0;
     GString *text = g_string_new(NULL);
     for (unsigned i = 0; i < count; i++) {
-        uint64_t idle_ns = device->idle_ns[ranked[i]];
+        uint64_t idle_ns = device->times.idle_ns[ranked[i]];
         g_autofree char *cause = cause_text(breakdown, device, ranked[i]);
         if (i && (i >= 3 || idle_ns < whole_ns / 200))
             rest_ns += idle_ns;
@@ -95,29 +95,37 @@ static char *idle_causes(const struct breakdown *breakdown, const struct device_
     return g_string_free(text, false);
 }
 
-static void print_kernel_span(const struct device_time *device, struct report *report)
+static void print_kernel_span(const struct breakdown *breakdown, const struct device_time *device,
+                              struct report *report)
 {
-    struct device_time span = device_kernel_span(device);
-    uint64_t whole_ns = device_whole_ns(&span);
+    struct time_parts span = device_kernel_span(device);
+    uint64_t whole_ns = times_whole_ns(&span);
     if (device->kernels > 1)
         report_line(report, STYLE_PLAIN, "    busy %s of the %s from the first kernel to the last",
-                    text_percent(whole_ns - device_idle_ns(&span), whole_ns).text,
-                    text_duration(whole_ns).text);
+                    text_percent(times_busy_ns(&span), whole_ns).text, text_duration(whole_ns).text);
+    const struct stretch *loop = breakdown_main_loop(breakdown, device);
+    if (!loop)
+        return;
+    span = stretch_times(loop);
+    g_autofree char *options = stretch_options(loop);
+    report_line(report, STYLE_PLAIN, "    busy %s of the %s after warm-up (%s)",
+                text_percent(times_busy_ns(&span), times_whole_ns(&span)).text,
+                text_duration(times_whole_ns(&span)).text, options);
 }
 
 static void print_summary(const struct breakdown *breakdown, const struct device_time *device,
                           struct report *report)
 {
-    uint64_t whole_ns = device_whole_ns(device), idle_ns = device_idle_ns(device);
+    uint64_t whole_ns = times_whole_ns(&device->times), idle_ns = times_idle_ns(&device->times);
     report_line(report, STYLE_PLAIN, "  %s: kernels %s, copies %s, both at once %s, idle %s",
-                device->device->title, text_percent(device->kernels_ns, whole_ns).text,
-                text_percent(device->copies_ns, whole_ns).text, text_percent(device->both_ns, whole_ns).text,
-                text_percent(idle_ns, whole_ns).text);
+                device->device->title, text_percent(device->times.kernels_ns, whole_ns).text,
+                text_percent(device->times.copies_ns, whole_ns).text,
+                text_percent(device->times.both_ns, whole_ns).text, text_percent(idle_ns, whole_ns).text);
     g_autofree char *causes = idle_causes(breakdown, device);
     if (idle_ns)
         report_line(report, STYLE_PLAIN, "    idle while the host was %s", causes);
     idle_causes_text(&breakdown->idle_causes, device, report, false);
-    print_kernel_span(device, report);
+    print_kernel_span(breakdown, device, report);
 }
 
 static void add_part(struct table *table, const char *name, uint64_t part_ns, uint64_t whole_ns)
@@ -130,22 +138,22 @@ static void add_part(struct table *table, const char *name, uint64_t part_ns, ui
 static void print_parts(const struct breakdown *breakdown, const struct device_time *device,
                         struct report *report)
 {
-    uint64_t whole_ns = device_whole_ns(device);
+    uint64_t whole_ns = times_whole_ns(&device->times);
     struct table *table = table_new("State|Time|Time(%)");
-    add_part(table, "Kernels", device->kernels_ns, whole_ns);
-    add_part(table, "Copies", device->copies_ns, whole_ns);
-    add_part(table, "Both at once", device->both_ns, whole_ns);
+    add_part(table, "Kernels", device->times.kernels_ns, whole_ns);
+    add_part(table, "Copies", device->times.copies_ns, whole_ns);
+    add_part(table, "Both at once", device->times.both_ns, whole_ns);
     enum activity ranked[ACTIVITY_UNSEEN];
     for (unsigned i = 0, count = rank_activities(device, ranked); i < count; i++) {
         g_autofree char *cause = cause_text(breakdown, device, ranked[i]);
         g_autofree char *name = g_strconcat("Idle, host ", cause, NULL);
-        add_part(table, name, device->idle_ns[ranked[i]], whole_ns);
+        add_part(table, name, device->times.idle_ns[ranked[i]], whole_ns);
     }
     add_part(table, "Total", whole_ns, whole_ns);
     report_gap(report);
     report_line(report, STYLE_PLAIN, "%s", device->device->label);
     idle_causes_text(&breakdown->idle_causes, device, report, true);
-    print_kernel_span(device, report);
+    print_kernel_span(breakdown, device, report);
     table_print(table, report);
 }
 

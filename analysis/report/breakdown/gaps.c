@@ -74,10 +74,14 @@ static void find_covers(const struct gaps *gaps, const struct sweep *sweep, stru
         uint64_t to_ns = MIN(cover->end_ns, gap->end_ns);
         if (sweep->host_of[cover->process->index] != gap->device->host || to_ns < from_ns + gap->idle_ns / 2)
             continue;
-        if (cover->range)
+        if (cover->range) {
             gap->range = cover->range;
-        else if (!gap->call.function || activity_of_class[cover->call.function->class] <=
-                                            activity_of_class[gap->call.function->class])
+            continue;
+        }
+        enum activity activity = activity_of_class[cover->call.function->class];
+        if (gap->mostly == ACTIVITY_BUILD && (activity == ACTIVITY_WAIT || activity == ACTIVITY_COPY))
+            continue; /* it waited for a compilation, which says more */
+        if (!gap->call.function || activity <= activity_of_class[gap->call.function->class])
             gap->call = cover->call;
     }
 }

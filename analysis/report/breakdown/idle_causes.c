@@ -262,7 +262,7 @@ void idle_causes_finish(struct idle_causes *causes)
         struct device_causes *device = &causes->devices[i];
         close_gap(device, NULL, false);
         merge_lines(device->causes);
-        fit_to(device->causes, time->idle_ns[ACTIVITY_OWN]);
+        fit_to(device->causes, time->times.idle_ns[ACTIVITY_OWN]);
         g_array_sort(device->causes, compare_lengths);
     }
 }

@@ -1,9 +1,7 @@
 /* Splits by function the time for which a device was idle while its host was in its own code, from the
- * samples of
- * --cpu. What counts is the thread that launches the operation that ends the gap. While that thread is
- * blocked, the functions that other threads and child processes run are listed too, since it is probably
- * waiting for them.
- */
+ * samples of --cpu. What counts is the thread that launches the operation that ends the gap. While that
+ * thread is blocked, the functions that other threads and child processes run are listed too, since it is
+ * probably waiting for them. */
 #ifndef REPORT_BREAKDOWN_IDLE_CAUSES_H
 #define REPORT_BREAKDOWN_IDLE_CAUSES_H
 

@@ -9,7 +9,7 @@
 /* Time in which the launching thread neither ran in user space nor was seen blocked. */
 static void print_unsampled(const GArray *causes, const struct device_time *device, struct report *report)
 {
-    uint64_t rest_ns = device->idle_ns[ACTIVITY_OWN], whole_ns = device_whole_ns(device);
+    uint64_t rest_ns = device->times.idle_ns[ACTIVITY_OWN], whole_ns = times_whole_ns(&device->times);
     for (guint i = 0; i < causes->len; i++) {
         const struct idle_cause *cause = &g_array_index(causes, struct idle_cause, i);
         rest_ns -= cause->state == CAUSE_ELSEWHERE ? 0 : MIN(cause->idle_ns, rest_ns);
@@ -27,7 +27,7 @@ void idle_causes_text(const struct idle_causes *causes, const struct device_time
     if (!found)
         return;
     const struct idle_cause *all = (const struct idle_cause *)found->causes->data;
-    uint64_t whole_ns = device_whole_ns(device);
+    uint64_t whole_ns = times_whole_ns(&device->times);
     unsigned room =
         long_form || report->all_rows ? report_rows(report, found->causes->len, false) : BRIEF_CAUSES;
     bool waited = false;

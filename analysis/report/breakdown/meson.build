@@ -9,5 +9,6 @@ analysis_sources += files(
   'idle_causes_output.c',
   'host_calls.c',
   'sweep.c',
+  'warm_up.c',
   'windows.c',
 )

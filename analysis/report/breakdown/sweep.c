@@ -8,6 +8,9 @@
 
 /* An operation that starts this long after its submission has waited for others. */
 #define QUEUED_NS 1000000
+/* A kernel that takes this long to start on an idle device, the first time that it runs, was being compiled.
+ */
+#define MIN_COMPILATION_NS 10000000
 
 const struct activity_name activity_names[ACTIVITY_UNSEEN] = {
     [ACTIVITY_BUILD] = {"building", "building programs"},
@@ -87,7 +90,8 @@ void sweep_init(struct sweep *sweep, const struct run *run, uint64_t end_ns)
                             .host_of = g_new0(struct host *, run->processes->len + 1),
                             .devices = g_new0(struct device_time, run->devices->len + 1),
                             .device_count = run->devices->len,
-                            .operations = g_hash_table_new(NULL, NULL)};
+                            .operations = g_hash_table_new(NULL, NULL),
+                            .sees_first_uses = !*run->options->ranges && !run->from_ns};
     find_hosts(sweep, run);
     sweep->period_of = g_new0(uint64_t, run->processes->len + 1);
     for (guint i = 0; i < run->processes->len; i++)
@@ -133,9 +137,9 @@ static void advance_device(struct device_time *device, uint64_t now_ns, struct i
     uint64_t kernels_ns = CLAMP(device->kernels_until_ns, device->now_ns, now_ns) - device->now_ns;
     uint64_t copies_ns = CLAMP(device->copies_until_ns, device->now_ns, now_ns) - device->now_ns;
     uint64_t both_ns = MIN(kernels_ns, copies_ns);
-    device->both_ns += both_ns;
-    device->kernels_ns += kernels_ns - both_ns;
-    device->copies_ns += copies_ns - both_ns;
+    device->times.both_ns += both_ns;
+    device->times.kernels_ns += kernels_ns - both_ns;
+    device->times.copies_ns += copies_ns - both_ns;
     device->now_ns = now_ns;
 
     host_advance(device->host, now_ns);
@@ -145,15 +149,14 @@ static void advance_device(struct device_time *device, uint64_t now_ns, struct i
     idle_gap->is_novel = false;
     for (unsigned i = 0; i < ACTIVITY_COUNT; i++) {
         idle_gap->by_activity_ns[i] = device->idle ? device->host->spent_ns[i] - device->idle_from_ns[i] : 0;
-        device->idle_ns[i] += idle_gap->by_activity_ns[i];
+        device->times.idle_ns[i] += idle_gap->by_activity_ns[i];
     }
     idle_gap->idle_ns = now_ns - idle_gap->start_ns - idle_gap->by_activity_ns[ACTIVITY_UNSEEN];
 }
 
 static void note_kernel(struct device_time *device)
 {
-    device->before_last_kernel.copies_ns = device->copies_ns;
-    memcpy(device->before_last_kernel.idle_ns, device->idle_ns, sizeof device->idle_ns);
+    device->before_last_kernel = device->times;
     if (device->kernels++)
         return;
     device->first_kernel_ns = device->now_ns;
@@ -176,8 +179,8 @@ static uint64_t refile(struct device_time *device, struct idle_gap *idle_gap, en
     uint64_t moved_ns = MIN(idle_gap->by_activity_ns[from], most_ns);
     idle_gap->by_activity_ns[from] -= moved_ns;
     idle_gap->by_activity_ns[to] += moved_ns;
-    device->idle_ns[from] -= moved_ns;
-    device->idle_ns[to] += moved_ns;
+    device->times.idle_ns[from] -= moved_ns;
+    device->times.idle_ns[to] += moved_ns;
     idle_gap->idle_ns -= to == ACTIVITY_UNSEEN ? moved_ns : 0;
     return moved_ns;
 }
@@ -200,6 +203,17 @@ static void deduct_overhead(struct device_time *device, struct idle_gap *idle_ga
         overhead_ns -= refile(device, idle_gap, payers[i], ACTIVITY_TRACER, overhead_ns);
 }
 
+/* Some runtimes compile a kernel on a thread of theirs when it is first launched, while the program waits. */
+static void find_compilation(struct device_time *device, struct idle_gap *idle_gap, const struct span *kernel)
+{
+    uint64_t ready_ns = MAX(kernel->op.submit_ns, device->host->busy_until_ns);
+    if (kernel->start_ns < ready_ns + MIN_COMPILATION_NS)
+        return;
+    uint64_t left_ns = kernel->start_ns - ready_ns;
+    left_ns -= refile(device, idle_gap, ACTIVITY_WAIT, ACTIVITY_BUILD, left_ns);
+    refile(device, idle_gap, ACTIVITY_COPY, ACTIVITY_BUILD, left_ns);
+}
+
 void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idle_gap)
 {
     struct device_time *device = &sweep->devices[span->op.queue->device->index];
@@ -213,6 +227,8 @@ void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idl
     if (span->op.operation != device->latest.operation)
         idle_gap->is_novel = g_hash_table_add(sweep->operations, (void *)span->op.operation);
     bool is_kernel = span->op.operation->info.kind == IPROF_KIND_KERNEL;
+    if (is_kernel && idle_gap->is_novel && sweep->sees_first_uses && !device->host->is_sampled)
+        find_compilation(device, idle_gap, span);
     if (is_kernel)
         note_kernel(device);
     uint64_t *until_ns = is_kernel ? &device->kernels_until_ns : &device->copies_until_ns;
@@ -232,24 +248,46 @@ void sweep_finish(struct sweep *sweep, struct device_time *device, struct idle_g
         doubt_gap(device, idle_gap, false);
 }
 
-struct device_time device_kernel_span(const struct device_time *device)
+struct time_parts device_kernel_span(const struct device_time *device)
 {
-    struct device_time span = *device;
-    span.copies_ns = device->before_last_kernel.copies_ns - device->before_first_kernel.copies_ns;
-    for (unsigned i = 0; i < ACTIVITY_COUNT; i++)
-        span.idle_ns[i] = device->before_last_kernel.idle_ns[i] - device->before_first_kernel.idle_ns[i];
+    struct time_parts span = times_between(&device->before_first_kernel, &device->before_last_kernel);
+    span.kernels_ns = device->times.kernels_ns;
+    span.both_ns = device->times.both_ns;
     return span;
 }
 
-uint64_t device_idle_ns(const struct device_time *device)
+uint64_t times_busy_ns(const struct time_parts *times)
+{
+    return times->kernels_ns + times->copies_ns + times->both_ns;
+}
+
+uint64_t times_idle_ns(const struct time_parts *times)
 {
     uint64_t sum_ns = 0;
     for (unsigned i = 0; i < ACTIVITY_UNSEEN; i++)
-        sum_ns += device->idle_ns[i];
+        sum_ns += times->idle_ns[i];
     return sum_ns;
 }
 
-uint64_t device_whole_ns(const struct device_time *device)
+uint64_t times_whole_ns(const struct time_parts *times)
 {
-    return device->kernels_ns + device->copies_ns + device->both_ns + device_idle_ns(device);
+    return times_busy_ns(times) + times_idle_ns(times);
+}
+
+void times_add(struct time_parts *sum, const struct time_parts *times)
+{
+    sum->kernels_ns += times->kernels_ns;
+    sum->copies_ns += times->copies_ns;
+    sum->both_ns += times->both_ns;
+    for (unsigned i = 0; i < ACTIVITY_COUNT; i++)
+        sum->idle_ns[i] += times->idle_ns[i];
+}
+
+struct time_parts times_between(const struct time_parts *earlier, const struct time_parts *later)
+{
+    struct time_parts times = {later->kernels_ns - earlier->kernels_ns, later->copies_ns - earlier->copies_ns,
+                               later->both_ns - earlier->both_ns};
+    for (unsigned i = 0; i < ACTIVITY_COUNT; i++)
+        times.idle_ns[i] = later->idle_ns[i] - earlier->idle_ns[i];
+    return times;
 }

@@ -50,20 +50,25 @@ struct past_op {
     uint64_t submit_ns, start_ns, end_ns;
 };
 
-/* What a device did apart from kernels, up to some moment. */
-struct time_without_kernels {
-    uint64_t copies_ns, idle_ns[ACTIVITY_COUNT];
+/* How a device spent some time. Fills, maps and all else that is no kernel count as copies. */
+struct time_parts {
+    uint64_t kernels_ns, copies_ns, both_ns;
+    uint64_t idle_ns[ACTIVITY_COUNT];
 };
+
+uint64_t times_busy_ns(const struct time_parts *times);
+uint64_t times_idle_ns(const struct time_parts *times);
+uint64_t times_whole_ns(const struct time_parts *times);
+void times_add(struct time_parts *sum, const struct time_parts *times);
+struct time_parts times_between(const struct time_parts *earlier, const struct time_parts *later);
 
 struct device_time {
     const struct device *device;
     struct host *host;
     uint64_t operations;
-    /* The result. Fills, maps and all else that is no kernel count as copies. */
-    uint64_t kernels_ns, copies_ns, both_ns;
-    uint64_t idle_ns[ACTIVITY_COUNT];
+    struct time_parts times;           /* until now_ns: the result */
     uint64_t kernels, first_kernel_ns; /* the last ends at kernels_until_ns */
-    struct time_without_kernels before_first_kernel, before_last_kernel;
+    struct time_parts before_first_kernel, before_last_kernel;
 
     uint64_t now_ns, kernels_until_ns, copies_until_ns;
     bool idle;
@@ -90,6 +95,7 @@ struct sweep {
     struct device_time *devices; /* by index */
     unsigned device_count;
     GHashTable *operations; /* those seen */
+    bool sees_first_uses;   /* false if --range or --from may hide them */
 };
 
 void sweep_init(struct sweep *sweep, const struct run *run, uint64_t end_ns);
@@ -113,10 +119,7 @@ void sweep_op(struct sweep *sweep, const struct span *span, struct idle_gap *idl
 void sweep_finish(struct sweep *sweep, struct device_time *device, struct idle_gap *idle_gap);
 
 /* The result for the time from the device's first kernel to its last. */
-struct device_time device_kernel_span(const struct device_time *device);
-
-uint64_t device_idle_ns(const struct device_time *device);
-uint64_t device_whole_ns(const struct device_time *device);
+struct time_parts device_kernel_span(const struct device_time *device);
 
 /* Notes the moments up to `now_ns` at which the host's devices ran dry. */
 void host_settle_devices(struct host *host, uint64_t now_ns);

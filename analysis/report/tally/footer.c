@@ -77,8 +77,8 @@ static bool has_busy_time(const struct footer *footer, guint device)
 static uint64_t whole_of(const struct footer *footer, guint device)
 {
     const struct sweep *sweep = footer->analysis->breakdown ? &footer->analysis->breakdown->sweep : NULL;
-    if (sweep && (footer->run->options->is_narrowed || sweep->devices[device].idle_ns[ACTIVITY_UNSEEN]))
-        return device_whole_ns(&sweep->devices[device]);
+    if (sweep && (footer->run->options->is_narrowed || sweep->devices[device].times.idle_ns[ACTIVITY_UNSEEN]))
+        return times_whole_ns(&sweep->devices[device].times);
     if (sampling_period_ns(((const struct device *)footer->run->devices->pdata[device])->process))
         return 0;
     return *footer->run->options->ranges ? 0 : run_window_ns(footer->run);

@@ -78,12 +78,8 @@ static char *start_text(const struct run *run)
 static void print_words(struct report *report, const char *label, const GPtrArray *words)
 {
     g_autoptr(GString) line = g_string_new(label);
-    for (guint i = 0; i < words->len; i++) {
-        const char *word = words->pdata[i];
-        g_autofree char *quoted = g_shell_quote(word);
-        g_string_append_printf(line, " %s",
-                               !*word || strpbrk(word, " \t\n\"'\\$&|;<>()*?[]#~`") ? quoted : word);
-    }
+    for (guint i = 0; i < words->len; i++)
+        text_append_shell_word(g_string_append_c(line, ' '), words->pdata[i]);
     report_line(report, STYLE_PLAIN, "%s", line->str);
 }
 

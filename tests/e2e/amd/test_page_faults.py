@@ -121,6 +121,16 @@ def test_a_prefetch_migrates_and_leaves_no_fault(iprof):
     cured.recording.row("page_faults", kernel="(prefetch)", migrated_bytes=600 * 4096)
 
 
+def test_what_is_at_stake_is_the_kernel_time_that_a_prefetch_saves(iprof):
+    faulty, cured = (profile(iprof, ROCM6, f"hip-app {mode} 10000", "--page-faults", env=XNACK)
+                     for mode in ("managed", "prefetched"))
+    saved_ns = sum(sign * (one.end_ns - one.start_ns) for sign, run in ((1, faulty), (-1, cured))
+                   for one in run.log.kernels if one.name == "timed_touch")
+    kernels = iprof.replay(faulty.recording.directory, "--from", "first-kernel", "--to", "last-kernel")
+    # A fault stalls the virtual GPU's kernel for 10 us, of which its driver's two events span 8.
+    assert kernels.row("advice", rule="first-touch-faults")["cost_ns"] == pytest.approx(0.8 * saved_ns, rel=0.05)
+
+
 def test_fault_goes_to_the_kernel_that_was_given_the_memory_while_another_stream_is_busy(iprof):
     result = profile(iprof, ROCM6, "hip-app overlapped 2000", "--page-faults", env=XNACK, gpus=2)
     for gpu in (0, 1):

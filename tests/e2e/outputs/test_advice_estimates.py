@@ -71,6 +71,26 @@ def pageable_async_copy(gpu, mended):
         gpu.think(MS)
 
 
+def use_graphs(gpu, mended):
+    kernels = [(f"layer{number}", 25 * US) for number in range(20)]
+    for _ in range(100):
+        if mended:
+            gpu.replay_graph(kernels)
+            continue
+        for name, duration_ns in kernels:
+            gpu.think(60 * US)
+            gpu.launch(duration_ns, name)
+
+
+def host_bound(gpu, mended):
+    for _ in range(20):
+        gpu.launch(12 * MS)
+        if not mended:
+            gpu.wait()
+        gpu.compute("prepare", 10 * MS)
+        gpu.wait()
+
+
 def report_of(iprof, program, *arguments, name="run", **options):
     gpu = ToyGpu(**options)
     program(gpu, *arguments)
@@ -78,11 +98,12 @@ def report_of(iprof, program, *arguments, name="run", **options):
 
 
 @pytest.mark.parametrize("program", [sync_after_every_launch, tiny_kernels, alloc_in_loop, small_copies,
-                                     read_back_every_step, rebuilt_program, copy_on_apu, pageable_async_copy])
+                                     read_back_every_step, rebuilt_program, copy_on_apu, pageable_async_copy,
+                                     use_graphs, host_bound])
 def test_what_is_at_stake_is_what_the_fix_saves(iprof, program):
     rule = program.__name__.replace("_", "-")
-    faulty, mended = (report_of(iprof, program, form, name=str(form), apu=program is copy_on_apu)
-                      for form in (False, True))
+    options = {copy_on_apu: {"apu": True}, use_graphs: {"api": "cudart"}}.get(program, {})
+    faulty, mended = (report_of(iprof, program, form, name=str(form), **options) for form in (False, True))
     first, saved_ns = faulty.report["advice"][0], faulty.report["wall_ns"] - mended.report["wall_ns"]
     assert first["rule"] == rule and not mended.rows("advice", rule=rule)
     assert first["cost_ns"] == pytest.approx(saved_ns, rel=0.15)

@@ -23,6 +23,8 @@ struct device_state {
 struct state {
     GPtrArray *devices; /* struct device_state or NULL, by index */
     struct cost_sum cost_sum;
+    struct cost_sum
+        of_user; /* without what a framework launches from its own threads, such as a backward pass */
     uint64_t kernel_ns;
 };
 
@@ -74,6 +76,8 @@ static void take(void *self, const struct rule_context *rule_context, const stru
         return;
     uint64_t idle_ns = gap->idle_ns - gap->by_activity_ns[ACTIVITY_TRACER];
     cost_sum_add(&state->cost_sum, NULL, site, idle_ns);
+    if (site.stack && site_is_users(rule_context->run->stacks, site))
+        cost_sum_add(&state->of_user, NULL, site, idle_ns);
     device->idle_ns += idle_ns;
     state->kernel_ns += span_duration_ns(span);
 }
@@ -89,8 +93,9 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
     for (guint i = 0; i < state->devices->len; i++)
         if (state->devices->pdata[i])
             worst_ns = MAX(worst_ns, ((const struct device_state *)state->devices->pdata[i])->idle_ns);
+    struct site site = cost_sum_site(state->of_user.count ? &state->of_user : cost_sum);
     advice_add(
-        advice, (struct finding){cost_sum->count, worst_ns, COST_AT_MOST, cost_sum_site(cost_sum), &change},
+        advice, (struct finding){cost_sum->count, worst_ns, COST_AT_MOST, site, &change},
         "%s kernels repeated an earlier sequence, with the same geometry, and were launched one by one. They "
         "ran for %s on average, and the device waited %s for each.",
         text_count(cost_sum->count).text, text_duration(state->kernel_ns / cost_sum->count).text,
@@ -101,6 +106,7 @@ static void clear(void *self)
 {
     struct state *state = self;
     cost_sum_clear(&state->cost_sum);
+    cost_sum_clear(&state->of_user);
     g_clear_pointer(&state->devices, g_ptr_array_unref);
 }
 
