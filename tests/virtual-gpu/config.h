@@ -1,4 +1,34 @@
-/* The machine that is presented, read once from the VGPU_* variables (docs/develop/virtual-gpu.md). */
+/* The machine that is presented, read once from these variables. See also docs/develop/virtual-gpu.md.
+ *
+ *   VGPU_MODEL             a model of config.c
+ *   VGPU_GPUS              the number of GPUs, 1 to 8
+ *   VGPU_LOG               the file to append the log to: see log.h. FILE.usage is made beside it.
+ *   VGPU_KFD_MINOR         the version of the driver's interface, 11 to 17
+ *   VGPU_EAGER=1           a packet starts as soon as it is valid, before its doorbell
+ *   VGPU_OVERLAP_NS        a waiting kernel starts this long before the one ahead ends; with 0 they touch
+ *   VGPU_HANG              kernels whose names contain this text never finish
+ *   VGPU_CLOCK_OFFSET_NS   shifts the GPU's counter, which ROCr corrects
+ *   VGPU_CLOCK_SKEW_PPM    changes its rate, likewise
+ *   VGPU_STAMP_BIAS_NS     shifts only the stamps, so that a kernel may seem to start before its launch
+ *
+ * With HSA_XNACK=1, a kernel faults once on each page that its GPU has not mapped and that a pointer
+ * argument reaches. A discrete GPU also migrates the page. A prefetch maps the pages beforehand.
+ *
+ *   VGPU_FAULT_PAGES       how far a pointer reaches, unless it is into a managed allocation
+ *   VGPU_XNACK=0           the driver lacks XNACK
+ *   VGPU_SMI=0             it lacks its stream of events
+ *   VGPU_SMI_FIFO_BYTES    events are dropped once this much is unread, as by the real driver. Otherwise the
+ *                          GPU waits up to 5 s for a reader.
+ *   VGPU_NEIGHBOUR=1       another process causes the same events, which a reader with CAP_SYS_ADMIN gets
+ *   VGPU_FAILING_MIGRATION a migration's end has an error code, and every so many report a failure
+ *   VGPU_EVICTIONS         the queues of this many kernels, the first, are evicted
+ *
+ * Half of an XCC's PC samples fall on one instruction, another for each XCC, and the rest go round the
+ * kernel. A third of the stochastic ones issue, the commonest stall is for memory, and 2 in 23 are invalid.
+ *
+ *   VGPU_PC_SAMPLING=0     the driver lacks PC sampling
+ *   VGPU_PC_SAMPLING_MINOR its version. Stochastic sampling takes 3, or 4 on gfx950.
+ */
 #pragma once
 
 #include <stdbool.h>

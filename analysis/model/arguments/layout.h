@@ -1,5 +1,5 @@
 /* How the fields of one class of FUNCTION_entry or FUNCTION_exit events make up arguments. Only the fields'
- * names and types say so: see "The events" in docs/use/arguments.md. */
+ * names and types say so: see "Events" in docs/develop/format.md. */
 #ifndef MODEL_ARGUMENTS_LAYOUT_H
 #define MODEL_ARGUMENTS_LAYOUT_H
 

@@ -1,5 +1,5 @@
 /* How to record the arguments of an API's functions. The generator writes these tables, and the code of this
- * folder makes a provider library of them. docs/use/arguments.md describes the events. */
+ * folder makes a provider library of them. docs/develop/format.md describes the events. */
 #ifndef LTTNG_ARGUMENTS_TABLES_H
 #define LTTNG_ARGUMENTS_TABLES_H
 
