@@ -18,6 +18,7 @@
     SECTION(counters) \
     SECTION(diff) \
     SECTION(site_diff) \
+    SECTION(diff_verdict) \
     SECTION(explain) \
     SECTION(footer) \
     EXPORT(folded, "Write folded stacks for flame graphs") \

@@ -231,6 +231,11 @@ static void diff_text(void *self, struct report *report)
         print_command(comparison, side, report);
     for (size_t i = 0; i < G_N_ELEMENTS(compared); i++)
         print_table(comparison, compared[i].table, report);
+}
+
+static void print_verdict(void *self, struct report *report)
+{
+    const struct comparison *comparison = compare(self);
     report_gap(report);
     print_runs(comparison, report);
     if (comparison_fails(comparison) && !comparison->defect && !comparison_is_repeated(comparison))
@@ -356,3 +361,6 @@ static void diff_close(void *self)
 
 const struct output diff_output = {
     .open = diff_open, .text = diff_text, .json = diff_json, .close = diff_close};
+
+/* A section of its own, so that it comes after the call sites. */
+const struct output diff_verdict_output = {.open = diff_open, .text = print_verdict, .close = diff_close};

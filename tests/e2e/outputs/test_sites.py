@@ -103,4 +103,5 @@ def test_diff_pairs_the_sites_of_an_edited_program(iprof):
     rows = json.loads(iprof("--diff", *runs, "-j").stdout)["callsites"]
     assert {(row["function"], row["line_a"], row["line_b"], row["calls_a"], row["calls_b"]) for row in rows} == {
         ("solve", 2, 12, 9, 2), ("solve", 3, 13, 1, 1), ("main", 4, 0, 1, 0)}
-    assert "app.c:12 in solve" in iprof("--diff", *runs).stdout
+    text = iprof("--diff", *runs).stdout
+    assert text.index("app.c:12 in solve") < text.index("\nWall ")
