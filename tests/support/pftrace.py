@@ -49,23 +49,40 @@ class _Reader:
         self.owners = {}  # uuid: a pid, a (pid, tid), a counter's (group name, name), or None for the origin
         self.interned = None
         self.events = []
+        self.sorts_by_rank = False
 
     def describe(self, track):
+        """A device and its queues have no ids here. They get their uuid's number and their rank instead."""
+        timeline, (uuid,) = self.timeline, track[1]
+        if uuid == 0:
+            self.sorts_by_rank = track[19] == track[20] == [1]
+            return
         if track[3]:
             process = _fields(track[3][0])
             owner = process[1][0]
-            self.timeline.groups[owner] = process[6][0].decode()
-            self.timeline.order[owner] = process[3][0]
+            timeline.groups[owner] = process[6][0].decode()
+            assert process[3] == track[12] and self.sorts_by_rank
         elif track[4]:
             thread = _fields(track[4][0])
             owner = thread[1][0], thread[2][0]
-            self.timeline.tracks[owner] = thread[5][0].decode()
-            self.timeline.order[owner] = thread[3][0]
-        elif not track[8]:
-            owner = None
+            timeline.tracks[owner] = thread[5][0].decode()
+            assert thread[3] == track[12] and self.sorts_by_rank
+        elif track[8]:
+            group = timeline.groups[self.owners[track[5][0]]]
+            owner = group, track[2][0].decode().removesuffix(f" of {group}").rsplit(" ", 1)[0]
+        elif track[5]:
+            owner = self.owners[track[5][0]], track[12][0]
+            assert owner[0] in timeline.without_ids and owner not in timeline.tracks
+            timeline.tracks[owner] = track[2][0].decode()
+        elif track[11] == [3]:
+            owner = uuid >> 2
+            timeline.groups[owner] = track[2][0].decode()
+            timeline.without_ids.add(owner)
         else:
-            owner = self.timeline.groups[self.owners[track[5][0]]], track[2][0].decode().rsplit(" ", 1)[0]
-        assert self.owners.setdefault(track[1][0], owner) == owner
+            owner = None
+        if track[12]:
+            timeline.order[owner] = track[12][0]
+        assert self.owners.setdefault(uuid, owner) == owner
 
     def take(self, packet):
         assert packet[10] == [1], "a packet without a sequence is dropped"
@@ -76,6 +93,8 @@ class _Reader:
             for entry in map(_fields, entries):
                 assert (kind, entry[1][0]) not in self.interned, "a name is interned twice"
                 self.interned[kind, entry[1][0]] = entry[2][0].decode()
+        if packet[69] and _fields(packet[69][0])[2] == [1]:
+            self.timeline.opens_at_ns = packet[8][0]
         if packet[60]:
             self.describe(_fields(packet[60][0]))
         if packet[11]:

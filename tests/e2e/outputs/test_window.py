@@ -48,7 +48,13 @@ def test_window_has_the_part_of_each_span_that_is_inside(steps, first, length):
     assert len(report["breakdown"]) == bool(inside["k"])
     # Both readers refuse an arrow that has lost an end.
     iprof.replay(run, *options, "-l", "t.pftrace")
-    assert len(timeline.load(iprof.cwd / "t.json", False).arrows) == len(pftrace.load(iprof.cwd / "t.pftrace").arrows)
+    in_json, in_protobuf = timeline.load(iprof.cwd / "t.json", False), pftrace.load(iprof.cwd / "t.pftrace")
+    assert len(in_json.arrows) == len(in_protobuf.arrows) and in_protobuf.opens_at_ns == from_ns
+    # The ruler counts from the first event, so its times are the report's only if that is at the start of the run.
+    for drawn in (in_json, in_protobuf) if inside["k"] else ():
+        assert drawn.marks_origin
+        assert [each.end_ns for each in drawn.operations] == [min(end, to_ns) for start, end in spans["k"]
+                                                              if start < to_ns and end > from_ns]
 
 
 def test_window_from_first_kernel_to_last(steps):
