@@ -179,6 +179,7 @@ def test_help_manual_and_completions_name_the_same_options(iprof):
     text = iprof("--help").stdout
     first_screen, _, rest = text.partition("\nInstead of recording:\n")
     assert first_screen.count("\n") <= 24 and first_screen.index("iprof-c ./app") < first_screen.index("--replay")
+    assert max(map(len, first_screen.splitlines())) <= 80
     assert all(line.startswith("  -") or line.endswith(":") for line in rest.splitlines()[:-1] if line)
     names = re.findall(r"^  (?:-\w, )?(--[a-z0-9-]+)", text, re.M)
     assert {"--backends", "--sqlite", "--per-xcc", "--doctor"} < set(names)
@@ -186,6 +187,8 @@ def test_help_manual_and_completions_name_the_same_options(iprof):
     zsh = (IPROF.parent / "_iprof-c").read_text()
     for name in names:
         assert f"\\fB{name}\\fR" in manual and f"{name}[" in zsh
+    assert re.findall(r"^\.SS (.*)", manual, re.M) == re.findall(r"^(\w.*):$", text, re.M)[1:]
+    assert complete("-r", "--from", "f") == ["first-kernel"]
     assert sorted(complete("--")) == sorted(names)
     assert complete("-j", "-m", "m") == ["minimal"]
     assert "true" in complete("--budget", "1G", "tru")
@@ -208,6 +211,7 @@ def test_doctor_names_what_works_and_how_to_mend_the_rest(iprof):
     for line in [r"ok +LTTng", r"note +shared memory .*--shm-size", r"ok +cl .*libOpenCL\.so\.1",
                  rf"note +cl +{newer} .*\b1\b.*clFromTheFuture", r"\w+ +/dev/kfd"]:
         assert re.search("^" + line, process.stdout, re.M), process.stdout
+    assert "(built for )" not in process.stdout
 
 
 @pytest.mark.parametrize("name", ["libroctx64.so.4", "librocprofiler-sdk-roctx.so.1"])

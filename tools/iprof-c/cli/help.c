@@ -1,4 +1,4 @@
-/* --help: one screen of examples and common options, and then the other options by group. */
+/* --help: one screen of examples and common options, and then the other options by subject. */
 #include "cli/help.h"
 
 #include <stdio.h>
@@ -40,11 +40,11 @@ void help_print(void)
     for (const struct option_info *option = option_table; option->name; option++)
         if (is_common(option))
             print_option(option);
-    for (enum option_group group = 0; group < GROUP_COUNT; group++) {
-        printf("\n%s:\n", option_group_titles[group]);
-        for (const struct option_info *option = option_table; option->name; option++)
-            if (option->group == group && !is_common(option))
-                print_option(option);
+    for (const struct option_info *option = option_table; option->name; option++) {
+        if (option->heading)
+            printf("\n%s:\n", option->heading);
+        if (!is_common(option))
+            print_option(option);
     }
     puts("\nIn output paths, %h, %p, %r and %j stand for host, pid, rank and job. See also: man iprof-c");
 }

@@ -58,11 +58,10 @@ static void man(void)
         roff("", example->effect, ".\n");
     }
     puts(".SH OPTIONS");
-    for (enum option_group group = 0; group < GROUP_COUNT; group++) {
-        printf(".SS %s\n", option_group_titles[group]);
-        for (const struct option_info *option = option_table; option->name; option++)
-            if (option->group == group)
-                man_option(option);
+    for (const struct option_info *option = option_table; option->name; option++) {
+        if (option->heading)
+            printf(".SS %s\n", option->heading);
+        man_option(option);
     }
     puts(".SH EXIT STATUS\nWhen recording, the program's own; if a signal killed it, iprof\\-c reports and "
          "then dies of the same signal.\n"
@@ -73,11 +72,14 @@ static void man(void)
          ".SH ENVIRONMENT\n"
          ".TP\n.B IPROF_C_CLOCK\nIf \\fBmonotonic\\fR, calls are timed with clock_gettime instead of the "
          "cycle counter.\n"
+         ".TP\n.B IPROF_C_CUPTI\nThe CUPTI library to time CUDA with, unless the program has loaded one.\n"
+         ".TP\n.B NO_COLOR\nTurns colour off.\n"
          ".TP\n.B TMPDIR\nNode\\-local storage, where a rank of a job keeps its trace until it ends.\n"
          ".SH FILES\n"
          ".TP\n.I ./iprof\\-c\\-runs/PROGRAM\\-DATE\\-PID/\nA run: its CTF traces and trace.json.\n"
          ".TP\n.I ./trace.json\nA symbolic link to the newest timeline.\n"
-         ".SH SEE ALSO\n.BR babeltrace2 (1),\n.BR lttng\\-ust (3)");
+         ".SH SEE ALSO\n.BR babeltrace2 (1),\n.BR lttng\\-ust (3)\n"
+         ".PP\nThe manual, with a tutorial, begins at README.md: in share/doc/iprof\\-c, or in the source.");
 }
 
 static void bash_pattern(const struct option_info *option)

@@ -11,7 +11,6 @@ enum option_group {
     GROUP_SELECTING, /* for the recorder and for the sinks */
     GROUP_REPORTING, /* passed to the sinks under its long name */
     GROUP_GENERAL,
-    GROUP_COUNT
 };
 
 enum option_type {
@@ -38,8 +37,9 @@ struct option_info {
     const char *help;     /* half a line */
     const char *more;     /* sentences that only the manual page adds, or NULL */
     const char *fallback; /* the value when the option is not given, or NULL */
-    const char *choices;  /* separated by spaces */
+    const char *choices;  /* separated by spaces. For other types than TYPE_CHOICE, only completions. */
     int minimum;
+    const char *heading; /* in the help and the manual page: for this row and those after it */
 };
 
 struct option_example {
@@ -50,8 +50,6 @@ struct option_example {
 /* Each ends with a row of zeros. */
 extern const struct option_info option_table[];
 extern const struct option_example option_examples[];
-
-extern const char *const option_group_titles[GROUP_COUNT];
 
 static inline bool option_is_for_sinks(const struct option_info *option)
 {

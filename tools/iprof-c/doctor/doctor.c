@@ -113,7 +113,9 @@ static void check_runtime(unsigned number, const char *path, GHashTable *wrapped
         if (!example || strcmp(name->data, example) < 0)
             example = name->data;
     }
-    if (!unwrapped)
+    if (!unwrapped && !*api->built_for)
+        finding(FINE, api->name, "%s", path);
+    else if (!unwrapped)
         finding(FINE, api->name, "%s (built for %s)", path, api->built_for);
     else
         finding(
