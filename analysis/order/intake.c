@@ -53,11 +53,10 @@ static void collect_block(struct order *order, const struct thread *thread, cons
 {
     uint32_t slots = MIN(block->slots.count / 2, IPROF_BLOCK_SLOTS);
     uint8_t encoded[BLOCK_CODEC_MAX_BYTES];
-    struct block_place place = {.slots = slots,
+    struct block_place place = {.slots = (uint16_t)slots,
                                 .bytes = block_encode(block->slots.items, slots, encoded),
                                 .clock = {block->start_ns, block->scale}};
     place.offset = spill_append(&order->blocks, encoded, place.bytes);
-    add_to_call(order, thread, iprof_call_number(block->number, 0), ITEM_BLOCK, &place, sizeof place);
 
     uint32_t latest_ticks = 0;
     uint64_t latest_ns = 0;
@@ -69,6 +68,7 @@ static void collect_block(struct order *order, const struct thread *thread, cons
                                late.record.flags & IPROF_RECORD_DONE ? late.record.end : late.record.start);
             continue;
         }
+        place.has_late_ends = true;
         if (slots - slot < IPROF_LATE_SLOTS)
             break;
         memcpy(&late.end, block->slots.items + 2 * (slot + 1), sizeof late.end);
@@ -76,6 +76,7 @@ static void collect_block(struct order *order, const struct thread *thread, cons
         latest_ns = MAX(latest_ns, late.end.end_ns);
         slot += IPROF_LATE_SLOTS - 1;
     }
+    add_to_call(order, thread, iprof_call_number(block->number, 0), ITEM_BLOCK, &place, sizeof place);
     order->counts[SPAN_CALL] += slots;
 
     latest_ns = MAX(latest_ns, iprof_block_ns(place.clock, latest_ticks));

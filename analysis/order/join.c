@@ -251,8 +251,8 @@ bool order_read_block(const struct order *order, const struct block_place *place
     if (!spill_read(&order->blocks, place->offset, encoded, place->bytes))
         return false;
     block_decode(encoded, place->slots, records);
-    for (uint32_t slot = 0; slot < place->slots; slot++)
-        if (G_UNLIKELY(records[slot].flags & IPROF_RECORD_LATE))
+    for (uint32_t slot = 0; place->has_late_ends && slot < place->slots; slot++)
+        if (records[slot].flags & IPROF_RECORD_LATE)
             for (uint32_t end = MIN(slot + IPROF_LATE_SLOTS, place->slots); slot + 1 < end;)
                 records[++slot].flags = IPROF_RECORD_LATE;
     return true;

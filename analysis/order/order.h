@@ -36,7 +36,13 @@ uint64_t order_count(const struct order *order, enum span_type type);
 typedef void span_taker(void *data, const struct span *span);
 
 /* Gives the spans of the `types` (SPAN_BITs), and perhaps others. Every replay gives the same spans, so an
- * output that must look ahead can run one of its own in `begin`. It costs about 20 ns a call. */
+ * output that must look ahead can run one of its own in `begin`. */
 bool order_replay(struct order *order, unsigned types, span_taker *take, void *data, GError **error);
+
+/* A cheaper replay for looking ahead. Any call that is shorter than `min_call_ns` and has no facts may be
+ * counted in *short_calls instead of given. The other spans have their usual durations, but may have other
+ * starts. */
+bool order_survey(struct order *order, unsigned types, uint64_t min_call_ns, span_taker *take, void *data,
+                  uint64_t *short_calls, GError **error);
 
 #endif

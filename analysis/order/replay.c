@@ -1,6 +1,6 @@
 /* Merges all threads' calls and the timed spans into one stream in order of start, and applies --range. */
+#include "order/cursor.h"
 #include "order/heap.h"
-#include "order/stage.h"
 
 #define READ_BYTES (256 * 1024)
 #define PROGRESS_SPANS 65536
@@ -14,6 +14,8 @@ struct replay {
     struct order *order;
     span_taker *take;
     void *data;
+    uint64_t min_call_ns; /* shorter calls may be passed over; 0 if none may */
+    uint64_t steps, short_calls;
     uint64_t now_ns; /* the start of the latest span */
     /* A source is a thread's index, or `timed_source` for `by_time`, which so comes last in a tie. */
     struct heap_entry *heap;
@@ -78,17 +80,38 @@ static void open_next_thread_items(struct replay *replay)
               (struct heap_entry){cursor->span.start_ns, 0, thread_items->thread->index});
 }
 
-static inline void step_cursor(struct replay *replay)
+/* When the first source begins that is not yet in the heap. */
+static uint64_t next_thread_ns(const struct replay *replay)
 {
-    struct cursor **cursor = &replay->cursors[replay->heap[0].source];
-    give(replay, &(*cursor)->span, replay->heap[0].major);
-    if (cursor_advance(*cursor)) {
-        replay->heap[0].major = MAX((*cursor)->span.start_ns, replay->now_ns);
-        heap_settle(replay->heap, replay->count);
-    } else {
-        g_clear_pointer(cursor, cursor_free);
-        heap_pop(replay->heap, &replay->count);
-    }
+    const GArray *all = replay->order->all_thread_items;
+    return replay->next_thread_items < all->len
+               ? g_array_index(all, struct thread_items, replay->next_thread_items).start_ns
+               : UINT64_MAX;
+}
+
+/* Gives the spans of the first cursor until another source may have an earlier one. */
+static void step_cursor(struct replay *replay)
+{
+    struct heap_entry *heap = replay->heap;
+    struct cursor *cursor = replay->cursors[heap[0].source];
+    uint64_t rival_ns = next_thread_ns(replay);
+    for (size_t child = 1; child < MIN(replay->count, 3); child++)
+        rival_ns = MIN(rival_ns, heap[child].major);
+    uint64_t min_call_ns = cursor->process->part->filtered ? 0 : replay->min_call_ns;
+    uint64_t start_ns = heap[0].major;
+    do {
+        give(replay, &cursor->span, start_ns);
+        if (min_call_ns)
+            replay->short_calls += cursor_skip_short_calls(cursor, min_call_ns);
+        if (!cursor_advance(cursor)) {
+            g_clear_pointer(&replay->cursors[heap[0].source], cursor_free);
+            heap_pop(heap, &replay->count);
+            return;
+        }
+        start_ns = MAX(cursor->span.start_ns, replay->now_ns);
+    } while (start_ns < rival_ns && ++replay->steps % PROGRESS_SPANS);
+    heap[0].major = start_ns;
+    heap_settle(heap, replay->count);
 }
 
 /* The cursor that has yet to give this operation's launch, if any. Only a clock that stepped back leaves one.
@@ -130,21 +153,22 @@ static void step_timed(struct replay *replay)
 static bool merge(struct replay *replay)
 {
     struct order *order = replay->order;
-    const struct thread_items *all_thread_items = (const struct thread_items *)order->all_thread_items->data;
     uint64_t total = 1;
     for (unsigned type = 0; type < SPAN_TYPE_COUNT; type++)
         total += order->counts[type];
 
-    for (uint64_t steps = 0;; steps++) {
-        while (
-            replay->next_thread_items < order->all_thread_items->len &&
-            (!replay->count || all_thread_items[replay->next_thread_items].start_ns <= replay->heap[0].major))
+    for (uint64_t next_report = 0;; replay->steps++) {
+        while (replay->next_thread_items < order->all_thread_items->len &&
+               (!replay->count || next_thread_ns(replay) <= replay->heap[0].major))
             open_next_thread_items(replay);
         if (!replay->count)
             return !order->failure;
-        if (steps % PROGRESS_SPANS == 0 &&
-            !order->progress(order->progress_data, MIN((double)steps / (double)total, 1)))
-            return false;
+        uint64_t done = replay->steps + replay->short_calls;
+        if (done >= next_report) {
+            if (!order->progress(order->progress_data, MIN((double)done / (double)total, 1)))
+                return false;
+            next_report = done + PROGRESS_SPANS;
+        }
         if (replay->heap[0].source == replay->timed_source)
             step_timed(replay);
         else
@@ -152,7 +176,8 @@ static bool merge(struct replay *replay)
     }
 }
 
-bool order_replay(struct order *order, unsigned types, span_taker *take, void *data, GError **error)
+bool order_survey(struct order *order, unsigned types, uint64_t min_call_ns, span_taker *take, void *data,
+                  uint64_t *short_calls, GError **error)
 {
     struct run *run = order->run;
     const struct spill *timed = &order->by_time.sorted;
@@ -160,6 +185,8 @@ bool order_replay(struct order *order, unsigned types, span_taker *take, void *d
     struct replay replay = {.order = order,
                             .take = take,
                             .data = data,
+                            .min_call_ns =
+                                run->options->has_window || *run->options->ranges ? 0 : min_call_ns,
                             .window_of = run->options->has_window ? run : NULL,
                             .heap = g_new(struct heap_entry, threads + 1),
                             .timed_source = threads,
@@ -179,6 +206,7 @@ bool order_replay(struct order *order, unsigned types, span_taker *take, void *d
         heap_push(replay.heap, &replay.count, (struct heap_entry){first->major, 0, replay.timed_source});
 
     bool ok = merge(&replay);
+    *short_calls = replay.short_calls;
 
     for (size_t i = 0; i < threads; i++)
         g_clear_pointer(&replay.cursors[i], cursor_free);
@@ -189,4 +217,9 @@ bool order_replay(struct order *order, unsigned types, span_taker *take, void *d
     g_free(replay.cursors);
     g_free(replay.heap);
     return ok || order_fail(order, error);
+}
+
+bool order_replay(struct order *order, unsigned types, span_taker *take, void *data, GError **error)
+{
+    return order_survey(order, types, 0, take, data, &(uint64_t){0}, error);
 }

@@ -53,7 +53,9 @@ static inline uint64_t item_call(const struct item *item)
 
 struct block_place {
     uint64_t offset;
-    uint32_t slots, bytes; /* the bytes are from block_encode() */
+    uint32_t bytes; /* from block_encode() */
+    uint16_t slots;
+    bool has_late_ends;
     struct iprof_block_clock clock;
 };
 
@@ -111,29 +113,5 @@ bool window_cut(const struct run *run, struct span *span);
 
 /* Explains why the stage stopped, and returns false. */
 bool order_fail(const struct order *order, GError **error);
-
-/* Gives one thread's calls and ranges. */
-struct cursor {
-    struct span span; /* the next */
-    struct order *order;
-    const struct thread_items *thread_items;
-    struct process *process;
-    struct item_reader reader;
-    uint64_t item_call; /* of the reader's item, or UINT64_MAX */
-    uint64_t next_op;
-    struct block_place block;
-    uint64_t block_call;
-    uint32_t slot, capacity;
-    struct iprof_record *records;
-    struct call_facts facts;
-    GArray *launched, *attachments;
-    GByteArray *attached;
-};
-
-struct cursor *cursor_new(struct order *order, const struct thread_items *thread_items);
-void cursor_free(struct cursor *cursor);
-
-/* Fills `span`; false at the end. */
-bool cursor_advance(struct cursor *cursor);
 
 #endif

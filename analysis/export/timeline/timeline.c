@@ -146,8 +146,11 @@ static bool limit_names(struct timeline *timeline, const struct ration *ration, 
          bucket++)
         short_spans += histogram[bucket];
     estimate.short_share = short_spans ? MIN((double)ration->merged / (double)short_spans, 1) : 1;
-    if (!order_replay(timeline->analysis->order, SLICE_TYPES, estimate_span, &estimate, error))
+    uint64_t short_calls;
+    if (!order_survey(timeline->analysis->order, SLICE_TYPES, MAX(ration->long_ns, MIN_LONG_NS),
+                      estimate_span, &estimate, &short_calls, error))
         return false;
+    estimate.other_bytes += estimate.short_share * (double)short_calls * CALL_BYTES;
     long_names_fit(&timeline->long_names, MAX_FILE_BYTES - estimate.other_bytes);
     return true;
 }
@@ -161,8 +164,11 @@ static bool begin(void *self, unsigned *types, GError **error)
     uint64_t at_most = 0, histogram[IPROF_HISTOGRAM_BUCKETS] = {0};
     for (unsigned type = 0; type < SPAN_TYPE_COUNT; type++)
         at_most += SPAN_BIT(type) & SLICE_TYPES ? order_count(order, type) : 0;
-    if (at_most > timeline->max_slices && !order_replay(order, SLICE_TYPES, weigh, histogram, error))
+    uint64_t short_calls = 0;
+    if (at_most > timeline->max_slices &&
+        !order_survey(order, SLICE_TYPES, MIN_LONG_NS, weigh, histogram, &short_calls, error))
         return false;
+    histogram[0] += short_calls;
     uint64_t max_values = MAX(timeline->max_slices, DEFAULT_MAX_SLICES);
     if (order_count(order, SPAN_GAUGE) + order_count(order, SPAN_ALLOCATION) > max_values)
         timeline->counter_step_ns = run->wall_ns / max_values + 1;
