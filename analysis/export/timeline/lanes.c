@@ -120,8 +120,8 @@ static void push(struct lane *lane, struct parent parent)
 
 /* Spare slices are given out evenly over the spans, with a head start for a program's varied beginning, and
  * with a quarter held back for pauses. */
-static inline bool ends_merging(struct lanes *lanes, const struct merged *merged, const struct span *span,
-                                uint64_t start_ns)
+static inline bool ends_merging(const struct lanes *lanes, const struct merged *merged,
+                                const struct span *span, uint64_t start_ns)
 {
     const struct ration *ration = &lanes->ration;
     if (lanes->spare_spent >= ration->spare || !ration->merged)
@@ -131,11 +131,19 @@ static inline bool ends_merging(struct lanes *lanes, const struct merged *merged
         if (G_LIKELY(gap_ns < ration->long_ns && slice_name(span) == slice_name(&merged->first)))
             return false;
         double share = 0.15 + 0.6 * (double)lanes->spans_seen / (double)ration->spans;
-        if ((double)lanes->spare_spent >= share * (double)ration->spare)
-            return false;
+        return (double)lanes->spare_spent < share * (double)ration->spare;
     }
-    lanes->spare_spent++;
     return true;
+}
+
+static inline void lengthen(struct lane *lane, const struct span *span, uint64_t end_ns)
+{
+    struct merged *merged = &lane->merged;
+    merged->mixed |= slice_name(span) != slice_name(&merged->first);
+    merged->count++;
+    merged->time_ns += span_duration_ns(span);
+    merged->end_ns = end_ns;
+    lane->latest = as_parent(span, end_ns);
 }
 
 static inline void add_short(struct lanes *lanes, struct lane *lane, const struct span *span,
@@ -148,23 +156,22 @@ static inline void add_short(struct lanes *lanes, struct lane *lane, const struc
         return;
     }
     if (merged->count && !ends_merging(lanes, merged, span, placing.start_ns)) {
-        merged->count++;
-        merged->mixed |= slice_name(span) != slice_name(&merged->first);
-        merged->time_ns += span_duration_ns(span);
-        merged->end_ns = placing.end_ns;
-    } else if (lanes->ration.merged) {
-        flush(lanes, lane);
-        lanes->ration.merged--;
-        lanes->slice_count++;
-        *merged = (struct merged){*span, placing.start_ns, placing.end_ns, 1, 0, span_duration_ns(span)};
-        if (span->type == SPAN_CALL)
-            merged->first.call.facts = NULL;
-        else if (span->type == SPAN_NOTE)
-            merged->first.note.attachment = (struct attachment){ATTACHMENT_PRIVATE};
-    } else {
+        lengthen(lane, span, placing.end_ns);
+        return;
+    }
+    if (!lanes->ration.merged) {
         lanes->omitted_spans++;
         return;
     }
+    lanes->spare_spent += merged->count > 0;
+    flush(lanes, lane);
+    lanes->ration.merged--;
+    lanes->slice_count++;
+    *merged = (struct merged){*span, placing.start_ns, placing.end_ns, 1, 0, span_duration_ns(span)};
+    if (span->type == SPAN_CALL)
+        merged->first.call.facts = NULL;
+    else if (span->type == SPAN_NOTE)
+        merged->first.note.attachment = (struct attachment){ATTACHMENT_PRIVATE};
     lane->latest = as_parent(span, placing.end_ns);
 }
 
@@ -189,7 +196,7 @@ static void add_long(struct lanes *lanes, struct lane *lane, const struct span *
         lanes->launch_ns[span->thread->index] = MAX(lanes->launch_ns[span->thread->index], placing.start_ns);
 }
 
-void lanes_add(struct lanes *lanes, const struct span *span)
+G_GNUC_NO_INLINE static void place(struct lanes *lanes, const struct span *span)
 {
     struct track *track = tracks_of(lanes->tracks, span);
     struct placing placing = {NULL, span->start_ns, span->end_ns};
@@ -199,7 +206,6 @@ void lanes_add(struct lanes *lanes, const struct span *span)
         placing.start_ns = lanes->launch_ns[span->thread->index] + 1;
         placing.end_ns = placing.start_ns + span_duration_ns(span);
     }
-    lanes->spans_seen++;
 
     struct lane *lane;
     for (size_t number = 0;; number = lane_index_next(&track->lane_index, number + 1, placing.start_ns)) {
@@ -213,6 +219,33 @@ void lanes_add(struct lanes *lanes, const struct span *span)
         add_short(lanes, lane, span, placing);
     else
         add_long(lanes, lane, span, placing);
+}
+
+/* The lane of a call that fit() would take as it is, and that would only lengthen a merged slice of calls;
+ * else NULL. That is nearly every span of a long run. */
+static inline struct lane *lane_to_continue(const struct lanes *lanes, const struct span *call)
+{
+    const struct track *track = lanes->tracks->of_threads[call->thread->index];
+    if (span_duration_ns(call) >= lanes->ration.long_ns || call->call.facts || !track || !track->lanes->len)
+        return NULL;
+    struct lane *lane = track->lanes->pdata[0];
+    if (!lane->merged.count || lane->merged.first.type != SPAN_CALL ||
+        call->start_ns < MAX(lane->merged.end_ns, lane->free_ns))
+        return NULL;
+    bool is_well_inside =
+        !lane->nesting || (lane->nesting < MAX_NESTING &&
+                           lane->parents[lane->nesting - 1].end_ns > call->end_ns + CLOCK_SLACK_NS);
+    return is_well_inside && !ends_merging(lanes, &lane->merged, call, call->start_ns) ? lane : NULL;
+}
+
+void lanes_add(struct lanes *lanes, const struct span *span)
+{
+    lanes->spans_seen++;
+    struct lane *lane = span->type == SPAN_CALL ? lane_to_continue(lanes, span) : NULL;
+    if (lane)
+        lengthen(lane, span, span->end_ns);
+    else
+        place(lanes, span);
 }
 
 void lanes_flush(struct lanes *lanes)

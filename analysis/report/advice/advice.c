@@ -27,11 +27,14 @@ static void clear_entry(void *entry)
 
 static void find_timers(struct advice *advice, struct run *run)
 {
-    advice->timers = g_ptr_array_new();
+    advice->is_timer = g_array_new(false, true, sizeof(bool));
     for (const struct backend_text *entry = backend_texts; entry->key; entry++) {
         g_auto(GStrv) words = g_strsplit(strcmp(entry->key, "timers") == 0 ? entry->text : "", " ", 0);
-        for (char **word = words; *word; word++)
-            g_ptr_array_add(advice->timers, names_intern(run->names, *word));
+        for (char **word = words; *word; word++) {
+            uint32_t name = names_intern(run->names, *word)->index;
+            g_array_set_size(advice->is_timer, MAX(advice->is_timer->len, name + 1));
+            g_array_index(advice->is_timer, bool, name) = true;
+        }
     }
 }
 
@@ -72,7 +75,7 @@ void advice_clear(struct advice *advice)
     }
     g_free(advice->rule_context.measured_ns);
     g_free(advice->rule_context.waits);
-    g_clear_pointer(&advice->timers, g_ptr_array_unref);
+    g_clear_pointer(&advice->is_timer, g_array_unref);
     g_clear_pointer(&advice->findings, g_array_unref);
 }
 

@@ -16,7 +16,7 @@ struct advice {
     void *states[RULE_COUNT];
     /* A bit for each rule that wants them. */
     uint32_t of_class[IPROF_CLASS_COUNT], of_failure, of_type[SPAN_TYPE_COUNT];
-    GPtrArray *timers; /* struct name: the functions with which a program reads a device's times */
+    GArray *is_timer; /* bool, by the index of a name: a program reads a device's times with that function */
     const struct rule *concluding;
     uint64_t whole_ns; /* what a cost is a share of */
     GArray *findings;  /* the largest cost first */
@@ -40,9 +40,9 @@ static inline void advice_call(struct advice *advice, const struct span *span)
         advice_give(advice, rules, span);
     if (function->class == IPROF_CLASS_WAIT)
         advice_note_wait(advice, span);
-    for (unsigned i = 0; i < advice->timers->len; i++)
-        if (function->name == advice->timers->pdata[i])
-            advice->rule_context.measured_ns[span->process->index] = span->start_ns;
+    uint32_t name = function->name->index;
+    if (name < advice->is_timer->len && g_array_index(advice->is_timer, bool, name))
+        advice->rule_context.measured_ns[span->process->index] = span->start_ns;
 }
 
 /* After the sweep is finished. */
