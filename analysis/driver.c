@@ -6,6 +6,7 @@
 #include "input/decoder.h"
 #include "model/completeness.h"
 #include "model/ending.h"
+#include "model/placeholders.h"
 #include "model/totals_from_spans.h"
 #include "outputs.h"
 #include "write/progress.h"
@@ -369,6 +370,7 @@ bool driver_finish(struct driver *driver, bool *regressed, GError **error)
     bool sorted = order_finish(driver->analysis.order, &unsorted);
     completeness_check(run, sorted && !driver->detail_skipped);
     overhead_estimate(run);
+    placeholders_replace(run);
     if (!driver->options.is_narrowed && audit_totals_are_whole(run) && !is_interrupted(driver))
         print_tables(driver);
     driver->refold = refold_new(run);

@@ -11,7 +11,7 @@ analysis_sources += files(
   'launch_check.c',
   'messages.c',
   'names.c',
-  'overhead.c',
+  'overhead.c', 'placeholders.c',
   'resolve.c',
   'run.c',
   'site_choice.c',

@@ -43,7 +43,15 @@ enum iprof_total_kind {
     IPROF_TOTAL_PASSED_OVER, /* operation, queue, size class: COUNT and BYTES of those that were not timed */
     IPROF_TOTAL_SAMPLED,     /* operation, size class, enum iprof_sampled: those that were */
     IPROF_TOTAL_MESSAGES,    /* function, peer, iprof_message_key(): COUNT, BYTES */
+    /* --sample-kernels, where only the timing describes an operation. A launch has a placeholder operation,
+     * which is what IPROF_TOTAL_PASSED_OVER counts, and this says what the timed launches turned out to be.
+     */
+    IPROF_TOTAL_PLACEHOLDER, /* placeholder, operation, IPROF_SIZE_CLASSES x the placeholder's size class +
+                                the operation's: COUNT, BYTES. With operation 0: COUNT of the timed launches.
+                              */
 };
+
+#define IPROF_SIZE_CLASSES 128
 
 /* A batch is the operations of one key that were submitted in one window. */
 enum iprof_sampled {

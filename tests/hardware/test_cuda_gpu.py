@@ -163,6 +163,29 @@ def test_memory_is_flat_over_10_million_kernels(iprof, shared):
     assert max(resident_kib) - resident_kib[1] < 10_000
 
 
+@pytest.mark.parametrize("arguments", [("launch", 20_000), ("graph", 10, 400), ("threads", 20_000), ("copies",)],
+                         ids=lambda arguments: arguments[0])
+def test_sampling_gives_the_counts_and_bytes_of_a_fully_timed_run(iprof, shared, arguments):
+    whole, sampled = (iprof.record("-k", *options, shared, *arguments) for options in ([], ["--sample-kernels", 5]))
+    assert_complete(sampled)
+    assert sampled.process.stdout == whole.process.stdout
+    whole_rows, sampled_rows = (sorted((row["name"], row["calls"], row["bytes"]) for row in each.report["device"])
+                                for each in (whole, sampled))
+    assert sampled_rows == whole_rows
+    dispatches = sampled.report["dispatches"]
+    assert dispatches["timed"] == dispatches["seen"] if arguments == ("copies",) else (
+        dispatches["timed"] < dispatches["seen"] / 2)
+
+
+def test_sampling_estimates_a_busy_gpu_as_busy(iprof, shared):
+    recording = iprof.record("--sample-kernels", 5, shared, "spin", 15_000, 100)
+    assert_complete(recording)
+    row = recording.row("device", name=SPIN)
+    assert row["calls"] == 15_000 > 3 * row["timed"] and row["time_ns"] == pytest.approx(15_000 * 100_000, rel=0.02)
+    (device,) = recording.report["breakdown"]
+    assert device["idle"]["launching"] + device["idle"]["waiting"] < device["kernels_ns"] / 5
+
+
 def test_managed_memory_faults_and_migrates(iprof, shared):
     recording = iprof.record("--page-faults", shared, "managed", 16)
     assert facts_of(recording)["sum"] == [4096]

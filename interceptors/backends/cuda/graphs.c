@@ -4,17 +4,20 @@
 #include "core/guest/map.h"
 #include "state.h"
 
-static struct map kernel_counts;
+/* A graph's serial number in the upper half, and its kernels in the lower. */
+static struct map graphs;
 
-uint64_t graph_kernels(CUgraphExec executable)
+struct graph graph_of(CUgraphExec executable)
 {
-    return (uintptr_t)map_get(&kernel_counts, (uintptr_t)executable);
+    uintptr_t packed = (uintptr_t)map_get(&graphs, (uintptr_t)executable);
+    return (struct graph){(uint32_t)(packed >> 32), (uint32_t)packed};
 }
 
+/* A graph that has other kernels now counts as a new one. */
 static void set_kernels(CUgraphExec executable, uint64_t kernels)
 {
-    if (kernels != graph_kernels(executable))
-        map_set(&kernel_counts, (uintptr_t)executable, (void *)(uintptr_t)kernels);
+    static _Atomic uint32_t serials;
+    map_set(&graphs, (uintptr_t)executable, (void *)((uintptr_t)++serials << 32 | (uint32_t)kernels));
 }
 
 static bool has_type(CUgraphNode node, CUgraphNodeType wanted)
@@ -66,14 +69,15 @@ void cuda_switch_node_before(struct call *call, struct cuda_switch_node *facts)
 
 void cuda_switch_node_after(struct call *call, struct cuda_switch_node *facts)
 {
-    uint64_t kernels = graph_kernels(facts->executable);
-    if (!call->failed && kernels >= facts->ran_before)
-        set_kernels(facts->executable, kernels - facts->ran_before + is_running_kernel(facts));
+    uint64_t kernels = graph_of(facts->executable).kernels;
+    if (!call->failed && kernels >= facts->ran_before && is_running_kernel(facts) != facts->ran_before)
+        set_kernels(facts->executable, facts->ran_before ? kernels - 1 : kernels + 1);
 }
 
 /* Afterwards, the handle may already be another thread's new graph. */
 void cuda_end_graph_before(struct call *call, struct cuda_end_graph *facts)
 {
     (void)call;
-    set_kernels(facts->executable, 0);
+    if (graph_of(facts->executable).serial)
+        map_set(&graphs, (uintptr_t)facts->executable, NULL);
 }

@@ -50,7 +50,9 @@ struct cuda_capture {
     bool per_thread;
     CUevent event;
     CUresult result;
+    bool holds_switch;
 };
+void cuda_capture_before(struct call *call, struct cuda_capture *facts);
 void cuda_capture_after(struct call *call, struct cuda_capture *facts);
 
 /* graphs.c */
@@ -86,15 +88,22 @@ struct work {
     bool is_captured;
     bool is_submitted;
     struct in_flight *in_flight;
+
+    /* Under --sample-kernels. */
+    const struct iprof_operation *placeholder; /* what the call itself tells, or NULL if that is too little */
+    bool is_passed_over, holds_switch;
 };
 
 struct cuda_launch {
+    CUfunction kernel;
+    unsigned blocks_x, blocks_y, blocks_z, threads_x, threads_y, threads_z;
     CUstream stream;
     bool per_thread;
-    const CUlaunchConfig *config; /* names the stream */
+    const CUlaunchConfig *config; /* or this has the geometry and the stream */
     CUgraphExec graph;
     unsigned devices; /* one kernel on each of several */
     struct work work;
+    struct iprof_operation placeholder;
 };
 void cuda_launch_before(struct call *call, struct cuda_launch *facts);
 void cuda_launch_after(struct call *call, struct cuda_launch *facts);
@@ -120,6 +129,7 @@ struct cuda_move {
     bool is_async;
     bool is_fill;
     struct work work;
+    struct iprof_operation placeholder;
 };
 void cuda_move_before(struct call *call, struct cuda_move *facts);
 void cuda_move_after(struct call *call, struct cuda_move *facts);

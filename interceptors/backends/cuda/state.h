@@ -23,8 +23,11 @@ bool capture_is_open(void);
 
 /* graphs.c */
 
-/* The kernels that each launch of the graph is sure to run. */
-uint64_t graph_kernels(CUgraphExec executable);
+struct graph {
+    uint32_t serial;  /* 0 if its making was not seen */
+    uint32_t kernels; /* that each launch is sure to run */
+};
+struct graph graph_of(CUgraphExec executable);
 
 /* launches.c */
 
@@ -32,10 +35,22 @@ uint64_t graph_kernels(CUgraphExec executable);
  */
 struct origin origin_of_driver_call(const struct call *call);
 
-/* Bracket the real function of a call that hands work to a device. */
-void work_begin(const struct call *call, struct work *work, CUstream stream, bool per_thread);
+/* Bracket the real function of a call that hands work to a device. If work_begin() returns true,
+ * work_sample() must follow. */
+bool work_begin(const struct call *call, struct work *work, CUstream stream, bool per_thread);
 void work_end(const struct call *call, struct work *work);
 /* The calling thread's, between those two, or NULL. */
 extern THREAD_LOCAL struct work *current_work;
+
+/* The id of the queue on which an operation of that kind runs, for a stream's number. */
+uint32_t work_queue(uint32_t device, enum iprof_kind kind, uint32_t stream);
+
+/* sampled_work.c */
+
+/* Work without a `placeholder` cannot be counted, and is always timed. `key` is for sampling_is_new(). */
+void work_sample(struct work *work, const struct iprof_operation *placeholder, uint64_t key);
+/* Makes the placeholder the submission's operation. A kernel's `name` comes from CUPTI's callback. */
+void work_describe(struct work *work, uint32_t name);
+void work_pass_over(struct work *work);
 
 #endif

@@ -1,4 +1,8 @@
 /* Tells the core of streams, and of their capture into graphs. */
+#include "core/device/sampling.h"
+#include "cupti/record_switch.h"
+#include "cupti/session.h"
+#include "iprof/clock.h"
 #include "state.h"
 
 static _Atomic int open_captures;
@@ -27,11 +31,23 @@ static bool has_ended(CUresult result)
            result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
 }
 
+/* CUPTI may allocate on the device when its records are turned on, which would break a capture. So they go on
+ * before one, and stay on while it is open. */
+void cuda_capture_before(struct call *call, struct cuda_capture *facts)
+{
+    (void)call;
+    facts->holds_switch = facts->step == CAPTURE_BEGINS && sampling_is_on() && session_is_timing();
+    if (facts->holds_switch)
+        switch_hold(iprof_now_ns());
+}
+
 void cuda_capture_after(struct call *call, struct cuda_capture *facts)
 {
-    if (facts->step == CAPTURE_ENDS ? !has_ended(facts->result) : call->failed)
-        return;
-    if (facts->step == CAPTURE_BEGINS || facts->step == CAPTURE_ENDS)
-        open_captures += facts->step == CAPTURE_BEGINS ? 1 : -1;
-    stream_capture(facts->step, facts->stream, facts->per_thread, facts->event);
+    if (facts->step == CAPTURE_ENDS ? has_ended(facts->result) : !call->failed) {
+        if (facts->step == CAPTURE_BEGINS || facts->step == CAPTURE_ENDS)
+            open_captures += facts->step == CAPTURE_BEGINS ? 1 : -1;
+        stream_capture(facts->step, facts->stream, facts->per_thread, facts->event);
+    }
+    if (facts->holds_switch)
+        switch_release();
 }

@@ -64,7 +64,7 @@ static uint32_t size_class(uint64_t bytes)
 
 static uint64_t with_size(uint64_t key, uint64_t bytes)
 {
-    return key * 128 + size_class(bytes);
+    return key * IPROF_SIZE_CLASSES + size_class(bytes);
 }
 
 static size_t slot_of(uint64_t key)
@@ -92,6 +92,15 @@ void sampling_pass_over(const struct submission *submission)
     total[IPROF_BYTES] += submission->bytes;
     totals_commit();
     device_passed_over(&submission->origin);
+}
+
+void sampling_describe(const struct submission *launch, uint32_t operation, uint64_t bytes)
+{
+    uint64_t *total = totals_touch(IPROF_TOTAL_PLACEHOLDER, launch->sampled_as, operation,
+                                   size_class(launch->bytes) * IPROF_SIZE_CLASSES + size_class(bytes));
+    total[IPROF_COUNT]++;
+    total[IPROF_BYTES] += bytes;
+    totals_commit();
 }
 
 /* Adds an operation to the batch of its window, and returns that batch as it was before. One that meets

@@ -31,8 +31,14 @@ static inline void sampling_mark(struct submission *submission, bool in_window)
 /* In place of device_submitted(), for one that is not timed. */
 void sampling_pass_over(const struct submission *submission) SHARED(sampling_pass_over);
 
-/* All of the above at once, for an operation that is described before it is timed, whether sampling is on or
- * not. False if it is passed over. */
+/* For a back end that learns of operations only by timing them. It marks, or passes over, a placeholder for
+ * each launch. Then it calls this for a timed `launch`: once with zeros, and once for each operation that
+ * came of it. The report takes the other launches of that placeholder for the same. */
+void sampling_describe(const struct submission *launch, uint32_t operation, uint64_t bytes)
+    SHARED(sampling_describe);
+
+/* The choice, the mark and the passing over at once, for an operation that is described before it is timed,
+ * whether sampling is on or not. False if it is passed over. */
 static inline bool sampling_takes(struct submission *submission)
 {
     if (likely(!sampling_is_on()))

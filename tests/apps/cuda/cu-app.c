@@ -5,6 +5,7 @@
  *     graph=N       captures 5 launches, and replays them N times
  *     steps=N       launches `tick` twice and `tock` once, N times
  *     backward=N    launches in an NVTX range, from a thread with the name of PyTorch's and from another
+ *     crowd=N       launches N times on each of four threads at once
  *     copies        one of each kind
  *     peer          a copy to the second device, and a launch there
  *     hang          launches a kernel that never ends (on the stand-in)
@@ -127,6 +128,16 @@ static void backward(long count)
     nvtxRangePop();
 }
 
+static void crowd(long count)
+{
+    pthread_t threads[4];
+    thread_launches = count;
+    for (int i = 0; i < 4; i++)
+        CHECK(pthread_create(&threads[i], NULL, launch_as, "crowd"));
+    for (int i = 0; i < 4; i++)
+        CHECK(pthread_join(threads[i], NULL));
+}
+
 static void copies(void)
 {
     static char pageable[4096];
@@ -242,6 +253,8 @@ static void take_step(const char *step, long count)
         steps(count);
     else if (IS("backward"))
         backward(count);
+    else if (IS("crowd"))
+        crowd(count);
     else if (IS("copies"))
         copies();
     else if (IS("peer"))

@@ -216,3 +216,33 @@ def test_kernels_are_described_in_cudas_terms(iprof, record):
     assert heading.endswith("|Threads|Block|Registers|Shared|Local|") and row.endswith("|96x1x1|32x1x1|16|0B|0B|")
     (kernel,) = timeline.load(recording.timeline).operations
     assert (kernel.args["block"], kernel.args["registers"]) == ("32x1x1", 16) and "sgprs" not in kernel.args
+
+
+def rows_of(recording):
+    keys = ("name", "calls", "bytes", "time_ns", "grid", "workgroup", "vgprs")
+    return sorted(tuple(map(str, map(row.get, keys))) for row in recording.report["device"])
+
+
+def test_sampling_gives_the_counts_bytes_and_geometry_of_a_fully_timed_run(record):
+    """The stand-in's operations all take as long, so the estimates must be exact too."""
+    steps = 2 * ("steps=700 graph=90 backward=300 refused " + "copies " * 40 + "sleep=25 ") + "peer"
+    whole, sampled = record(steps, "-k"), record(steps, "-k", "--sample-kernels", 0.01)
+    assert_complete(sampled)
+    assert rows_of(sampled) == rows_of(whole)
+    assert all(8 <= row["timed"] < row["calls"] for row in sampled.report["device"] if row["calls"] > 1)
+    assert len(timeline.load(sampled.timeline).arrows) == sampled.report["dispatches"]["timed"]
+    assert re.search(r"For \d+ launches", warning(sampled, "graph's nodes cannot be counted"))
+
+
+def test_sampling_times_whole_windows_while_threads_launch(record):
+    recording = record("crowd=200000", "--sample-kernels", 50, "--no-timeline")
+    assert recording.report["complete"], recording.report["warnings"]
+    row = recording.row("device", name="tick")
+    assert (row["calls"], row["time_ns"]) == (800_000, 800_000_000) and 8 < row["timed"] < row["calls"]
+
+
+@pytest.mark.parametrize("option, names", [("--include", {"tock": 600}), ("--exclude", {"tick": 1600})])
+def test_sampling_obeys_filters(record, option, names):
+    recording = record("steps=300 graph=40 sleep=25 " * 2, "--sample-kernels", 0.01, option, "tock")
+    assert_complete(recording)
+    assert timed(recording) == names

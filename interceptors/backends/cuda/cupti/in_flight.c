@@ -16,25 +16,39 @@
 struct in_flight {
     struct correlated head;
     uint32_t stream, name;
-    bool is_one_kernel;
+    bool is_one_kernel, is_claimed;
     _Atomic uint64_t kernels_due;
 };
 
 static struct correlation_table table = CORRELATION_TABLE(struct in_flight);
 
+/* 0 if the callback gives none, or the user does not want that kernel. */
+static uint32_t kernel_name(const char *symbol)
+{
+    return symbol && symbol[0] && device_selects_kernel(symbol) ? intern_name(symbol, strlen(symbol)) : 0;
+}
+
 /* So that a kernel that hangs, or is lost with its process, has a name in the report. Its geometry and
  * registers come with its record. */
-static void submit_kernel(struct in_flight *entry, struct work *work, const char *symbol)
+static void submit_kernel(struct work *work, uint32_t name)
 {
-    if (!symbol || !symbol[0] || !device_selects_kernel(symbol))
-        return;
-    entry->name = intern_name(symbol, strlen(symbol));
-    if (!entry->name)
-        return;
-    work->submission.operation =
-        intern_operation(&(struct iprof_operation){.kind = IPROF_KIND_KERNEL, .name = entry->name});
+    if (work->placeholder)
+        work_describe(work, name);
+    else
+        work->submission.operation =
+            intern_operation(&(struct iprof_operation){.kind = IPROF_KIND_KERNEL, .name = name});
     device_submitted(&work->submission);
     work->is_submitted = true;
+}
+
+/* If CUPTI makes a record of it all the same, that finds no entry. */
+static void describe_passed_over(struct work *work, const char *symbol)
+{
+    uint32_t name = work->is_one_kernel ? kernel_name(symbol) : 0;
+    if (name || !work->is_one_kernel)
+        work_describe(work, name);
+    else if (symbol && symbol[0])
+        work->kernels = 0;
 }
 
 void in_flight_add(const CUpti_CallbackData *call)
@@ -42,13 +56,21 @@ void in_flight_add(const CUpti_CallbackData *call)
     /* A function that this build does not wrap has no work. */
     struct work unwrapped = {0};
     struct work *work = current_work ? current_work : &unwrapped;
+    if (work->is_passed_over) {
+        describe_passed_over(work, call->symbolName);
+        return;
+    }
     struct in_flight *entry = work->is_captured ? NULL : correlation_new(&table);
     if (!entry)
         return;
     if (work == &unwrapped)
         work->submission.origin = origin_current();
     if (work->is_one_kernel && work->submission.origin.is_timed && !work->in_flight)
-        submit_kernel(entry, work, call->symbolName);
+        entry->name = kernel_name(call->symbolName);
+    if (entry->name)
+        submit_kernel(work, entry->name);
+    else if (work->placeholder && !work->is_one_kernel)
+        work_describe(work, 0);
     work->submission.submit_ns = iprof_now_ns();
     work->in_flight = entry;
     entry->head.submission = work->submission;
@@ -72,7 +94,9 @@ bool in_flight_claim(uint32_t id, bool is_kernel, struct launch *launch)
     struct in_flight *entry = correlation_find(&table, id);
     if (!entry)
         return false;
-    *launch = (struct launch){entry->head.submission, entry->stream, is_kernel ? entry->name : 0};
+    *launch = (struct launch){entry->head.submission, entry->stream, is_kernel ? entry->name : 0,
+                              !entry->is_claimed};
+    entry->is_claimed = true;
     if (is_kernel && entry->is_one_kernel)
         correlation_remove(&table, entry);
     else if (is_kernel && entry->kernels_due)

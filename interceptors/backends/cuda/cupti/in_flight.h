@@ -9,6 +9,7 @@ struct launch {
     struct submission submission; /* its origin and time, and with a `name` its number too */
     uint32_t stream;              /* its number, or 0 */
     uint32_t name;                /* of its only kernel, if that counts as submitted already */
+    bool is_first_record;
 };
 
 /* On the calling thread: before the driver does the work, and after it has refused to. */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/device/sampling.h"
 #include "core/record/intern.h"
 #include "in_flight.h"
 #include "iprof/clock.h"
@@ -54,10 +55,12 @@ static void take_work(struct work_record *record)
     bool is_kernel = record->operation.kind == IPROF_KIND_KERNEL;
     struct launch launch;
     if (!in_flight_claim(record->correlation, is_kernel, &launch))
-        launch = (struct launch){.submission.origin.is_timed = device_is_timed()};
+        launch = (struct launch){.submission.origin.is_timed = device_is_timed() && !sampling_is_on()};
     struct submission *submission = &launch.submission;
     if (!submission->origin.is_timed)
         return;
+    if (submission->sampled_as && launch.is_first_record)
+        sampling_describe(submission, 0, 0);
 
     bool is_submitted = launch.name != 0;
     if (!is_submitted && !device_selects_kernel(record->name)) {
@@ -67,11 +70,15 @@ static void take_work(struct work_record *record)
     }
     record->operation.name = is_submitted ? launch.name : intern_name(record->name, strlen(record->name));
     submission->operation = intern_operation(&record->operation);
+    if (submission->sampled_as) {
+        sampling_describe(submission, submission->operation, record->bytes);
+        sampling_mark(submission, submission->in_window);
+    }
     submission->bytes = record->bytes;
     submission->driver_ns = CUPTI_COST_NS;
-    /* A queue without a number is a copy engine. */
-    uint32_t number = !launch.stream ? record->stream : record->operation.kind != IPROF_KIND_COPY;
-    submission->queue = intern_queue(driver_device(record->device), number, launch.stream);
+    uint32_t device = driver_device(record->device);
+    submission->queue = launch.stream ? work_queue(device, record->operation.kind, launch.stream)
+                                      : intern_queue(device, record->stream, 0);
     if (!is_submitted) {
         /* Only kernels are held against the wrappers' count: a graph's copy must not stand in for one. */
         struct submission counted = *submission;

@@ -15,6 +15,7 @@
 #include "in_flight.h"
 #include "iprof/clock.h"
 #include "page_faults.h"
+#include "record_switch.h"
 
 /* CUPTI delivers records only when asked, and those that it holds are lost if the process is killed. */
 #define COLLECT_EVERY_MS 30
@@ -44,11 +45,6 @@ static uint32_t gaps;
 
 static sem_t wake_collector;
 static _Atomic uint64_t collections;
-
-static const CUpti_ActivityKind timed_kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                                 CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                                 CUPTI_ACTIVITY_KIND_MEMSET};
-#define TIMED_KINDS (sizeof timed_kinds / sizeof *timed_kinds)
 
 void session_lock(void)
 {
@@ -153,8 +149,7 @@ static void define_gap_edge(uint64_t time_ns, bool is_end)
 
 static void disable_records(void)
 {
-    for (size_t i = 0; i < TIMED_KINDS; i++)
-        cupti.cuptiActivityDisable(timed_kinds[i]);
+    switch_stop();
     if (has_page_faults)
         cupti.cuptiActivityDisable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
@@ -188,8 +183,8 @@ static void give_up_on(CUptiResult result)
 static CUptiResult enable_records(void)
 {
     CUptiResult result = client_take_over();
-    for (size_t i = 0; i < TIMED_KINDS && result == CUPTI_SUCCESS; i++)
-        result = cupti.cuptiActivityEnable(timed_kinds[i]);
+    if (result == CUPTI_SUCCESS)
+        result = switch_start();
     has_page_faults =
         result == CUPTI_SUCCESS && process_records(IPROF_RECORD_PAGE_FAULTS) && page_faults_start();
     return result;

@@ -1,0 +1,43 @@
+/* --sample-kernels: chooses whether a call's work is timed, and counts it if it is not. */
+#include "core/device/sampling.h"
+#include "core/record/intern.h"
+#include "cupti/record_switch.h"
+#include "cupti/session.h"
+#include "iprof/clock.h"
+#include "state.h"
+
+void work_sample(struct work *work, const struct iprof_operation *placeholder, uint64_t key)
+{
+    if (!session_is_timing())
+        return;
+    struct submission *submission = &work->submission;
+    uint64_t now_ns = iprof_now_ns(), until_ns;
+    if (placeholder) {
+        work->placeholder = placeholder;
+        submission->in_window = sampling_window(now_ns, &until_ns);
+        work->is_passed_over = !sampling_is_new(key, submission->bytes) && !submission->in_window;
+    }
+    work->holds_switch = !work->is_passed_over;
+    if (work->holds_switch)
+        switch_hold(now_ns);
+    else if (!capture_is_open())
+        switch_rest(now_ns);
+}
+
+void work_describe(struct work *work, uint32_t name)
+{
+    struct iprof_operation operation = *work->placeholder;
+    if (name)
+        operation.name = name;
+    work->submission.operation = intern_operation(&operation);
+    sampling_mark(&work->submission, work->submission.in_window);
+}
+
+void work_pass_over(struct work *work)
+{
+    struct submission *submission = &work->submission;
+    if (!submission->operation)
+        return;
+    submission->queue = work_queue(driver_current_device(), work->placeholder->kind, work->stream);
+    sampling_pass_over(submission);
+}
