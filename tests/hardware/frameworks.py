@@ -196,27 +196,39 @@ def in_cupy() -> Any:
     return (x.reshape(16, 16) @ x.reshape(16, 16)).sum().item()
 
 
-def step_time() -> Any:
-    """For the benchmark. Under --profile, the steps run inside torch.profiler."""
+def pin_launching_threads() -> None:
+    last_cpu = max(os.sched_getaffinity(0))
+    for thread in os.listdir("/proc/self/task"):
+        with contextlib.suppress(OSError), open(f"/proc/self/task/{thread}/comm", encoding="utf-8") as name:
+            if int(thread) == os.getpid() or name.read().startswith("pt_autograd"):
+                os.sched_setaffinity(int(thread), [last_cpu])
+
+
+def serve_turns(work: Callable[[], Any]) -> None:
+    """For the benchmark, as tests/bench/turns.h says. Under --profile, the turns are inside torch.profiler."""
     import torch
-    step = transformer_step()
+    work()
     profiler = torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA])
-    value = torch.zeros(1).cuda()
-    figures = {"step": (step, 3, 20), "torch_launch": (value.neg_, 1000, 10)}
-    for _ in range(10):
-        step()
     with profiler if "--profile" in sys.argv else contextlib.nullcontext():
-        for name, (work, repeats, batches) in figures.items():
-            times = []
-            for _ in range(batches):
+        pin_launching_threads()
+        with open("turns", encoding="utf-8") as turns, open("times", "w", encoding="utf-8") as times:
+            while count := int(turns.readline()):
                 start_ns = time.monotonic_ns()
-                for _ in range(repeats):
+                for _ in range(count):
                     work()
                 torch.cuda.synchronize()
-                times.append((time.monotonic_ns() - start_ns) / repeats)
-            print("figure", name, sorted(times)[len(times) // 2], flush=True)
+                print(time.monotonic_ns() - start_ns, file=times, flush=True)
         if "--profile" in sys.argv:
             os._exit(0)  # its summary takes longer than all the rest
+
+
+def launch_turns() -> None:
+    import torch
+    serve_turns(torch.zeros(1).cuda().neg_)
+
+
+def step_turns() -> None:
+    serve_turns(transformer_step())
 
 
 if __name__ == "__main__":

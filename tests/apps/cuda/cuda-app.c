@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../bench/turns.h"
 #include "iprof/clock.h"
 #include "kernels.h"
 
@@ -344,27 +345,30 @@ static void forks(void)
     print_count(counter);
 }
 
-/* The best of several batches, in nanoseconds for each call. */
-#define FIGURE(name, repeats, call)                                          \
-    do {                                                                     \
-        uint64_t best_ns = UINT64_MAX;                                       \
-        for (int batch = 0; batch < 20; batch++) {                           \
-            uint64_t start_ns = iprof_now_ns();                              \
-            for (long i = 0; i < (repeats); i++)                             \
-                call;                                                        \
-            CHECK(cudaDeviceSynchronize());                                  \
-            uint64_t batch_ns = iprof_now_ns() - start_ns;                   \
-            best_ns = batch_ns < best_ns ? batch_ns : best_ns;               \
-        }                                                                    \
-        printf("figure %s %f\n", name, (double)best_ns / (double)(repeats)); \
-    } while (0)
-
-static void costs(void)
+static void ask_for_device(long count)
 {
-    int device;
-    cudaStream_t stream = new_stream();
-    FIGURE("launch", 5000, launch_empty(stream));
-    FIGURE("call", 20000, cudaGetDevice(&device));
+    for (int device; count > 0; count--)
+        CHECK(cudaGetDevice(&device));
+}
+
+static void call_turns(void)
+{
+    serve_turns(ask_for_device);
+}
+
+static void launch_and_wait(long count)
+{
+    static cudaStream_t stream;
+    if (!stream)
+        stream = new_stream();
+    for (; count > 0; count--)
+        launch_empty(stream);
+    CHECK(cudaDeviceSynchronize());
+}
+
+static void launch_turns(void)
+{
+    serve_turns(launch_and_wait);
 }
 
 int main(int argc, char **argv)
@@ -376,9 +380,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {MODE(launch),   MODE(spin),    MODE(graph), MODE(copies), MODE(threads),
-                 MODE(killed),   MODE(fault),   MODE(leave), MODE(many),   MODE(managed),
-                 MODE(profiler), MODE(workers), MODE(forks), MODE(costs)};
+    } modes[] = {MODE(launch),   MODE(spin),    MODE(graph), MODE(copies),     MODE(threads),
+                 MODE(killed),   MODE(fault),   MODE(leave), MODE(many),       MODE(managed),
+                 MODE(profiler), MODE(workers), MODE(forks), MODE(call_turns), MODE(launch_turns)};
     first = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     second = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {

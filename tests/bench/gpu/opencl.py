@@ -1,42 +1,25 @@
 """What tracing adds to OpenCL's launches, copies and plain calls on a GPU."""
-from statistics import median
-
 from bench.gpu.harness import Bench, heading
 from bench.rig import BENCH, row
 from support import machine
 
-LAUNCHES = 2500
 CALLS = 300_000
-WORKLOADS = {"launches": "A launch, back to back", "waits": "A launch and its wait", "copies": "A blocking 4 KiB copy"}
+WORKLOADS = {"launches": ("A launch, back to back", 5000), "waits": ("A launch and its wait", 1000),
+             "copies": ("A blocking 4 KiB copy", 1000)}
 
 
 def commands(bench: Bench, env: dict[str, str]) -> None:
-    program = BENCH / "bench-opencl-gpu"
-    plain = [program, "plain", LAUNCHES]
-    ways = {"untraced": plain, "own events": [program, "events", LAUNCHES], "iprof-c": [*bench.iprof(), *plain]}
-    if bench.peer:
-        ways["peer"] = [*bench.cliloader("--device-timing"), *plain]
-    figures = bench.take_turns(ways, env)
-    for workload, title in WORKLOADS.items():
-        for way in ways:
-            row(f"{title}: {way}", figures.median(way, workload) / 1000, "us")
-        row("iprof-c / own events", figures.ratio("iprof-c", "own events", workload), "x", 1.1)
-    paired = bench.take_turns({"iprof-c": [*bench.iprof(), program, "paired", LAUNCHES // 2]}, env, 3)
-    row("A launch: iprof-c / own events, in turns within one process", paired.median("iprof-c", "ratio"), "x", 1.1)
-
-
-def sampling(bench: Bench, env: dict[str, str]) -> None:
-    plain = [BENCH / "bench-opencl-gpu", "plain", 10 * LAUNCHES, "launches"]
-    figures = bench.take_turns({"untraced": plain, "all": [*bench.iprof(), *plain],
-                                "sampled": [*bench.iprof("--sample-kernels", 5), *plain]}, env, min(bench.rounds, 3))
-    row("Launches with --sample-kernels 5 / untraced", figures.ratio("sampled", "untraced", "whole"), "x")
-    kernel_ns = {way: median(report["device"][0]["time_ns"] for report in figures.reports[way])
-                 for way in ("all", "sampled")}
-    row("Their estimated time / that of a fully timed run", kernel_ns["sampled"] / kernel_ns["all"], "x")
-    for way, title in ("all", "by default"), ("sampled", "with --sample-kernels 5"):
-        estimate_ns = median(report["overhead_ns"] for report in figures.reports[way])
-        row(f"Estimated overhead / measured slowdown, {title}", estimate_ns / figures.excess(way, "untraced", "whole"),
-            "x")
+    for workload, (title, count) in WORKLOADS.items():
+        plain, own = ([BENCH / "bench-opencl-gpu", mode, count, workload] for mode in ("plain", "events"))
+        ways = {"untraced": plain, "own events": own, "iprof-c": [*bench.iprof(), *plain]}
+        if workload == "launches":
+            ways["--sample-kernels 5"] = [*bench.iprof("--sample-kernels", 5), *plain]
+        if bench.peer:
+            ways["peer"] = [*bench.cliloader("--device-timing"), *plain]
+        figures = bench.side_by_side(ways, count, env, 24)
+        figures.print_times(title, "us")
+        row("iprof-c / own events", figures.ratio("iprof-c", "own events"), "x", 1.1)
+        figures.print_overhead_estimates()
 
 
 def calls(bench: Bench, env: dict[str, str]) -> None:
@@ -45,10 +28,9 @@ def calls(bench: Bench, env: dict[str, str]) -> None:
         ways = {"iprof-c": [*bench.iprof("--no-analysis"), *plain]}
         if bench.peer:
             ways["peer"] = [*bench.cliloader("--host-timing"), *plain[:2], CALLS // threads, threads]
-        figures = bench.take_turns({"untraced": plain, **ways}, env, min(bench.rounds, 3))
+        figures = bench.one_by_one({"untraced": plain, **ways}, env)
         for way in ways:
-            row(f"Added CPU per call, {threads} thread{'s' * (threads > 1)}: {way}",
-                figures.excess(way, "untraced", "cpu_ns"), "ns")
+            row(f"Added CPU per call, {threads} thread{'s' * (threads > 1)}: {way}", figures.excess(way), "ns")
 
 
 def measure(bench: Bench) -> None:
@@ -57,5 +39,4 @@ def measure(bench: Bench) -> None:
     for device in machine.opencl_devices():
         heading(f"OpenCL on {device}")
         commands(bench, device.env)
-        sampling(bench, device.env)
         calls(bench, device.env)
