@@ -116,6 +116,20 @@ def whole_runs(rig):
         sum('"detail_complete":true' not in report.replace(" ", "") for report in reports), "", 0)
 
 
+def long_run(rig):
+    """From the launcher's start to its exit, which by default includes the report and trace.json."""
+    ways = {"untraced": rig.untraced, "--no-timeline": rig.iprof("--no-timeline"),
+            "--no-analysis": rig.iprof("--no-analysis"), "default": rig.iprof()}
+    if rig.peer:
+        ways["peer, tally"] = rig.cliloader("--host-timing")
+    runs = rig.side_by_side({name: partial(way, [OPENCL, "calls", 5 * MILLION]) for name, way in ways.items()})
+    for name in ways:
+        row(f"Whole run of 5 million calls: {name}", runs[name].wall_s, "s", 0.75 if name == "default" else None)
+    for name in ways:
+        if name != "default":
+            row(f"5 million calls: default / {name}", runs["default"].wall_s / runs[name].wall_s, "x")
+
+
 def replay(rig, *options):
     return measure([IPROF, "-r", rig.trace, *options], cwd=rig.directory, stdout=subprocess.DEVNULL)
 
@@ -176,8 +190,8 @@ def hosts(rig):
 
 def main():
     groups = {group.__name__: group
-              for group in (calls, kernels, whole_runs, analysis, outputs, estimates, growth, own_code,
-                            messages, hosts)}
+              for group in (calls, kernels, whole_runs, long_run, analysis, outputs, estimates, growth,
+                            own_code, messages, hosts)}
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("--peer", type=Path, help="cliloader, of the OpenCL Intercept Layer")
     parser.add_argument("--rounds", type=int, default=5, help="of whole runs; a call gets three times as many")
