@@ -4,6 +4,7 @@ Never change a file under tests/recorded/: a new format gets a new directory. Re
 give judgements (advice, warnings' wording) may change.
 """
 import json
+import lzma
 import sqlite3
 from collections import Counter
 
@@ -13,6 +14,8 @@ from support.product import SOURCE
 from support.timeline import load
 
 RUNS = sorted(path.parent for path in SOURCE.glob("tests/recorded/format-*/*/report.json"))
+# The version that wrote the database, and a marker's message, which was missing.
+CHANGED_COLUMNS = {("run", "version"), ("regions", "extdata")}
 on_every_run = pytest.mark.parametrize("case", RUNS, ids=lambda path: f"{path.parent.name}-{path.name}")
 
 
@@ -53,6 +56,22 @@ def test_timeline_and_database_hold_every_call_and_operation(iprof, case):
     assert sum(each.duration_ns for each in timeline.operations) == sum(row["time_ns"] for row in expected["device"])
     with sqlite3.connect(iprof.cwd / "run.db") as database:
         assert database.execute("select count(*) from calls").fetchone() == (sum(calls.values()),)
+
+
+@on_every_run
+def test_every_table_and_view_of_the_releases_database_has_the_same_rows_today(iprof, case):
+    (iprof.cwd / "then.db").write_bytes(lzma.decompress((case / "run.db.xz").read_bytes()))
+    iprof.replay(case / "run", "--sqlite", "now.db")
+    then, now = (sqlite3.connect(iprof.cwd / name) for name in ("then.db", "now.db"))
+    assert now.execute("pragma user_version").fetchone() == then.execute("pragma user_version").fetchone()
+    tables = [name for name, in then.execute("select name from sqlite_master where type in ('table', 'view')")]
+    assert {"calls", "kernels", "regions"} < set(tables)
+    for table in tables:
+        old, new = ([row[1] for row in each.execute(f"pragma table_info({table})")] for each in (then, now))
+        assert new[:len(old)] == old, table
+        kept = ", ".join(f'"{name}"' for name in old if (table, name) not in CHANGED_COLUMNS)
+        rows = [Counter(each.execute(f"select {kept} from {table}")) for each in (then, now)]
+        assert rows[0] == rows[1], table
 
 
 def test_arguments_are_listed_as_they_were(iprof):
