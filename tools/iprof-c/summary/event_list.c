@@ -23,13 +23,33 @@ static void append_padded(GByteArray *list, const void *data, size_t bytes)
     g_byte_array_append(list, zeros, (guint)(padded(bytes) - bytes));
 }
 
+/* The list is written to files, so it takes neither the struct's padding, which may be uninitialised, nor its
+ * pointers, which event_list_each() sets anew. */
+static void append_struct(GByteArray *list, struct iprof_schema schema, const void *event)
+{
+    union iprof_any_event copy;
+    memset(&copy, 0, schema.size);
+    for (const struct iprof_field *field = schema.fields; field < schema.fields + schema.field_count;
+         field++) {
+        void *to = (char *)&copy + field->offset;
+        const void *from = (const char *)event + field->offset;
+        if (field->type == IPROF_TYPE_words)
+            ((iprof_words *)to)->count = ((const iprof_words *)from)->count;
+        else if (field->type == IPROF_TYPE_u32 || field->type == IPROF_TYPE_i32)
+            memcpy(to, from, sizeof(uint32_t));
+        else if (field->type != IPROF_TYPE_text)
+            memcpy(to, from, sizeof(uint64_t));
+    }
+    append_padded(list, &copy, schema.size);
+}
+
 void event_list_add(void *data, enum iprof_event kind, const void *event)
 {
     GByteArray *list = data;
     struct iprof_schema schema = iprof_schema_of(kind);
     guint start = list->len;
     append_padded(list, &(struct entry){kind, 0}, sizeof(struct entry));
-    append_padded(list, event, schema.size);
+    append_struct(list, schema, event);
     for (const struct iprof_field *field = schema.fields; field < schema.fields + schema.field_count;
          field++) {
         const void *value = (const char *)event + field->offset;
