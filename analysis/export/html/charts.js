@@ -3,8 +3,9 @@
 const IDLE_CAUSES = {
   building: "building programs", setting_up: "setting up", allocating: "allocating", launching: "launching",
   copying: "in copy calls", waiting: "waiting", other_calls: "in other calls", own_code: "in its own code",
+  tracer: "held up by iprof-c",
 };
-const SPAN_TITLES = {run: "Whole run", kernels: "First kernel to last"};
+const SPAN_TITLES = {run: "Whole run", kernels: "First kernel to last", loop: "After warm-up"};
 
 const colour = (key) => `var(--${key}, var(--other_calls))`;
 
@@ -61,6 +62,8 @@ function breakdownSection(report) {
   return spanSection("Where the time went", {
     run: devices.map((row) => breakdownBar(deviceTitle(row), row, row.other_call)),
     kernels: devices.filter((row) => row.kernel_span).map((row) => breakdownBar(deviceTitle(row), row.kernel_span)),
+    loop: devices.some((row) => row.after_warm_up) ? devices.filter((row) => row.kernel_span).map((row) =>
+      breakdownBar(deviceTitle(row), row.after_warm_up ?? row.kernel_span)) : [],
   });
 }
 

@@ -12,12 +12,18 @@ const timeColumn = (title, value, options) => column(title, value, {format: dura
 const countColumn = (title, value) => column(title, value, {format: count});
 const isMissing = (value) => value === undefined || value === null || value === "" || Number.isNaN(value);
 
+// A long C++ name shows its return type and namespaces only while it has the focus, so that what is cut is its end.
+function foldedName(name) {
+  const prefix = name.length > 44 && name.match(/^(void )?((\w+|\(anonymous namespace\))::)*/)[0];
+  return prefix ? [html("span", {class: "prefix"}, prefix), name.slice(prefix.length)] : name;
+}
+
 function cell(row, {value: valueOf, format, draw, long, largest}) {
   const value = valueOf(row);
   if (isMissing(value)) return html("td", {});
   if (draw) return html("td", {}, draw(row));
   if (!format) return html("td", long ? {class: "text long", title: value, tabindex: value.length > 20 ? 0 : undefined}
-    : {class: "text"}, value);
+    : {class: "text"}, long ? foldedName(value) : value);
   const bar = largest && `background: linear-gradient(to left, var(--bar) ${100 * Math.abs(value) / largest}%, #0000 0)`;
   return html("td", {style: bar || undefined}, format(value));
 }

@@ -69,6 +69,21 @@ def test_tables_sort_and_search_and_the_flame_graph_zooms_by_keyboard(browser, f
     assert len({"host", "device"} & set(browser.texts(".flame button"))) == 1
 
 
+def test_page_opens_on_the_main_loop_and_folds_a_long_names_namespaces(browser, iprof):
+    gpu = ToyGpu()
+    gpu.launch(US, "warm_up")
+    gpu.think(50_000 * US)
+    for _ in range(100):
+        gpu.launch(100 * US, "_ZN2at6native12_GLOBAL__N_18max_poolINS0_7functorEEEvPT_")
+    browser.open(page_of(iprof, "-r", gpu.write(iprof.cwd / "run")))
+    assert browser.texts("#where-the-time-went [aria-pressed=true]") == ["After warm-up"]
+    assert browser.texts("#where-the-time-went .legend span")[0] == "Kernels 99.0%"
+    shown = "document.querySelector('#kernels-and-copies td').innerText"
+    assert browser.evaluate(shown).startswith("max_pool<")
+    browser.focus("#kernels-and-copies td")
+    assert browser.evaluate(shown).startswith("void at::native::(anonymous namespace)::max_pool<")
+
+
 def test_page_fits_a_phone(browser, faulty):
     browser.open(faulty[0], width=360)
     assert browser.evaluate("document.documentElement.scrollWidth") <= 360
