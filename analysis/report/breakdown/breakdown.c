@@ -48,7 +48,7 @@ static void add_latency(struct breakdown *breakdown, const struct span *span, co
     latency->min_ns = latency->count++ ? MIN(latency->min_ns, delay_ns) : delay_ns;
     latency->max_ns = MAX(latency->max_ns, delay_ns);
     latency->sum_ns += delay_ns;
-    if (idle_gap->idle_ns && idle_gap->start_ns <= launch_ns) {
+    if (idle_gap->idle_ns && idle_gap->start_ns <= launch_ns && !idle_gap->was_compiling) {
         latency->unqueued++;
         latency->unqueued_sum_ns += delay_ns;
     }

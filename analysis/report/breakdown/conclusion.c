@@ -7,6 +7,7 @@
 #include "report/breakdown/breakdown.h"
 
 #define BUSY_PERCENT 70     /* from there on, the device sets the pace */
+#define FULL_PERCENT 90     /* from there on, no rule would find much to save */
 #define START_UP_PERCENT 25 /* from there on, start-up or building programs is worth a sentence */
 #define MIN_LOOP_KERNELS 20
 #define COMMAND "iprof-c -r"
@@ -52,9 +53,9 @@ static struct short_text busy_share(const struct time_parts *times)
     return text_share(times_busy_ns(times), times_whole_ns(times));
 }
 
-static bool is_mostly_busy(const struct time_parts *times)
+static bool is_busy(const struct time_parts *times, unsigned least_percent)
 {
-    return times_busy_ns(times) * 100 >= times_whole_ns(times) * BUSY_PERCENT;
+    return times_busy_ns(times) * 100 >= times_whole_ns(times) * least_percent;
 }
 
 static enum activity longest_idle(const struct time_parts *times)
@@ -110,7 +111,7 @@ static void say_limit(GPtrArray *sentences, const struct breakdown *breakdown, c
     uint64_t whole_ns = times_whole_ns(times);
     enum activity cause = longest_idle(times);
     bool needs_samples = cause == ACTIVITY_OWN && !breakdown->idle_causes.devices;
-    if (!is_mostly_busy(times))
+    if (!is_busy(times, BUSY_PERCENT))
         SAY(sentences, "For %s of that time, %s idle while the host was %s%s.",
             text_share(times->idle_ns[cause], whole_ns).text,
             breakdown->busy_devices > 1 ? "they were" : "it was", activity_names[cause].text,
@@ -145,7 +146,7 @@ static void say_start_up(GPtrArray *sentences, unsigned devices, const struct al
 static void say_how_to_narrow(GPtrArray *sentences, const struct analysis *analysis,
                               const struct all_devices *all)
 {
-    if (analysis->options->is_narrowed || is_mostly_busy(&all->main_loop) ||
+    if (analysis->options->is_narrowed || is_busy(&all->main_loop, FULL_PERCENT) ||
         times_whole_ns(&all->main_loop) * 2 > times_whole_ns(&all->whole) ||
         all->last->kernels < MIN_LOOP_KERNELS)
         return;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "iprof/sample_windows.h"
+#include "model/backend_text.h"
 #include "model/extrapolation.h"
 
 /* An operation that starts this long after its submission has waited for others. */
@@ -146,7 +147,7 @@ static void advance_device(struct device_time *device, uint64_t now_ns, struct i
     idle_gap->device = device;
     idle_gap->start_ns = MIN(busy_until_ns(device), now_ns);
     idle_gap->previous = device->latest;
-    idle_gap->is_novel = false;
+    idle_gap->is_novel = idle_gap->was_compiling = false;
     for (unsigned i = 0; i < ACTIVITY_COUNT; i++) {
         idle_gap->by_activity_ns[i] = device->idle ? device->host->spent_ns[i] - device->idle_from_ns[i] : 0;
         device->times.idle_ns[i] += idle_gap->by_activity_ns[i];
@@ -207,8 +208,10 @@ static void deduct_overhead(struct device_time *device, struct idle_gap *idle_ga
 static void find_compilation(struct device_time *device, struct idle_gap *idle_gap, const struct span *kernel)
 {
     uint64_t ready_ns = MAX(kernel->op.submit_ns, device->host->busy_until_ns);
-    if (kernel->start_ns < ready_ns + MIN_COMPILATION_NS)
+    if (kernel->start_ns < ready_ns + MIN_COMPILATION_NS || !kernel->op.launch ||
+        !backend_text(kernel->op.launch->api->name, "compiles-at-launch"))
         return;
+    idle_gap->was_compiling = true;
     uint64_t left_ns = kernel->start_ns - ready_ns;
     left_ns -= refile(device, idle_gap, ACTIVITY_WAIT, ACTIVITY_BUILD, left_ns);
     refile(device, idle_gap, ACTIVITY_COPY, ACTIVITY_BUILD, left_ns);

@@ -85,6 +85,7 @@ struct idle_gap {
     uint64_t by_activity_ns[ACTIVITY_COUNT];
     struct past_op previous; /* the one that began last */
     bool is_novel;           /* no operation of this name and shape has run before in its process */
+    bool was_compiling;      /* the runtime was compiling the operation */
 };
 
 struct sweep {

@@ -53,15 +53,25 @@ def test_a_run_of_two_steps_has_no_main_loop(iprof):
     assert "after_warm_up" not in training(iprof, load_ns=50 * MS, steps=2).row("breakdown")
 
 
-@pytest.mark.parametrize("wait", [ToyGpu.wait, lambda gpu: gpu.copy("D2H", 64)], ids=["a wait", "a blocking read"])
-def test_waiting_for_a_kernel_to_be_compiled_is_building(iprof, wait):
-    gpu = ToyGpu()
+def slow_first_launch(iprof, api, wait):
+    gpu = ToyGpu(api=api)
     gpu.copy("H2D", 64)
     for delay_ns in 300 * MS, 0, 40 * MS:  # only its first launch can be a compilation
         gpu.launch(100 * MS, compile_ns=delay_ns)
         wait(gpu)
-    recording = iprof.replay(gpu.write(iprof.cwd / "run"))
+    return iprof.replay(gpu.write(iprof.cwd / "run"))
+
+
+@pytest.mark.parametrize("wait", [ToyGpu.wait, lambda gpu: gpu.copy("D2H", 64)], ids=["a wait", "a blocking read"])
+def test_waiting_for_a_kernel_to_be_compiled_is_building(iprof, wait):
+    recording = slow_first_launch(iprof, "cl", wait)
     idle = recording.row("breakdown")["idle"]
     assert (round(idle["building"] / MS), round(idle["waiting"] / MS)) == (300, 40)
+    assert recording.row("launch_latency")["unqueued_calls"] == 2
     assert recording.report["conclusion"][2].startswith("Building programs took 300.00ms (46.9%).")
     assert "host mostly building programs, until step" in iprof("-r", recording.directory).stdout
+
+
+def test_a_runtime_that_does_not_compile_at_a_launch_is_only_waited_for(iprof):
+    idle = slow_first_launch(iprof, "hip", ToyGpu.wait).row("breakdown")["idle"]
+    assert (idle["building"], round(idle["waiting"] / MS)) == (0, 340)
