@@ -11,6 +11,8 @@ analysis_sources += files(
   'roofline_plot.c',
   'sample_detail.c',
   'samples.c',
+  'samples_json.c',
   'samples_report.c',
+  'samples_text.c',
   'wave_states.c',
 )

@@ -6,6 +6,7 @@
 
 #include "model/frame_owner.h"
 #include "model/site_choice.h"
+#include "write/text.h"
 
 /* A stack by its id, or a frame by its address and level. */
 struct key {
@@ -101,21 +102,15 @@ void stacks_event(struct stacks *stacks, enum iprof_event kind, const union ipro
         add_frame(stacks, &event->frame);
 }
 
-static const char *last_component(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static const char *place_of(struct names *names, const struct stack_frame *frame)
 {
     if (*frame->file && frame->line)
-        return names_printf(names, "%s:%u", last_component(frame->file), frame->line)->text;
+        return names_printf(names, "%s:%u", text_file_name(frame->file), frame->line)->text;
     if (*frame->file) /* compilers give line 0 to one call that they have made of several */
-        return names_printf(names, "%s:?", last_component(frame->file))->text;
+        return names_printf(names, "%s:?", text_file_name(frame->file))->text;
     if (frame->python)
         return names_intern(names, "(Python)")->text;
-    return names_printf(names, "%s%s0x%" PRIx64, last_component(frame->module), *frame->module ? "+" : "",
+    return names_printf(names, "%s%s0x%" PRIx64, text_file_name(frame->module), *frame->module ? "+" : "",
                         frame->offset)
         ->text;
 }

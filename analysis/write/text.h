@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Returned by value, so that `text_duration(ns).text` can be an argument of printf. */
 struct short_text {
@@ -19,6 +20,13 @@ struct short_text text_share(uint64_t part, uint64_t whole);   /* 98.1% */
 static inline const char *text_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
+}
+
+/* The last component of a path. */
+static inline const char *text_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }
 
 /* Fast enough for every span. */

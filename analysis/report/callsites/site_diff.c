@@ -36,8 +36,7 @@ static void *open_site_diff(struct analysis *analysis, GError **error)
 
 static const char *file_name(const struct site_row *row)
 {
-    const char *path = *row->frame->file ? row->frame->file : row->frame->module, *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return text_file_name(*row->frame->file ? row->frame->file : row->frame->module);
 }
 
 /* Each run has its own names, and may come from another checkout, so texts are compared, without folders. */

@@ -52,12 +52,6 @@ static GPtrArray *busy_threads(const struct cpu *cpu)
     return threads;
 }
 
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static void add_time(struct table *table, uint64_t time_ns, uint64_t whole_ns)
 {
     table_cell(table, time_ns ? text_duration(time_ns).text : "");
@@ -70,11 +64,12 @@ static void add_function(struct table *table, const struct cpu_function *functio
     if (!frame)
         table_cell(table, NO_STACK);
     else if (!*frame->name)
-        table_cellf(table, "(in %s)", *frame->module ? file_name(frame->module) : "unknown code");
+        table_cellf(table, "(in %s)", *frame->module ? text_file_name(frame->module) : "unknown code");
     else
         table_cellf(table, "%s (%s)", frame->name,
-                    file_name(*frame->file && (frame->owner == OWNER_USER || frame->python) ? frame->file
-                                                                                            : frame->module));
+                    text_file_name(*frame->file && (frame->owner == OWNER_USER || frame->python)
+                                       ? frame->file
+                                       : frame->module));
     add_time(table, function->self_ns, whole_ns);
     add_time(table, function->total_ns, whole_ns);
 }
