@@ -147,6 +147,7 @@ recorder_sources = files(
   'core/record/thread.c',
   'core/record/totals.c',
   'core/stacks/python.c',
+  'core/stacks/repeats.c',
   'core/stacks/stacks.c',
   'core/stacks/unwinder.c',
 )

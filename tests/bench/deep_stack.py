@@ -15,9 +15,7 @@ def sampler_ns():
                if (thread / "comm").read_text() == "iprof-cpu\n")
 
 
-def descend(depth, mode, count):
-    if depth:
-        return descend(depth - 1, mode, count)
+def work(mode, count):
     release(None)
     sampler_start_ns, start_ns = sampler_ns(), time.thread_time_ns()
     for _ in range(count):
@@ -28,4 +26,15 @@ def descend(depth, mode, count):
     print("sampler", (sampler_ns() - sampler_start_ns) / spent_ns, file=sys.stderr)
 
 
-descend(28, sys.argv[1], int(sys.argv[2]))
+def called_from_layer(number, inner):
+    """As in a framework, each frame is another function, and every other one begins another file."""
+    names = {"inner": inner}
+    source = f"def forward_{number}(mode, count):\n    mode = str(mode)\n    return inner(mode, count)"
+    exec(compile(source, f"/opt/environment/lib/python3/site-packages/framework/layers_{number // 2}.py", "exec"), names)
+    return names[f"forward_{number}"]
+
+
+outermost = work
+for layer in range(28):
+    outermost = called_from_layer(layer, outermost)
+outermost(sys.argv[1], int(sys.argv[2]))

@@ -11,7 +11,8 @@
 /* Looks for an interpreter in a module that a stack has shown for the first time. */
 void python_notice_module(const struct module *module);
 
-/* The calling thread's PyThreadState, or 0 if it has none that can be read. Takes its native stack. */
+/* The calling thread's PyThreadState, or 0 if it has none that can be read. Takes its native stack,
+ * without which it finds only an interpreter that can never be unloaded. */
 uint64_t python_thread(const uint64_t *addresses, unsigned count);
 
 /* Stores an address for each Python frame, innermost first, and returns how many. A `frame` event is defined

@@ -12,6 +12,7 @@
 #include "core/record/intern.h"
 #include "core/record/totals.h"
 #include "core/stacks/python.h"
+#include "core/stacks/repeats.h"
 #include "core/stacks/unwinder.h"
 #include "iprof/clock.h"
 
@@ -114,19 +115,24 @@ static unsigned count_before_trampoline(const uint64_t *addresses, unsigned coun
 }
 
 /* Returns the key's length in bytes. */
-static size_t make_python_key(uint64_t thread, const uint64_t *addresses, unsigned count, uint64_t *key)
+static size_t make_python_key(const struct stack_outline *outline, const uint64_t *addresses, unsigned count,
+                              uint64_t *key)
 {
     count = count_before_trampoline(addresses, count);
-    memcpy(key, addresses, count * sizeof *key);
-    return (count + python_backtrace(thread, key + count)) * sizeof *key;
+    memcpy(mempcpy(key, addresses, count * sizeof *key), outline->python_addresses,
+           outline->python_count * sizeof *key);
+    return (count + outline->python_count) * sizeof *key;
 }
 
 /* Only a new stack is unwound step by step, to find where its Python frames go among the native ones. */
-NEVER_INLINE uint32_t intern_python_stack(uint64_t thread, const uint64_t *addresses, unsigned count)
+NEVER_INLINE uint32_t intern_python_stack(uint64_t thread, const struct stack_outline *outline,
+                                          const uint64_t *addresses, unsigned count)
 {
     uint64_t key[MAX_STACK_FRAMES + MAX_PYTHON_FRAMES];
-    uint32_t id = intern(&stacks, key, make_python_key(thread, addresses, count, key), NULL);
-    if (likely(id) || !has_room())
+    uint32_t id = intern(&stacks, key, make_python_key(outline, addresses, count, key), NULL);
+    if (id && outline->anchor)
+        repeats_add(outline, id);
+    if (id || !has_room())
         return id;
 
     struct {
@@ -142,33 +148,48 @@ NEVER_INLINE uint32_t intern_python_stack(uint64_t thread, const uint64_t *addre
     for (unsigned i = 0; i < native_count; i++)
         define_module_of(room->natives[i].address);
     new_stack = (iprof_words){room->merged, python_merge(thread, room->natives, native_count, room->merged)};
-    id = intern(&stacks, key, make_python_key(thread, addresses, count, key), define_stack);
+    id = intern(&stacks, key, make_python_key(outline, addresses, count, key), define_stack);
     free(room);
     return id;
+}
+
+/* For a thread that only its native stack has shown to be Python's. */
+NEVER_INLINE uint32_t add_python_frames(uint64_t thread, const uint64_t *addresses, unsigned count)
+{
+    uint64_t python_addresses[MAX_PYTHON_FRAMES];
+    struct stack_outline outline = {NULL, python_addresses, python_backtrace(thread, python_addresses)};
+    return intern_python_stack(thread, &outline, addresses, count);
 }
 
 static uint32_t intern_stack(const uint64_t *addresses, unsigned count)
 {
     uint64_t thread = python_thread(addresses, count);
     if (thread)
-        return intern_python_stack(thread, addresses, count);
+        return add_python_frames(thread, addresses, count);
     uint32_t id = intern(&stacks, addresses, count * sizeof *addresses, NULL);
     if (likely(id) || !has_room())
         return id;
     for (unsigned i = 0; i < count; i++)
         define_module_of(addresses[i]);
     if ((thread = python_thread(addresses, count))) /* one of those modules was the interpreter */
-        return intern_python_stack(thread, addresses, count);
+        return add_python_frames(thread, addresses, count);
     new_stack = (iprof_words){addresses, count};
     return intern(&stacks, addresses, count * sizeof *addresses, define_stack);
 }
 
 uint32_t stack_record(const struct call *call)
 {
+    __builtin_unwind_init(); /* for the anchor */
     struct guest guest = guest_enter();
-    uint64_t addresses[MAX_STACK_FRAMES];
-    int count = unwinder_backtrace((void **)addresses, MAX_STACK_FRAMES);
-    uint32_t id = count > 0 ? intern_stack(addresses, (unsigned)count) : 0;
+    uint64_t addresses[MAX_STACK_FRAMES], python_addresses[MAX_PYTHON_FRAMES];
+    uint64_t thread = python_thread(NULL, 0);
+    struct stack_outline outline = {__builtin_dwarf_cfa(), python_addresses,
+                                    thread ? python_backtrace(thread, python_addresses) : 0};
+    uint32_t id = thread ? repeats_find(&outline) : 0;
+    int count = id ? 0 : unwinder_backtrace((void **)addresses, MAX_STACK_FRAMES);
+    if (count > 0)
+        id = thread ? intern_python_stack(thread, &outline, addresses, (unsigned)count)
+                    : intern_stack(addresses, (unsigned)count);
     if (id)
         EMIT(call_stack, .thread = call->thread, .call = call->number, .stack = id);
     guest_leave(guest);

@@ -41,6 +41,7 @@ static __typeof__(&unw_backtrace) _Atomic take_backtrace;
 static __typeof__(&unw_init_local) _Atomic start_cursor;
 static __typeof__(&unw_step) _Atomic step_cursor;
 static __typeof__(&unw_get_reg) _Atomic get_register;
+static __typeof__(&unw_get_save_loc) _Atomic find_saved;
 static memory_accessor *_Atomic own_accessor; /* libunwind's */
 
 static THREAD_LOCAL bool is_starting;
@@ -106,6 +107,7 @@ static bool start(void)
     start_cursor = FIND(library, unw_init_local);
     step_cursor = FIND(library, unw_step);
     get_register = FIND(library, unw_get_reg);
+    find_saved = FIND(library, unw_get_save_loc);
     if (!space || !get_accessors || !found || !start_cursor || !step_cursor || !get_register)
         return false;
 
@@ -235,6 +237,83 @@ unsigned unwinder_step_through(struct iprof_native_frame *frames, unsigned capac
     return count;
 }
 
+#ifdef __x86_64__
+
+/* A frame that allocates on the stack or aligns it ends at a fixed distance from some preserved register. So
+ * each of those that points into the frame decides where the return address is. `lowest` is the lowest
+ * address at which it may have been saved. False if it was saved elsewhere. */
+static bool add_frame_pointers(unw_cursor_t *frame, uintptr_t start, uintptr_t end, uintptr_t lowest,
+                               struct stack_word **next)
+{
+    static const int preserved[STACK_WORDS_PER_FRAME - 1] = {UNW_X86_64_RBP, UNW_X86_64_RBX, UNW_X86_64_R12,
+                                                             UNW_X86_64_R13, UNW_X86_64_R14, UNW_X86_64_R15};
+    for (size_t i = 0; i < sizeof preserved / sizeof *preserved; i++) {
+        unw_word_t value, above, return_address;
+        unw_save_loc_t saved;
+        if (get_register(frame, preserved[i], &value) != 0)
+            return false;
+        if (value < start || value > end)
+            continue;
+        if (find_saved(frame, preserved[i], &saved) != 0 || saved.type != UNW_SLT_MEMORY ||
+            saved.u.addr < lowest || saved.u.addr >= start)
+            return false;
+        /* GCC may instead keep the frame's end in memory, and then copies the return address above RBP. */
+        if (preserved[i] == UNW_X86_64_RBP && value + 16 < end &&
+            (access_memory(NULL, value + 8, &above, 0, NULL) ||
+             access_memory(NULL, end - 8, &return_address, 0, NULL) || above == return_address))
+            return false;
+        *(*next)++ = (struct stack_word){(const uint64_t *)saved.u.addr, value};
+    }
+    return true;
+}
+
+static unsigned find_deciding_words(unw_cursor_t *cursor, uintptr_t anchor, unsigned capacity,
+                                    struct stack_word *words)
+{
+    struct stack_word *next = words;
+    uintptr_t lowest = 0;
+    for (unsigned count = 0; count < capacity; count += lowest != 0) {
+        unw_cursor_t frame = *cursor;
+        unw_word_t address, start, end, return_address, pushed, code;
+        if (get_register(cursor, UNW_REG_IP, &address) || get_register(cursor, UNW_REG_SP, &start) ||
+            access_memory(NULL, address - 2, &code, 0, NULL) || iprof_is_python_trampoline(code))
+            return 0;
+        int stepped = step_cursor(cursor);
+        if (stepped < 0 || get_register(cursor, UNW_REG_IP, &return_address))
+            return 0;
+        if (stepped == 0 || !return_address)
+            break;
+        /* A signal's frame, or a change of stack, fails this. */
+        if (get_register(cursor, UNW_REG_SP, &end) || end <= start ||
+            access_memory(NULL, end - 8, &pushed, 0, NULL) || pushed != return_address)
+            return 0;
+        if (lowest && !add_frame_pointers(&frame, start, end, lowest, &next))
+            return 0;
+        if (end == anchor)
+            lowest = start;
+        if (lowest)
+            *next++ = (struct stack_word){(const uint64_t *)(end - 8), return_address};
+        else if (end > anchor)
+            return 0;
+    }
+    return (unsigned)(next - words);
+}
+
+unsigned unwinder_deciding_words(const void *anchor, unsigned capacity, struct stack_word *words)
+{
+    ucontext_t context;
+    unw_cursor_t cursor;
+    if (!find_saved || getcontext(&context) != 0 || !begin_unwinding(__builtin_frame_address(0)))
+        return 0;
+    unsigned count = start_cursor(&cursor, (unw_context_t *)&context) == 0
+                         ? find_deciding_words(&cursor, (uintptr_t)anchor, capacity, words)
+                         : 0;
+    end_unwinding();
+    return count;
+}
+
+#endif
+
 typedef int pipe2_function(int fds[2], int flags);
 
 static pipe2_function *real_pipe2(void)
@@ -278,4 +357,12 @@ unsigned unwinder_step_through(struct iprof_native_frame *frames, unsigned capac
     return 0;
 }
 
+#endif
+
+#if !defined(UNW_VERSION_MAJOR) || !defined(__x86_64__)
+unsigned unwinder_deciding_words(const void *anchor, unsigned capacity, struct stack_word *words)
+{
+    (void)anchor, (void)capacity, (void)words;
+    return 0;
+}
 #endif

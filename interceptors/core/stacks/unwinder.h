@@ -1,4 +1,4 @@
-/* Unwinds the calling thread's native stack, and touches nothing of the program's. Both functions run inside
+/* Unwinds the calling thread's native stack, and touches nothing of the program's. These functions run inside
  * guest_enter(), and not under guest_lock(). */
 #ifndef CORE_STACKS_UNWINDER_H
 #define CORE_STACKS_UNWINDER_H
@@ -12,5 +12,19 @@ int unwinder_backtrace(void **addresses, int capacity);
 /* The same with each frame's stack pointer, and a hundred times slower. Call unwinder_backtrace() first. It
  * goes on through Python's trampolines and leaves them out; *trampoline is the innermost, or 0. */
 unsigned unwinder_step_through(struct iprof_native_frame *frames, unsigned capacity, uint64_t *trampoline);
+
+/* A word on the stack, and what it held. */
+struct stack_word {
+    const uint64_t *address;
+    uint64_t value;
+};
+
+/* Stores, innermost first, the words that the unwinding of `capacity` frames depends on, from the return
+ * address of the function whose CFA is `anchor` outwards. That function must have called
+ * __builtin_unwind_init(). Whenever it has that CFA again and the words are unchanged, its callers are the
+ * same. A word may be read only if those before it are unchanged. Returns how many there are, or 0 if this
+ * stack is of a kind for which that is not certain. As slow as unwinder_step_through(). */
+#define STACK_WORDS_PER_FRAME 7
+unsigned unwinder_deciding_words(const void *anchor, unsigned capacity, struct stack_word *words);
 
 #endif

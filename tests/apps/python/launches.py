@@ -85,6 +85,26 @@ def everything():
     finish()
 
 
+def renamed():
+    launch(*here())
+
+
+def call_as(name, file):
+    names = {"co_qualname": name} if sys.version_info >= (3, 11) else {"co_name": name}
+    type(renamed)(renamed.__code__.replace(co_filename=file, **names), globals())()
+
+
+def alike():
+    """Each code object takes the place in memory of one whose name or file differs in one character."""
+    for length in 1, 2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33:
+        for place in sorted({0, length // 2, length - 1}):
+            for letter in "aaab":
+                name = "a" * place + letter + "a" * (length - place - 1)
+                call_as(name, "/source/same.py")
+                call_as("same", name)
+    finish()
+
+
 def killed():
     recurse(3)
     finish()

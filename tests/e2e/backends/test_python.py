@@ -60,6 +60,26 @@ def test_every_python_frame_of_every_launch_is_right(iprof, version):
     assert recording.report["warnings"] == []
 
 
+@pytest.mark.parametrize("version", ["3.9", "3.14t", *(prefix.name for prefix in MORE)])
+def test_code_at_the_address_of_freed_code_has_its_own_name_and_file(iprof, version):
+    recording = record(iprof, python(version), LAUNCHES, "alike")
+    assert python_stacks(iprof) == logged_stacks(recording)
+
+
+@pytest.mark.parametrize("version", ["system", "3.9"])
+def test_repeated_stacks_that_differ_only_in_native_frames_stay_apart(iprof, version):
+    library = iprof.cwd / "same_depth.so"
+    assert run(["gcc", "-O2", "-g", "-shared", "-fPIC", "-fno-stack-clash-protection", SCRIPTS / "same_depth.c",
+                "-lOpenCL", "-o", library]).returncode == 0
+    ways = "0000" + "02" * 5 + "1111" + "012" * 7 + "22"
+    record(iprof, python(version), "-c", f"import ctypes; ctypes.CDLL({str(library)!r}).take_ways(b'{ways}')")
+    names = ["deep", "deep_twin", "shallow"]
+    taken = query(iprof.cwd / "run.db", f"""
+        SELECT function FROM calls JOIN stacks ON stacks.id = stack_id JOIN frames ON frames.id = frame_id
+        WHERE function IN {tuple(names)} ORDER BY calls.start_ns""")
+    assert [name for name, in taken] == [names[int(way)] for way in ways]
+
+
 def test_perf_trampolines_do_not_cut_a_stack(iprof):
     script = f"""import os, runpy, sys
 sys.path.insert(0, {str(SCRIPTS)!r})
