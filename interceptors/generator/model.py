@@ -13,13 +13,15 @@ WRAPPER_VARIABLES = ("call", "facts", "result", "status", "own_status", "given",
                      "stack_pointer")
 FUNCTION_SETTINGS = ("name", "hook", "benign", "absent")  # every other key is a member of the hook's struct
 
+STAGES = ("before", "instead", "after", "after_unguarded")
+
 
 @dataclass
 class Hook:
     """Hand-written code around a call. It gets the `struct NAME` that the wrapper fills in."""
 
     name: str
-    stages: list[str]  # of before, instead, after
+    stages: list[str]  # of STAGES
     inputs: dict[str, str]  # member: C expression
     outputs: dict[str, str]
     takes_result: bool
@@ -89,7 +91,7 @@ def name_parameters(prototype: Prototype) -> list[Variable]:
 
 def make_hook(function: Function, name: str, declarations: Declarations) -> Hook:
     members = [member.name for member in declarations.structs.get(f"struct {name}", [])]
-    stages = [stage for stage in ("before", "instead", "after") if f"{name}_{stage}" in declarations.functions]
+    stages = [stage for stage in STAGES if f"{name}_{stage}" in declarations.functions]
     if not members or not stages:
         raise AnnotationError(f"{function.symbol}: hooks.h lacks 'struct {name}' or its functions")
     hook = Hook(name, stages, {}, {}, "result" in members and function.returns != "void")

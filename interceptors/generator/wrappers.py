@@ -62,14 +62,16 @@ def hook_before(hook: Hook) -> list[str]:
 
 
 def hook_after(hook: Hook) -> list[str]:
-    if "after" not in hook.stages:
+    stage = next((stage for stage in hook.stages if stage.startswith("after")), None)
+    if not stage:
         return []
     lines = ["facts.result = result;"] if hook.takes_result else []
     if hook.outputs:
         outputs = [f"facts.{member} = {value};" for member, value in hook.outputs.items()]
         lines += ["if (!call.failed) {", *indent(outputs), "}"]
-    lines.append(f"{hook.name}_after(&call, &facts);")
-    return in_hook([*lines, "result = facts.result;"] if hook.takes_result else lines)
+    lines.append(f"{hook.name}_{stage}(&call, &facts);")
+    lines += ["result = facts.result;"] if hook.takes_result else []
+    return in_hook(lines) if stage == "after" else ["if (call.hooked) {", *indent(lines), "}"]
 
 
 def real_call(function: Function, pointer: str) -> list[str]:

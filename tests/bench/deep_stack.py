@@ -30,7 +30,7 @@ def called_from_layer(number, inner):
     """As in a framework, each frame is another function, and every other one begins another file."""
     names = {"inner": inner}
     source = f"def forward_{number}(mode, count):\n    mode = str(mode)\n    return inner(mode, count)"
-    exec(compile(source, f"/opt/environment/lib/python3/site-packages/framework/layers_{number // 2}.py", "exec"), names)
+    exec(compile(source, f"/opt/env/lib/python3/site-packages/framework/layers_{number // 2}.py", "exec"), names)
     return names[f"forward_{number}"]
 
 

@@ -1,7 +1,8 @@
-/* Recognises the program's MPI. */
+/* Recognises the program's MPI, and asks it for the sizes of types. */
 #include "abi.h"
 
 #include <dlfcn.h>
+#include <sys/auxv.h>
 
 #include "core/link/linker.h"
 #include "core/record/definitions.h"
@@ -10,6 +11,7 @@
 
 struct mpi_abi mpi;
 _Atomic enum abi_state abi_state;
+_Atomic uint64_t type_cache[1 << TYPE_CACHE_BITS];
 
 #define HANDLE(value) ((mpi_handle)(value))
 #define ADDRESS(value) ((const void *)(value))
@@ -25,7 +27,8 @@ static const struct mpi_abi mpich = {4,
                                      .proc_null = -1,
                                      .root = -3,
                                      .cartesian = 2,
-                                     .graph = 1};
+                                     .graph = 1,
+                                     .predefined_types = {{0x4c000000, 0x50000000}}};
 static const struct mpi_abi standard = {8,
                                         32,
                                         0,
@@ -37,7 +40,8 @@ static const struct mpi_abi standard = {8,
                                         .proc_null = -3,
                                         .root = -4,
                                         .cartesian = 211,
-                                        .graph = 212};
+                                        .graph = 212,
+                                        .predefined_types = {{0x200, 0x400}}};
 static const struct mpi_abi open_mpi = {
     8, 24, 0, .in_place = ADDRESS(1), .proc_null = -2, .root = -4, .cartesian = 1, .graph = 2};
 
@@ -73,6 +77,11 @@ static bool recognise(const struct module *library, struct mpi_abi *found)
         found->world = open_mpi_object(library, "ompi_mpi_comm_world");
         found->comm_null = open_mpi_object(library, "ompi_mpi_comm_null");
         found->byte = open_mpi_object(library, "ompi_mpi_byte");
+        /* Its predefined types are variables, and all others come from malloc(). */
+        struct module program;
+        found->predefined_types[0] = (struct handle_range){library->start, library->end};
+        if (module_at((void *)getauxval(AT_ENTRY), &program))
+            found->predefined_types[1] = (struct handle_range){program.start, program.end};
         return found->comm_null && found->byte;
     }
     *found = mpich;
@@ -111,4 +120,21 @@ bool abi_find(void)
     }
     linker_leave(guest);
     return abi_state == ABI_KNOWN;
+}
+
+uint64_t abi_ask_type_size(mpi_handle type)
+{
+    struct guest guest = guest_enter();
+    int64_t size;
+    bool has_size = mpi.Type_size_x(type, &size) == 0 && size > 0;
+    guest_leave(guest);
+    if (!has_size)
+        return 0;
+    uint64_t key = handle_key(type);
+    for (size_t i = 0; i < sizeof mpi.predefined_types / sizeof *mpi.predefined_types; i++)
+        if (key >= mpi.predefined_types[i].start && key < mpi.predefined_types[i].end &&
+            size >> TYPE_SIZE_BITS == 0)
+            atomic_store_explicit(type_cache_entry(key), key << TYPE_SIZE_BITS | (uint64_t)size,
+                                  memory_order_relaxed);
+    return (uint64_t)size;
 }

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "core/guest/map.h"
 #include "generated-mpi.h"
 
 /* F(name, parameters). They are called by their PMPI_ names, so that no other tool sees them. */
@@ -37,11 +38,14 @@ struct mpi_abi {
     const void *in_place, *status_ignore;
     int proc_null, root;
     int cartesian, graph; /* of MPI_Topo_test */
+    struct handle_range {
+        uint64_t start, end;
+    } predefined_types[2]; /* the handles of types that can never be freed */
 #define QUESTION_MEMBER(name, parameters) int(*name) parameters;
     MPI_QUESTIONS(QUESTION_MEMBER)
 };
 
-extern struct mpi_abi mpi;
+extern struct mpi_abi mpi __attribute__((visibility("hidden")));
 
 enum abi_state {
     ABI_UNTRIED,
@@ -70,11 +74,27 @@ static inline mpi_handle handle_at(const void *array, int index)
                                                 : ((const mpi_handle *)array)[index];
 }
 
+/* The sizes of predefined types, each below its handle. Any other type's handle may have been freed and given
+ * to a new one, so MPI is asked each time. */
+#define TYPE_CACHE_BITS 8
+#define TYPE_SIZE_BITS 8
+extern _Atomic uint64_t type_cache[1 << TYPE_CACHE_BITS];
+
+static inline _Atomic uint64_t *type_cache_entry(uint64_t key)
+{
+    return &type_cache[key * MAP_GOLDEN >> (64 - TYPE_CACHE_BITS)];
+}
+
+uint64_t abi_ask_type_size(mpi_handle type);
+
 /* With a count of 0, the type may be invalid. */
 static inline uint64_t bytes_of(int64_t count, mpi_handle type)
 {
-    int64_t size = 0;
-    return count > 0 && mpi.Type_size_x(type, &size) == 0 && size > 0 ? (uint64_t)count * (uint64_t)size : 0;
+    if (count <= 0)
+        return 0;
+    uint64_t key = handle_key(type);
+    uint64_t size = atomic_load_explicit(type_cache_entry(key), memory_order_relaxed) ^ key << TYPE_SIZE_BITS;
+    return (uint64_t)count * (likely(size >> TYPE_SIZE_BITS == 0) ? size : abi_ask_type_size(type));
 }
 
 #endif

@@ -2,13 +2,11 @@
  * members came before it. All members make those in the same order, so no rank has to be asked. */
 #include "communicators.h"
 
-#include "abi.h"
-#include "core/guest/map.h"
-
 #define RANKS_AT_ONCE 256
 
 static struct pool communicators = {.item_bytes = sizeof(struct communicator)};
-static struct map by_handle, by_window;
+struct map communicators_by_handle;
+static struct map by_window;
 static struct map instances; /* by group: how many it has had */
 
 /* A digest of the world's ranks of a group's members, in order. 0 if they are not all in our world. */
@@ -74,8 +72,9 @@ static struct communicator *remember(struct map *map, mpi_handle handle, struct 
     return kept;
 }
 
-static struct communicator *describe(mpi_handle comm)
+struct communicator *communicator_describe(mpi_handle comm)
 {
+    struct guest guest = guest_enter();
     struct communicator facts = {0};
     int is_inter = 0;
     bool is_world;
@@ -95,13 +94,9 @@ static struct communicator *describe(mpi_handle comm)
     facts.instance = (uint32_t)(uintptr_t)map_get(&instances, facts.group);
     map_set(&instances, facts.group, (void *)((uintptr_t)facts.instance + 1));
     guest_unlock();
-    return remember(&by_handle, comm, facts);
-}
-
-struct communicator *communicator_of(mpi_handle comm)
-{
-    struct communicator *known = map_get(&by_handle, handle_key(comm));
-    return likely(known) ? known : describe(comm);
+    struct communicator *kept = remember(&communicators_by_handle, comm, facts);
+    guest_leave(guest);
+    return kept;
 }
 
 struct communicator *communicator_of_window(mpi_handle window)
@@ -118,7 +113,7 @@ void mpi_create_after(struct call *call, struct mpi_create *facts)
     if (parent)
         remember(&by_window, created, *parent);
     else if (!facts->is_window && created != mpi.comm_null)
-        describe(created);
+        communicator_describe(created);
 }
 
 /* Afterwards, the handle may already be another thread's new communicator. */
@@ -128,6 +123,6 @@ void mpi_free_before(struct call *call, struct mpi_free *facts)
     if (!facts->freed || !abi_is_known())
         return;
     guest_lock();
-    forget(facts->is_window ? &by_window : &by_handle, handle_at(facts->freed, 0));
+    forget(facts->is_window ? &by_window : &communicators_by_handle, handle_at(facts->freed, 0));
     guest_unlock();
 }

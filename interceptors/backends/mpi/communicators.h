@@ -2,8 +2,9 @@
 #ifndef MPI_COMMUNICATORS_H
 #define MPI_COMMUNICATORS_H
 
+#include "abi.h"
+#include "core/guest/map.h"
 #include "core/guest/pool.h"
-#include "hooks.h"
 
 struct communicator {
     struct pool_item item;
@@ -15,8 +16,15 @@ struct communicator {
     uint32_t collectives; /* so far. MPI lets one thread at a time start one. */
 };
 
+extern struct map communicators_by_handle;
+struct communicator *communicator_describe(mpi_handle comm);
+
 /* Of a valid handle. NULL when out of memory. */
-struct communicator *communicator_of(mpi_handle comm);
+static inline struct communicator *communicator_of(mpi_handle comm)
+{
+    struct communicator *known = map_get(&communicators_by_handle, handle_key(comm));
+    return likely(known) ? known : communicator_describe(comm);
+}
 
 /* The communicator that a window was made of, or NULL. */
 struct communicator *communicator_of_window(mpi_handle window);

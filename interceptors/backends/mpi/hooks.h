@@ -56,7 +56,7 @@ struct mpi_send {
     const void *persistent; /* the request that will send it */
     uint16_t kind, flags;   /* of iprof/message.h */
 };
-void mpi_send_after(struct call *call, struct mpi_send *facts);
+void mpi_send_after_unguarded(struct call *call, struct mpi_send *facts);
 
 /* One whose bytes are in a status: the call's own, or that of its `request`. */
 struct mpi_receive {

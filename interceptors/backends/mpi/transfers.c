@@ -18,7 +18,9 @@ static void set_communicator(struct iprof_message *message, const struct communi
     message->instance = communicator ? communicator->instance : 0;
 }
 
-void mpi_send_after(struct call *call, struct mpi_send *facts)
+/* Putting off cancellation would be a tenth of what a small send costs us. So this runs outside
+ * guest_enter(), and whatever it calls enters for the rare work that needs it. */
+void mpi_send_after_unguarded(struct call *call, struct mpi_send *facts)
 {
     bool is_file = facts->kind == IPROF_MESSAGE_FILE;
     if (call->failed || !(call->recorded || facts->persistent) || !abi_is_known() ||
@@ -33,10 +35,13 @@ void mpi_send_after(struct call *call, struct mpi_send *facts)
     if (!is_file)
         set_communicator(&message, facts->kind == IPROF_MESSAGE_POINT ? communicator_of(facts->comm)
                                                                       : communicator_of_window(facts->comm));
-    if (facts->persistent)
-        request_watch(handle_at(facts->persistent, 0), &message, true);
-    else
+    if (likely(!facts->persistent)) {
         message_record(call, &message);
+        return;
+    }
+    struct guest guest = guest_enter();
+    request_watch(handle_at(facts->persistent, 0), &message, true);
+    guest_leave(guest);
 }
 
 void mpi_match_after(struct call *call, struct mpi_match *facts)
@@ -74,7 +79,7 @@ void mpi_receive_after(struct call *call, struct mpi_receive *facts)
     if (call->failed || !is_counted(call, facts))
         return;
     if (facts->send)
-        mpi_send_after(call, facts->send);
+        mpi_send_after_unguarded(call, facts->send);
     bool has_communicator = !facts->is_file && !facts->matched;
     if (has_communicator && facts->peer == mpi.proc_null)
         return;

@@ -1,3 +1,4 @@
+/* Counts the bytes that calls move, and keeps the live allocations by address. */
 #include "core/device/memory.h"
 
 #include <search.h>
@@ -131,6 +132,12 @@ bool memory_find(const void *address, struct allocation *found)
     return node != NULL;
 }
 
+NEVER_INLINE bool find_on_device(const void *address)
+{
+    struct allocation found;
+    return memory_find(address, &found) && found.memory != IPROF_MEMORY_PINNED && !found.is_handle;
+}
+
 /* A program sends from the same few buffers again and again, and then this takes no lock. */
 bool memory_is_on_device(const void *address)
 {
@@ -142,12 +149,7 @@ bool memory_is_on_device(const void *address)
     if (likely(!now))
         return false;
     __typeof__(&recent[0]) entry = &recent[(uintptr_t)address * 0x9e3779b97f4a7c15 >> 60];
-    if (entry->address != address || entry->changes_and_answer >> 1 != now) {
-        struct allocation found;
-        bool is_on_device =
-            memory_find(address, &found) && found.memory != IPROF_MEMORY_PINNED && !found.is_handle;
-        entry->address = address;
-        entry->changes_and_answer = now << 1 | is_on_device;
-    }
+    if (entry->address != address || entry->changes_and_answer >> 1 != now)
+        *entry = (__typeof__(*entry)){address, now << 1 | find_on_device(address)};
     return entry->changes_and_answer & 1;
 }

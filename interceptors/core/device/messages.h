@@ -9,7 +9,8 @@
  * room. */
 uint32_t message_group(const struct iprof_group *group) SHARED(message_group);
 
-/* Counts the message, and if `call` is recorded keeps it as that call's detail. Sets `message->call`. */
-void message_record(const struct call *call, struct iprof_message *message) SHARED(message_record);
+/* Counts the message, and if `call` is recorded keeps it as that call's detail. Ignores `message->call`.
+ * Needs no guest_enter(). */
+void message_record(const struct call *call, const struct iprof_message *message) SHARED(message_record);
 
 #endif

@@ -40,10 +40,11 @@ struct guest {
 /* Brackets the tracer's own work on one of the program's threads: keeps errno and puts off cancellation. */
 static inline struct guest guest_enter(void)
 {
-    struct guest guest = {.saved_errno = errno};
+    /* A variable of its own, since loading the struct whole would stall on the stores of its halves. */
+    int cancel_state = 0;
     if (guest_depth++ == 0)
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guest.cancel_state);
-    return guest;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    return (struct guest){errno, cancel_state};
 }
 
 static inline void guest_leave(struct guest guest)

@@ -4,44 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define GOLDEN 0x9e3779b97f4a7c15
-
-struct map_entry {
-    _Atomic uint64_t key;
-    void *_Atomic value;
-};
-
-struct map_table {
-    struct map_table *outgrown; /* kept, since a reader may still be in it */
-    size_t capacity;            /* a power of two */
-    size_t count;
-    struct map_entry entries[];
-};
-
-/* The entry of the key, or the empty one where it would go. */
-static struct map_entry *probe(struct map_table *table, uint64_t key, bool *found)
-{
-    for (size_t i = key * GOLDEN >> 32;; i++) {
-        struct map_entry *entry = &table->entries[i & (table->capacity - 1)];
-        uint64_t present = atomic_load_explicit(&entry->key, memory_order_acquire);
-        *found = present != 0;
-        if (present == key || !present)
-            return entry;
-    }
-}
-
-void *map_get(const struct map *map, uint64_t key)
-{
-    struct map_table *table = atomic_load_explicit(&map->table, memory_order_acquire);
-    bool found = false;
-    struct map_entry *entry = table ? probe(table, key, &found) : NULL;
-    return found ? atomic_load_explicit(&entry->value, memory_order_acquire) : NULL;
-}
-
 static void put(struct map_table *table, uint64_t key, void *value)
 {
     bool found;
-    struct map_entry *entry = probe(table, key, &found);
+    struct map_entry *entry = map_probe(table, key, &found);
     if (!found && !value)
         return;
     atomic_store_explicit(&entry->value, value, memory_order_release);
@@ -81,7 +47,7 @@ bool map_set(struct map *map, uint64_t key, void *value)
 
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
-    unsigned __int128 product = (unsigned __int128)(hash ^ word ^ 0x2d358dccaa6c78a5) * GOLDEN;
+    unsigned __int128 product = (unsigned __int128)(hash ^ word ^ 0x2d358dccaa6c78a5) * MAP_GOLDEN;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 

@@ -16,7 +16,10 @@ static inline struct iprof_cell **probe(struct iprof_cell **index, uint32_t capa
                     (((uint64_t)key.b << 32 | key.c) * 0xc2b2ae3d27d4eb4f);
     for (uint32_t i = (uint32_t)(hash >> 40);; i++) {
         struct iprof_cell **entry = &index[i & (capacity - 1)];
-        if (!*entry || memcmp(&(*entry)->key, &key, sizeof key) == 0)
+        const struct iprof_cell *cell = *entry;
+        if (likely(cell && cell->key.kind == key.kind && cell->key.a == key.a && cell->key.b == key.b &&
+                   cell->key.c == key.c) ||
+            !cell)
             return entry;
     }
 }
@@ -52,19 +55,27 @@ NEVER_INLINE struct iprof_cell *add_cell(struct cells *cells, struct iprof_total
     return cell;
 }
 
-uint64_t *cells_touch(void *data, struct iprof_total_key key)
+/* NULL if the key has no cell yet. */
+ALWAYS_INLINE struct iprof_cell *find_cell(const struct cells *cells, struct iprof_total_key key)
 {
-    struct cells *cells = data;
-    struct iprof_cell *cell = likely(cells->index) ? *probe(cells->index, cells->capacity, key) : NULL;
-    if (unlikely(!cell))
-        cell = add_cell(cells, key);
-    uint64_t commit = atomic_load_explicit(&cells->thread->commit, memory_order_relaxed);
-    if (atomic_load_explicit(&cell->stamp, memory_order_relaxed) != commit) {
+    return likely(cells->index) ? *probe(cells->index, cells->capacity, key) : NULL;
+}
+
+ALWAYS_INLINE uint64_t *join_transaction(const struct cells *cells, struct iprof_cell *cell)
+{
+    uint64_t stamp = atomic_load_explicit(&cells->thread->commit, memory_order_relaxed);
+    if (atomic_load_explicit(&cell->stamp, memory_order_relaxed) != stamp) {
         memcpy(cell->before, cell->values, sizeof cell->before);
-        atomic_store_explicit(&cell->stamp, commit, memory_order_release);
+        atomic_store_explicit(&cell->stamp, stamp, memory_order_release);
         IPROF_ORDER_STORES();
     }
     return cell->values;
+}
+
+uint64_t *cells_touch(void *cells, struct iprof_total_key key)
+{
+    struct iprof_cell *cell = find_cell(cells, key);
+    return join_transaction(cells, likely(cell) ? cell : add_cell(cells, key));
 }
 
 void cells_roll_back(struct cells *cells)
@@ -82,24 +93,56 @@ void cells_release(struct cells *cells)
     free(cells->index);
 }
 
-uint64_t *totals_touch(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c)
+NEVER_INLINE uint64_t *touch_new_total(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c)
 {
     static THREAD_LOCAL uint64_t nowhere[IPROF_TOTAL_VALUES];
-    const void *outer = guest_begin_busy();
+    struct guest guest = guest_enter();
     struct thread *thread = thread_attach();
     uint64_t *values =
         thread ? cells_touch(&thread->cells, (struct iprof_total_key){kind, a, b, c}) : nowhere;
+    guest_leave(guest);
+    return values;
+}
+
+/* These two, with the thread marked busy. */
+ALWAYS_INLINE uint64_t *touch(const struct thread *thread, enum iprof_total_kind kind, uint32_t a, uint32_t b,
+                              uint32_t c)
+{
+    struct iprof_cell *cell =
+        likely(thread) ? find_cell(&thread->cells, (struct iprof_total_key){kind, a, b, c}) : NULL;
+    return likely(cell) ? join_transaction(&thread->cells, cell) : touch_new_total(kind, a, b, c);
+}
+
+ALWAYS_INLINE void commit(const struct thread *thread)
+{
+    if (unlikely(!thread))
+        return;
+    _Atomic uint64_t *number = &thread->shared->commit;
+    atomic_store_explicit(number, atomic_load_explicit(number, memory_order_relaxed) + IPROF_COMMIT_STEP,
+                          memory_order_release);
+}
+
+uint64_t *totals_touch(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c)
+{
+    const void *outer = guest_begin_busy();
+    uint64_t *values = touch(this_thread, kind, a, b, c);
     guest_set_busy(outer);
     return values;
 }
 
 void totals_commit(void)
 {
-    if (!this_thread)
-        return;
     const void *outer = guest_begin_busy();
-    _Atomic uint64_t *commit = &this_thread->shared->commit;
-    atomic_store_explicit(commit, atomic_load_explicit(commit, memory_order_relaxed) + IPROF_COMMIT_STEP,
-                          memory_order_release);
+    commit(this_thread);
+    guest_set_busy(outer);
+}
+
+void totals_count(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c, uint64_t bytes)
+{
+    const void *outer = guest_begin_busy();
+    uint64_t *values = touch(this_thread, kind, a, b, c);
+    values[IPROF_COUNT]++;
+    values[IPROF_BYTES] += bytes;
+    commit(this_thread);
     guest_set_busy(outer);
 }

@@ -25,4 +25,7 @@ void cells_release(struct cells *cells);
 uint64_t *totals_touch(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c) SHARED(totals_touch);
 void totals_commit(void) SHARED(totals_commit);
 
+/* Adds one to a key's IPROF_COUNT and `bytes` to its IPROF_BYTES, and commits. Needs no guest_enter(). */
+void totals_count(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c, uint64_t bytes);
+
 #endif

@@ -1,8 +1,10 @@
 /* scenes NAME [COUNT]: small MPI jobs, each of which shows one thing. */
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -69,6 +71,62 @@ static void probes(long count)
 }
 
 /* Prints the nanoseconds that a small send takes, to the rank itself and with its receive posted before. */
+static long send_to_self(MPI_Datatype type)
+{
+    static char sent[4096], received[sizeof sent];
+    int bytes;
+    MPI_Request request;
+    MPI_Irecv(received, 1, type, rank, 0, MPI_COMM_WORLD, &request);
+    MPI_Send(sent, 1, type, rank, 0, MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Type_size(type, &bytes);
+    return bytes;
+}
+
+/* Sends predefined types, and COUNT derived ones that are freed at once. Prints the bytes, and how often a
+ * derived type got the handle of the one before. */
+static void types(long count)
+{
+    const MPI_Datatype predefined[] = {MPI_CHAR,       MPI_SHORT, MPI_FLOAT,           MPI_DOUBLE,
+                                       MPI_DOUBLE_INT, MPI_2INT,  MPI_C_DOUBLE_COMPLEX};
+    MPI_Datatype type, previous = MPI_DATATYPE_NULL;
+    long bytes = 0, reused = 0;
+    for (long i = 0; i < count; i++) {
+        bytes += send_to_self(predefined[i % (sizeof predefined / sizeof *predefined)]);
+        MPI_Type_contiguous(1 + (int)i % 50, MPI_INT, &type);
+        MPI_Type_commit(&type);
+        bytes += send_to_self(type);
+        reused += type == previous;
+        previous = type;
+        MPI_Type_free(&type);
+    }
+    printf("%ld %ld\n", bytes, reused);
+}
+
+static void *send_twice(void *unused)
+{
+    send_to_self(MPI_INT);
+    send_to_self(MPI_INT);
+    return unused;
+}
+
+static long shared_bytes(void)
+{
+    char path[4096];
+    struct stat status;
+    snprintf(path, sizeof path, "%s/process-1", getenv("IPROF_C_SHARED"));
+    return stat(path, &status) == 0 ? status.st_blocks * 512 : -1;
+}
+
+/* COUNT threads send, one after another. Prints the tracer's shared memory afterwards. */
+static void tasks(long count)
+{
+    pthread_t thread;
+    for (long i = 0; i < count && pthread_create(&thread, NULL, send_twice, NULL) == 0; i++)
+        pthread_join(thread, NULL);
+    printf("%ld\n", shared_bytes());
+}
+
 static void cost(long count)
 {
     enum {
@@ -94,8 +152,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(long count);
-    } scenes[] = {{"late", late}, {"in-turn", in_turn}, {"abort", aborts}, {"probe", probes}, {"cost", cost}};
-    MPI_Init(&argc, &argv);
+    } scenes[] = {{"late", late}, {"in-turn", in_turn}, {"abort", aborts}, {"probe", probes},
+                  {"cost", cost}, {"types", types},     {"tasks", tasks}};
+    int level;
+    if (argc > 1 && strcmp(argv[1], "tasks") == 0)
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
+    else
+        MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Barrier(MPI_COMM_WORLD);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)

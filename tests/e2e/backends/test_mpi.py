@@ -82,6 +82,23 @@ def test_totals_alone_give_the_same_bytes(tmp_path):
     assert communication(recording) == noted(tmp_path)
 
 
+@pytest.mark.parametrize("mpi", [MPICH, OPEN_MPI, MPICH_5, STANDARD_ABI], ids=str)
+def test_a_type_with_the_handle_of_a_freed_one_has_its_own_size(tmp_path, mpi):
+    recording = mpi.record(tmp_path, 1, mpi.program("scenes", tmp_path), "types", 200)
+    size, reused = map(int, recording.process.stdout.split())
+    assert reused and communication(recording)["MPI_Send"] == (400, size)
+
+
+def test_threads_that_end_keep_their_messages_and_hand_on_their_batch(tmp_path):
+    threads, batch_bytes = 1000, 128 * 40
+    recording = OPEN_MPI.record(tmp_path, 1, OPEN_MPI.program("scenes", tmp_path), "tasks", threads)
+    assert 0 < int(recording.process.stdout) < threads * batch_bytes
+    assert_whole(recording)
+    events = json.loads(recording.timeline.read_text())["traceEvents"]
+    sends = Counter(event["tid"] for event in events if event["name"] == "MPI_Send" and event["args"]["bytes"] == 4)
+    assert sorted(sends.values()) == threads * [2]
+
+
 def test_arguments_and_stacks_change_nothing(tmp_path):
     recording = MPICH.record(tmp_path, RANKS, "--args", "--stacks", MPICH.program("traffic", tmp_path))
     assert communication(recording) == noted(tmp_path)
