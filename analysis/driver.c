@@ -247,14 +247,15 @@ bool driver_summary_read(struct driver *driver)
     return !driver->detail_skipped;
 }
 
-static void give_span(void *data, const struct span *span)
+static void give_batch(void *data, const struct span *spans, size_t count)
 {
     struct driver *driver = data;
-    if (driver->refold)
-        refold_span(driver->refold, span);
+    for (size_t i = 0; driver->refold && i < count; i++)
+        refold_span(driver->refold, &spans[i]);
     for (struct instance *each = driver->instances; each < driver->instances + driver->count; each++)
-        if (each->types & SPAN_BIT(span->type))
-            each->output->span(each->self, span);
+        if (each->types & SPAN_BIT(spans->type))
+            for (size_t i = 0; i < count; i++)
+                each->output->span(each->self, &spans[i]);
 }
 
 static void fail_instance(struct driver *driver, struct instance *instance, GError *error)
@@ -283,7 +284,7 @@ static void give_spans(struct driver *driver)
         types |= each->types;
     }
     GError *error = NULL;
-    if (types && !order_replay(driver->analysis.order, types, give_span, driver, &error))
+    if (types && !order_replay_batches(driver->analysis.order, types, give_batch, driver, &error))
         lose_detail(driver, error);
     g_clear_pointer(&driver->refold, refold_end);
     progress_clear(&driver->progress);

@@ -16,7 +16,6 @@ struct cursor *cursor_new(struct order *order, const struct thread_items *thread
 {
     struct cursor *cursor = g_new(struct cursor, 1);
     *cursor = (struct cursor){
-        .span = {.process = thread_items->thread->process, .thread = thread_items->thread},
         .order = order,
         .thread_items = thread_items,
         .process = thread_items->thread->process,
@@ -52,6 +51,34 @@ static void load_block(struct cursor *cursor)
     }
     if (!order_read_block(cursor->order, &cursor->block, cursor->records))
         cursor->block.slots = 0;
+}
+
+static inline void set_end(struct span *span, uint64_t start_ns, uint64_t end_ns, enum span_ending ending)
+{
+    span->end_ns = span->start_ns + (end_ns > start_ns ? MIN(end_ns - start_ns, RUN_MAX_NS) : 0);
+    span->ending = ending;
+}
+
+static inline void set_result(struct span *span, const struct iprof_record *record, uint64_t start_ns,
+                              uint64_t end_ns)
+{
+    set_end(span, start_ns, end_ns, record->flags & IPROF_RECORD_ABANDONED ? ENDING_ABANDONED : ENDING_SEEN);
+    span->call.status = record->status;
+    span->call.failed = record->flags & IPROF_RECORD_FAILED;
+}
+
+static inline void begin_call(const struct cursor *cursor, struct span *span,
+                              const struct iprof_record *record, uint64_t number, uint64_t start_ns)
+{
+    span->type = SPAN_CALL;
+    span->process = cursor->process;
+    span->thread = cursor->thread_items->thread;
+    span->start_ns = run_time(cursor->process->part, start_ns);
+    span->call =
+        (struct span_call){.function = order_function(cursor->order, cursor->process, record->function),
+                           .number = number,
+                           .depth = record->depth % IPROF_MAX_DEPTH,
+                           .caller = record->caller};
 }
 
 static void add_launched(struct cursor *cursor, const struct iprof_device_op *op)
@@ -116,12 +143,12 @@ static void complete_call(struct cursor *cursor, uint64_t start_ns)
     for (const struct item *item; (item = peek(cursor)) && cursor->item_call == span->call.number;) {
         if (item->tag == ITEM_LATE_END) {
             const struct late_end *late = (const void *)item->payload;
-            span_set_result(span, &late->record, late->end.start_ns, late->end.end_ns);
+            set_result(span, &late->record, late->end.start_ns, late->end.end_ns);
         } else if (item->tag != ITEM_UNFINISHED) {
             add_fact(cursor, item);
             span->call.facts = &cursor->facts;
         } else if (span->ending == ENDING_LOST) {
-            span_set_end(span, start_ns, cursor->process->end_ns, ENDING_UNFINISHED);
+            set_end(span, start_ns, cursor->process->end_ns, ENDING_UNFINISHED);
         }
         item_skip(&cursor->reader, item);
     }
@@ -138,16 +165,16 @@ static void complete_call(struct cursor *cursor, uint64_t start_ns)
     cursor->facts.launched_count = cursor->launched->len;
 }
 
-static void take_record(struct cursor *cursor, uint64_t number)
+static inline void take_record(struct cursor *cursor, uint64_t number)
 {
     const struct iprof_record *record = &cursor->records[cursor->slot++];
     uint64_t start_ns = iprof_block_ns(cursor->block.clock, record->start);
-    cursor_begin_call(cursor, record, number, start_ns);
+    begin_call(cursor, &cursor->span, record, number, start_ns);
     if (record->flags & IPROF_RECORD_DONE)
-        span_set_result(&cursor->span, record, start_ns, iprof_block_ns(cursor->block.clock, record->end));
+        set_result(&cursor->span, record, start_ns, iprof_block_ns(cursor->block.clock, record->end));
     else
-        span_set_end(&cursor->span, start_ns, cursor->thread_items->latest_ns, ENDING_LOST);
-    if (cursor->item_call == number)
+        set_end(&cursor->span, start_ns, cursor->thread_items->latest_ns, ENDING_LOST);
+    if (G_UNLIKELY(cursor->item_call == number))
         complete_call(cursor, start_ns);
 }
 
@@ -163,24 +190,24 @@ static bool take_item(struct cursor *cursor, const struct item *item)
     } else if (item->tag == ITEM_UNFINISHED) {
         /* Its block is missing, but where a thread hangs is worth showing. */
         const struct iprof_unfinished *call = (const void *)item->payload;
-        cursor_begin_call(
-            cursor,
+        begin_call(
+            cursor, &cursor->span,
             &(struct iprof_record){.function = call->function, .depth = call->depth, .caller = call->caller},
             cursor->item_call, call->start_ns);
-        span_set_end(&cursor->span, call->start_ns, cursor->process->end_ns, ENDING_UNFINISHED);
+        set_end(&cursor->span, call->start_ns, cursor->process->end_ns, ENDING_UNFINISHED);
     }
     cursor->next_op += item->tag == ITEM_DEVICE_OP;
     item_skip(&cursor->reader, item);
     return item->tag == ITEM_THREAD_RANGE || item->tag == ITEM_UNFINISHED;
 }
 
-bool cursor_advance_to_any(struct cursor *cursor)
+bool cursor_advance(struct cursor *cursor)
 {
     for (;;) {
         while (cursor->slot < cursor->block.slots && cursor->records[cursor->slot].flags & IPROF_RECORD_LATE)
             cursor->slot++;
         uint64_t number = cursor->slot < cursor->block.slots ? cursor->block_call + cursor->slot : UINT64_MAX;
-        if (cursor->item_call <= number) {
+        if (G_UNLIKELY(cursor->item_call <= number)) {
             const struct item *item = peek(cursor);
             if (!item && number == UINT64_MAX)
                 return false;
@@ -197,14 +224,49 @@ bool cursor_advance_to_any(struct cursor *cursor)
     }
 }
 
-uint32_t cursor_skip_short_calls(struct cursor *cursor, uint64_t min_ns)
+/* How many of the next slots lie in the block, and before the call of the next item. */
+static size_t slots_without_items(const struct cursor *cursor)
 {
-    const struct iprof_block_clock stopwatch = {.start_ns = 1, cursor->block.clock.scale}; /* rounds up */
-    uint32_t first = cursor->slot;
-    for (; cursor_sees_ordinary_call(cursor); cursor->slot++) {
-        const struct iprof_record *record = &cursor->records[cursor->slot];
-        if (iprof_block_ns(stopwatch, record->end - record->start) >= min_ns)
+    uint64_t number = cursor->block_call + cursor->slot;
+    return cursor->item_call > number ? MIN(cursor->item_call - number, cursor->block.slots - cursor->slot)
+                                      : 0;
+}
+
+static inline bool has_returned(const struct iprof_record *record)
+{
+    return (record->flags & (IPROF_RECORD_DONE | IPROF_RECORD_LATE | IPROF_RECORD_ABANDONED)) ==
+           IPROF_RECORD_DONE;
+}
+
+size_t cursor_read_calls(struct cursor *cursor, uint64_t from_ns, uint64_t until_ns,
+                         struct span *restrict spans, size_t room)
+{
+    const struct iprof_block_clock clock = cursor->block.clock;
+    const uint64_t first_call = cursor->block_call + cursor->slot;
+    size_t count = 0;
+    for (size_t most = MIN(slots_without_items(cursor), room); count < most; count++) {
+        const struct iprof_record *record = &cursor->records[cursor->slot + count];
+        uint64_t start_ns = iprof_block_ns(clock, record->start);
+        uint64_t run_ns = run_time(cursor->process->part, start_ns);
+        if (!has_returned(record) || run_ns < from_ns || run_ns >= until_ns)
+            break;
+        from_ns = run_ns;
+        begin_call(cursor, &spans[count], record, first_call + count, start_ns);
+        set_result(&spans[count], record, start_ns, iprof_block_ns(clock, record->end));
+    }
+    cursor->slot += count;
+    return count;
+}
+
+size_t cursor_skip_short_calls(struct cursor *cursor, uint64_t min_ns)
+{
+    const struct iprof_block_clock rounding_up = {.start_ns = 1, .scale = cursor->block.clock.scale};
+    size_t count = 0;
+    for (size_t most = slots_without_items(cursor); count < most; count++) {
+        const struct iprof_record *record = &cursor->records[cursor->slot + count];
+        if (!has_returned(record) || iprof_block_ns(rounding_up, record->end - record->start) >= min_ns)
             break;
     }
-    return cursor->slot - first;
+    cursor->slot += count;
+    return count;
 }

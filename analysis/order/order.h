@@ -39,6 +39,14 @@ typedef void span_taker(void *data, const struct span *span);
  * output that must look ahead can run one of its own in `begin`. */
 bool order_replay(struct order *order, unsigned types, span_taker *take, void *data, GError **error);
 
+/* Gets one or more spans, all of one type. */
+typedef void batch_taker(void *data, const struct span *spans, size_t count);
+
+/* A replay for many outputs, each of which should take a whole batch in its turn. Where indirect calls are
+ * predicted by their last target alone, as in many virtual machines, changing outputs for every span costs as
+ * much as their work. */
+bool order_replay_batches(struct order *order, unsigned types, batch_taker *take, void *data, GError **error);
+
 /* A cheaper replay for looking ahead. Any call that is shorter than `min_call_ns` and has no facts may be
  * counted in *short_calls instead of given. The other spans have their usual durations, but may have other
  * starts. */

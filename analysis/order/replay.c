@@ -4,6 +4,7 @@
 
 #define READ_BYTES (256 * 1024)
 #define PROGRESS_SPANS 65536
+#define BATCH_SPANS 128
 
 /* How far the ranges that --range names reach, of those that have begun. */
 struct selection {
@@ -12,7 +13,7 @@ struct selection {
 
 struct replay {
     struct order *order;
-    span_taker *take;
+    batch_taker *take;
     void *data;
     uint64_t min_call_ns; /* shorter calls may be passed over; 0 if none may */
     uint64_t steps, short_calls;
@@ -27,6 +28,9 @@ struct replay {
     const struct run *window_of; /* NULL without --from and --to */
     GHashTable *selected_names;  /* NULL without --range */
     struct selection *of_threads, *of_processes;
+    /* Calls without facts, which point to nothing that goes away and so can wait for others. */
+    size_t batched;
+    struct span batch[BATCH_SPANS];
 };
 
 static bool is_selected(struct replay *replay, const struct span *span)
@@ -54,6 +58,13 @@ static bool is_selected(struct replay *replay, const struct span *span)
     return true;
 }
 
+static void flush_batch(struct replay *replay)
+{
+    if (replay->batched)
+        replay->take(replay->data, replay->batch, replay->batched);
+    replay->batched = 0;
+}
+
 static inline void give(struct replay *replay, struct span *span, uint64_t earliest_ns)
 {
     replay->now_ns = MAX(replay->now_ns, earliest_ns);
@@ -61,9 +72,28 @@ static inline void give(struct replay *replay, struct span *span, uint64_t earli
     span->start_ns = replay->now_ns;
     if (span->type == SPAN_CALL && span->call.function->hidden)
         return;
-    if ((!replay->selected_names || is_selected(replay, span)) &&
-        (!replay->window_of || window_cut(replay->window_of, span)))
-        replay->take(replay->data, span);
+    if ((replay->selected_names && !is_selected(replay, span)) ||
+        (replay->window_of && !window_cut(replay->window_of, span)))
+        return;
+    bool can_wait = span->type == SPAN_CALL && !span->call.facts;
+    if (!can_wait || replay->batched == BATCH_SPANS)
+        flush_batch(replay);
+    if (can_wait)
+        replay->batch[replay->batched++] = *span;
+    else
+        replay->take(replay->data, span, 1);
+}
+
+/* A short cut through cursor_advance() and give(), where the options leave no call out: moves the cursor's
+ * next ordinary calls straight to the batch, while they start in order and before `until_ns`. */
+static inline void give_ordinary_calls(struct replay *replay, struct cursor *cursor, uint64_t until_ns)
+{
+    size_t count = cursor_read_calls(cursor, replay->now_ns, until_ns, replay->batch + replay->batched,
+                                     BATCH_SPANS - replay->batched);
+    replay->batched += count;
+    replay->steps += count;
+    if (count)
+        replay->now_ns = replay->batch[replay->batched - 1].start_ns;
 }
 
 static void open_next_thread_items(struct replay *replay)
@@ -89,29 +119,31 @@ static uint64_t next_thread_ns(const struct replay *replay)
                : UINT64_MAX;
 }
 
-/* Gives the spans of the first cursor until another source may have an earlier one. */
+/* The earliest start that any source but the first may have. */
+static uint64_t rival_ns(const struct replay *replay)
+{
+    uint64_t earliest_ns = next_thread_ns(replay);
+    for (size_t child = 1; child < MIN(replay->count, 3); child++)
+        earliest_ns = MIN(earliest_ns, replay->heap[child].major);
+    return earliest_ns;
+}
+
 static void step_cursor(struct replay *replay)
 {
-    struct heap_entry *heap = replay->heap;
-    struct cursor *cursor = replay->cursors[heap[0].source];
-    uint64_t rival_ns = next_thread_ns(replay);
-    for (size_t child = 1; child < MIN(replay->count, 3); child++)
-        rival_ns = MIN(rival_ns, heap[child].major);
-    uint64_t min_call_ns = cursor->process->part->filtered ? 0 : replay->min_call_ns;
-    uint64_t start_ns = heap[0].major;
-    do {
-        give(replay, &cursor->span, start_ns);
-        if (min_call_ns)
-            replay->short_calls += cursor_skip_short_calls(cursor, min_call_ns);
-        if (!cursor_advance(cursor)) {
-            g_clear_pointer(&replay->cursors[heap[0].source], cursor_free);
-            heap_pop(heap, &replay->count);
-            return;
-        }
-        start_ns = MAX(cursor->span.start_ns, replay->now_ns);
-    } while (start_ns < rival_ns && ++replay->steps % PROGRESS_SPANS);
-    heap[0].major = start_ns;
-    heap_settle(heap, replay->count);
+    struct cursor **cursor = &replay->cursors[replay->heap[0].source];
+    give(replay, &(*cursor)->span, replay->heap[0].major);
+    bool gives_all = !replay->selected_names && !replay->window_of && !(*cursor)->process->part->filtered;
+    if (gives_all && replay->min_call_ns)
+        replay->short_calls += cursor_skip_short_calls(*cursor, replay->min_call_ns);
+    else if (gives_all)
+        give_ordinary_calls(replay, *cursor, rival_ns(replay));
+    if (cursor_advance(*cursor)) {
+        replay->heap[0].major = MAX((*cursor)->span.start_ns, replay->now_ns);
+        heap_settle(replay->heap, replay->count);
+    } else {
+        g_clear_pointer(cursor, cursor_free);
+        heap_pop(replay->heap, &replay->count);
+    }
 }
 
 /* The cursor that has yet to give this operation's launch, if any. Only a clock that stepped back leaves one.
@@ -176,8 +208,8 @@ static bool merge(struct replay *replay)
     }
 }
 
-bool order_survey(struct order *order, unsigned types, uint64_t min_call_ns, span_taker *take, void *data,
-                  uint64_t *short_calls, GError **error)
+static bool replay_all(struct order *order, unsigned types, uint64_t min_call_ns, batch_taker *take,
+                       void *data, uint64_t *short_calls, GError **error)
 {
     struct run *run = order->run;
     const struct spill *timed = &order->by_time.sorted;
@@ -185,8 +217,7 @@ bool order_survey(struct order *order, unsigned types, uint64_t min_call_ns, spa
     struct replay replay = {.order = order,
                             .take = take,
                             .data = data,
-                            .min_call_ns =
-                                run->options->has_window || *run->options->ranges ? 0 : min_call_ns,
+                            .min_call_ns = min_call_ns,
                             .window_of = run->options->has_window ? run : NULL,
                             .heap = g_new(struct heap_entry, threads + 1),
                             .timed_source = threads,
@@ -206,6 +237,7 @@ bool order_survey(struct order *order, unsigned types, uint64_t min_call_ns, spa
         heap_push(replay.heap, &replay.count, (struct heap_entry){first->major, 0, replay.timed_source});
 
     bool ok = merge(&replay);
+    flush_batch(&replay);
     *short_calls = replay.short_calls;
 
     for (size_t i = 0; i < threads; i++)
@@ -217,6 +249,30 @@ bool order_survey(struct order *order, unsigned types, uint64_t min_call_ns, spa
     g_free(replay.cursors);
     g_free(replay.heap);
     return ok || order_fail(order, error);
+}
+
+bool order_replay_batches(struct order *order, unsigned types, batch_taker *take, void *data, GError **error)
+{
+    return replay_all(order, types, 0, take, data, &(uint64_t){0}, error);
+}
+
+struct single_taker {
+    span_taker *take;
+    void *data;
+};
+
+static void take_one_by_one(void *data, const struct span *spans, size_t count)
+{
+    const struct single_taker *taker = data;
+    for (size_t i = 0; i < count; i++)
+        taker->take(taker->data, &spans[i]);
+}
+
+bool order_survey(struct order *order, unsigned types, uint64_t min_call_ns, span_taker *take, void *data,
+                  uint64_t *short_calls, GError **error)
+{
+    return replay_all(order, types, min_call_ns, take_one_by_one, &(struct single_taker){take, data},
+                      short_calls, error);
 }
 
 bool order_replay(struct order *order, unsigned types, span_taker *take, void *data, GError **error)
