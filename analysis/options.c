@@ -1,3 +1,4 @@
+/* Reads and checks a sink's parameters. */
 #include "options.h"
 
 #include "cli/moment.h"

@@ -36,6 +36,12 @@ const char *options_text(const struct options *options, const char *key); /* NUL
 int64_t options_count(const struct options *options, const char *key, int64_t absent);
 double options_real(const struct options *options, const char *key, double absent);
 
+/* Whether the listing of -t is all that is wanted: there is no JSON report and no page. */
+static inline bool options_list_only(const struct options *options)
+{
+    return options_flag(options, "trace") && !options->json && !options_text(options, "html");
+}
+
 /* The domain of every GError here. The message is all that matters: it is shown to the user. */
 #define ANALYSIS_ERROR g_quark_from_string("iprof-analysis")
 

@@ -1,3 +1,4 @@
+/* Small helpers of the outputs for AMD's page faults, PC samples and counters. */
 #include "amd/common.h"
 
 #include <math.h>

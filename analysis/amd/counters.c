@@ -1,3 +1,4 @@
+/* Sums the counters' readings by kernel and by dispatch, across passes. */
 #include "amd/counters.h"
 
 #include <inttypes.h>

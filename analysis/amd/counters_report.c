@@ -173,7 +173,7 @@ static void print_dispatches(const struct section *self, const struct counted *k
     for (unsigned i = 0; i < shown; i++)
         add_dispatch(self, table, own->pdata[i]);
     if (shown < own->len)
-        table_cellf(table, "(%u more: --all-rows)", own->len - shown);
+        table_begin_rest(table, own->len - shown);
     table_print(table, report);
 }
 
@@ -198,7 +198,7 @@ static void print_roofline(const struct section *self, struct report *report)
         table_cell(table, point->compute_share > point->memory_share ? "compute" : "memory");
     }
     if (shown < points->len)
-        table_cellf(table, "(%u more: --all-rows)", points->len - shown);
+        table_begin_rest(table, points->len - shown);
     table_print(table, report);
 }
 

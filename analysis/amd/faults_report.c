@@ -209,7 +209,7 @@ static void print_rows(struct report *report, const char *title, const struct ro
         }
     }
     if (shown < rows->all->len)
-        table_cellf(table, "(%u more: --all-rows)", rows->all->len - shown);
+        table_begin_rest(table, rows->all->len - shown);
     table_print(table, report);
 }
 

@@ -1,3 +1,4 @@
+/* Turns the driver's paging events into spans, and finds the kernel that each belongs to. */
 #include "amd/page_faults.h"
 
 #include <inttypes.h>

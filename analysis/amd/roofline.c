@@ -1,3 +1,4 @@
+/* Computes each kernel's arithmetic intensity and rate, and the peaks that bound them. */
 #include "amd/roofline.h"
 
 #include <math.h>

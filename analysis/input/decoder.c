@@ -1,3 +1,4 @@
+/* Adds each decoded event to the run's model. */
 #include "input/decoder.h"
 
 #include <string.h>

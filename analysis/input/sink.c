@@ -1,3 +1,4 @@
+/* Connects Babeltrace2's sink methods to the driver. */
 #include "input/sink.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Looks up the texts of the back ends' `advice` files. */
 #include "model/backend_text.h"
 
 #include <glib.h>

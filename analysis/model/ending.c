@@ -12,7 +12,7 @@ static int compare_parts(const struct part *a, const struct part *b)
     return 0;
 }
 
-const struct part *run_first_part(const struct run *run)
+static const struct part *first_part(const struct run *run)
 {
     const struct part *first = NULL;
     for (guint i = 0; i < run->parts->len; i++)
@@ -24,7 +24,7 @@ const struct part *run_first_part(const struct run *run)
 GPtrArray *run_command(const struct run *run)
 {
     GPtrArray *words = g_ptr_array_new();
-    const struct part *part = run_first_part(run);
+    const struct part *part = first_part(run);
     for (guint i = 0; part && i < part->properties->len; i++) {
         const struct property *property = part->properties->pdata[i];
         if (g_str_equal(property->key, "argv"))

@@ -4,10 +4,7 @@
 
 #include "model/run.h"
 
-/* The part that speaks for the run: that of the lowest rank. NULL if there are no parts. */
-const struct part *run_first_part(const struct run *run);
-
-/* The words of its command. Free the array, but not the texts. */
+/* The words of the command of its lowest rank. Free the array, but not the texts. */
 GPtrArray *run_command(const struct run *run);
 
 /* The same as a line for a shell. Free it with g_free(). */

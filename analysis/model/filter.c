@@ -1,3 +1,4 @@
+/* Matches names against the patterns of --include and --exclude. */
 #include "model/filter.h"
 
 #include <fnmatch.h>

@@ -1,3 +1,4 @@
+/* Creates, finds and frees the objects of a run. */
 #include "model/cpu.h"
 #include "model/messages.h"
 #include "model/objects.h"

@@ -1,3 +1,4 @@
+/* Rebuilds a process's totals from its spans. */
 #include "model/totals_from_spans.h"
 
 #include <string.h>

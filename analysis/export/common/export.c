@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "model/ending.h"
+
 struct running_part {
     const struct export_part *part;
     void *self;
@@ -193,16 +195,10 @@ static void append_word(GString *line, const char *word)
 
 char *export_command(const struct run *run)
 {
-    const struct part *first = NULL;
-    for (guint i = 0; i < run->parts->len; i++) {
-        const struct part *part = run->parts->pdata[i];
-        if (part->begun && (!first || part->begin.rank < first->begin.rank))
-            first = part;
-    }
+    g_autoptr(GPtrArray) words = run_command(run);
     GString *line = g_string_new(NULL);
-    const char *word;
-    for (uint32_t i = 0; first && (word = run_property(first->properties, "argv", i)); i++)
-        append_word(line, word);
+    for (guint i = 0; i < words->len; i++)
+        append_word(line, words->pdata[i]);
     return g_string_free(line, false);
 }
 

@@ -1,3 +1,4 @@
+/* Groups the fields of an event class into a function's arguments. */
 #include "model/arguments/layout.h"
 
 #include "write/text.h"

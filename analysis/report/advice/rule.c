@@ -80,10 +80,10 @@ void cost_sum_add(struct cost_sum *cost_sum, const struct thread *thread, struct
     cost_sum->count++;
     cost_sum->sum_ns += cost_ns;
 
-    guint lane = thread ? thread->index + 1 : 0;
-    if (lane >= cost_sum->thread_ns->len)
-        g_array_set_size(cost_sum->thread_ns, lane + 1);
-    uint64_t *thread_ns = &g_array_index(cost_sum->thread_ns, uint64_t, lane);
+    guint slot = thread ? thread->index + 1 : 0;
+    if (slot >= cost_sum->thread_ns->len)
+        g_array_set_size(cost_sum->thread_ns, slot + 1);
+    uint64_t *thread_ns = &g_array_index(cost_sum->thread_ns, uint64_t, slot);
     *thread_ns += cost_ns;
     cost_sum->worst_ns = MAX(cost_sum->worst_ns, *thread_ns);
 

@@ -212,7 +212,7 @@ static void print_latencies(const struct breakdown *breakdown, struct report *re
                                             : "-");
     }
     if (shown < count) {
-        table_cellf(table, "(%u more: --all-rows)", count - shown);
+        table_begin_rest(table, count - shown);
         table_end_row(table);
     }
     report_gap(report);

@@ -19,9 +19,7 @@ struct explain {
 static void *explain_open(struct analysis *analysis, GError **error)
 {
     (void)error;
-    bool lists_only = options_flag(analysis->options, "trace") && !analysis->options->json &&
-                      !options_text(analysis->options, "html");
-    if (!analysis->report || analysis->baseline || lists_only)
+    if (!analysis->report || analysis->baseline || options_list_only(analysis->options))
         return NULL;
     struct explain *explain = g_new0(struct explain, 1);
     explain->analysis = analysis;

@@ -64,7 +64,7 @@ static void print_table(void *data, struct report *report)
         total.device_ns += site->device_ns;
     }
     if (shown < sites->len) {
-        table_cellf(table, "(%u more: --all-rows)", sites->len - shown);
+        table_begin_rest(table, sites->len - shown);
         table_end_row(table);
     }
     table_cell(table, "Total");

@@ -190,7 +190,7 @@ static void print_table(void *self, struct report *report)
         add_times(table, a.device_ns, b.device_ns);
     }
     if (shown < pairs->len) {
-        table_cellf(table, "(%u more: --all-rows)", pairs->len - shown);
+        table_begin_rest(table, pairs->len - shown);
         table_end_row(table);
     }
     report_gap(report);

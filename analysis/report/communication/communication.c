@@ -16,8 +16,7 @@ struct communication {
 static void *open_communication(struct analysis *analysis, GError **error)
 {
     (void)error;
-    if (!analysis->report || analysis->baseline ||
-        (options_flag(analysis->options, "trace") && !analysis->options->json))
+    if (!analysis->report || analysis->baseline || options_list_only(analysis->options))
         return NULL;
     struct communication *self = g_new0(struct communication, 1);
     self->run = analysis->run;
@@ -96,7 +95,7 @@ static void print_text(void *data, struct report *report)
 {
     struct communication *self = data;
     finish(self);
-    if (!self->rows->len)
+    if (!self->rows->len || options_flag(self->run->options, "trace"))
         return;
     bool has_device_bytes = false, has_kernels = false;
     for (guint i = 0; i < self->rows->len; i++) {

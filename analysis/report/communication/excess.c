@@ -1,3 +1,4 @@
+/* Compares a late rank's totals with the other ranks', and words the largest difference. */
 #include "report/communication/excess.h"
 
 #include "write/text.h"

@@ -1,3 +1,4 @@
+/* Sums, for each process, the time for which it communicated while its other kernels ran. */
 #include "report/communication/overlap.h"
 
 struct process_overlap {

@@ -1,3 +1,4 @@
+/* Sums calls, bytes and kernels into the rows of the Communication table. */
 #include "report/communication/rows.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Matches each collective across the ranks, and sums who waited for whom. */
 #include "report/communication/waits.h"
 
 #include "model/compare.h"

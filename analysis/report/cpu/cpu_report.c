@@ -100,7 +100,7 @@ static void print_functions(struct run *run, struct report *report, struct cpu_t
         rest_ns -= ((const struct cpu_function *)rows->pdata[i])->self_ns;
     }
     if (shown < count) {
-        table_cellf(table, "(%u more: --all-rows)", count - shown);
+        table_begin_rest(table, count - shown);
         add_time(table, rest_ns, sum.time_ns);
         table_end_row(table);
     }
@@ -125,7 +125,7 @@ static void print_threads(const struct run *run, const GPtrArray *threads, struc
             table_cell(table, times_ns[j] ? text_duration(times_ns[j]).text : "");
     }
     if (shown < threads->len) {
-        table_cellf(table, "(%u more: --all-rows)", threads->len - shown);
+        table_begin_rest(table, threads->len - shown);
         table_end_row(table);
     }
     table_print(table, report);

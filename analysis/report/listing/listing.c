@@ -1,3 +1,4 @@
+/* The output of -t: hands each span to the text or the JSON listing. */
 #include "report/listing/listing.h"
 
 #include "model/arguments/pairs.h"

@@ -62,8 +62,7 @@ static void warn_of_long_waits(struct run *run, const struct rows *rows)
     if (longest && longest->max > margin_ns && waited_ns > device_ns + margin_ns)
         run_warn(run, IPROF_LOSS_NONE,
                  "The host waited %s, once %s in %s, but the device's work is estimated at %s. A rare long "
-                 "operation "
-                 "may have fallen between the windows: record without --sample-kernels to find it.",
+                 "operation may have fallen between the windows: record without --sample-kernels to find it.",
                  text_duration(waited_ns).text, text_duration(longest->max).text, longest->key.name->text,
                  text_duration(device_ns).text);
 }

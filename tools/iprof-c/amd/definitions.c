@@ -19,7 +19,7 @@ static void free_definition(void *data)
     g_free(definition);
 }
 
-void roof_free(void *roof)
+static void free_roof(void *roof)
 {
     g_free(((struct roof *)roof)->metric);
     g_free(((struct roof *)roof)->label);
@@ -34,7 +34,7 @@ struct architecture *architecture_new(const char *name)
         .definitions = g_ptr_array_new_with_free_func(free_definition),
         .by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .variants = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_definition),
-        .roofs = g_ptr_array_new_with_free_func(roof_free),
+        .roofs = g_ptr_array_new_with_free_func(free_roof),
     };
     return g_memdup2(&architecture, sizeof architecture);
 }

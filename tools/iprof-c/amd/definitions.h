@@ -50,7 +50,6 @@ struct architecture {
 
 struct architecture *architecture_new(const char *name);
 void architecture_free(void *architecture);
-void roof_free(void *roof);
 
 /* Takes the members of `definition`, which replaces any of the same name. */
 void definitions_add(struct architecture *architecture, struct definition definition);

@@ -92,8 +92,7 @@ bool passes_prepare(struct passes *passes, const struct recording *part, GError 
         passes->dispatch_bytes = MIN(control->budget_bytes / MAX(count, 1), MAX_DISPATCH_BYTES);
     if (count > 1)
         say("these counters need %u passes, so the program will run %u times. All but the counters will be "
-            "of "
-            "the first run.%s",
+            "of the first run.%s",
             count, count,
             passes->input_offset < 0 && !isatty(STDIN_FILENO) ? " Standard input cannot be read again." : "");
     return add_settings(passes, 1, control, error);

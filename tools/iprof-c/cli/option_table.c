@@ -1,3 +1,4 @@
+/* The table of iprof-c's options. */
 #include "cli/option_table.h"
 
 #include <stddef.h>

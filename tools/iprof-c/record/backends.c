@@ -1,3 +1,4 @@
+/* Chooses the back ends of a run, and puts their libraries into the program's environment. */
 #include "record/backends.h"
 
 #include <dlfcn.h>

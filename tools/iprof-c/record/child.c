@@ -1,3 +1,4 @@
+/* Starts the user's program, passes signals on to it, and waits for its end. */
 #include "record/child.h"
 
 #include <errno.h>

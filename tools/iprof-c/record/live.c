@@ -1,3 +1,4 @@
+/* Reports on, pauses and resumes a run that another iprof-c is recording. */
 #include "record/live.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Finds the file that a command names, and says why it cannot be run or traced. */
 #include "record/program.h"
 
 #include <errno.h>

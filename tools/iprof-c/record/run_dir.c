@@ -1,3 +1,4 @@
+/* Names, creates and claims the run directory and this launcher's part of it. */
 #include "record/run_dir.h"
 
 #include <errno.h>

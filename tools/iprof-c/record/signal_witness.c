@@ -1,3 +1,4 @@
+/* The process that tells a signal for the whole group from one for iprof-c alone. */
 #include "record/signal_witness.h"
 
 #include <poll.h>

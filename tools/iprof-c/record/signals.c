@@ -1,3 +1,4 @@
+/* Blocks, waits for and restores the launcher's signals. */
 #include "record/signals.h"
 
 #include <errno.h>

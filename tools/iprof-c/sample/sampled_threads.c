@@ -126,7 +126,8 @@ void sampled_process_reset(struct sampled_threads *all, struct sampled_process *
     process->python_searches = 0;
 }
 
-bool backoff_is_due(struct backoff *backoff, uint64_t now_ns)
+/* Whether it is time for another try, which it then counts as made. */
+static bool backoff_is_due(struct backoff *backoff, uint64_t now_ns)
 {
     if (now_ns < backoff->due_ns)
         return false;

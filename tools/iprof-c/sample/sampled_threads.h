@@ -66,9 +66,6 @@ void sampled_thread_remove(struct sampled_threads *all, pid_t tid);
 /* Forgets a process's code and interpreter, after an exec. */
 void sampled_process_reset(struct sampled_threads *all, struct sampled_process *process);
 
-/* Whether it is time for another try, which it then counts as made. */
-bool backoff_is_due(struct backoff *backoff, uint64_t now_ns);
-
 /* Whether the thread runs Python. It is looked for now and then, as is the interpreter. */
 bool sampled_thread_has_python(struct sampled_threads *all, struct sampled_thread *thread, uint64_t now_ns);
 

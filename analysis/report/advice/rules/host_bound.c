@@ -58,8 +58,7 @@ static void conclude(void *self, const struct rule_context *rule_context, struct
                                 {.frame = worker ? worker->frame : cause->frame},
                                 waits ? &when_waiting : &when_running},
                "Step after step, %s was idle, for %s in all, while the host was in its own code. For %s of "
-               "that, the "
-               "launching thread was %s %s%s.",
+               "that, the launching thread was %s %s%s.",
                worst->device->title, text_duration(recurring_ns(causes->recurring)).text,
                text_percent(MIN(recurring_ns(cause->recurring), recurring_ns(causes->recurring)),
                             recurring_ns(causes->recurring))

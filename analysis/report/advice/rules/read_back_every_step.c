@@ -32,8 +32,7 @@ struct state {
 static const struct wording change = {
     "read-back-every-step",
     "Unless the host needs every step's result, keep the state on the device and read it back only every so "
-    "many "
-    "steps. If it does, copy without blocking, and launch the next step before using the last."};
+    "many steps. If it does, copy without blocking, and launch the next step before using the last."};
 
 static void begin(void *self, const struct rule_context *rule_context)
 {

@@ -76,8 +76,7 @@ static void add_finding(const struct copies *copies, const char *way, const stru
         advice,
         (struct finding){cost_sum->count, MIN(cost_sum->worst_ns, exposed_ns), COST_ESTIMATED, site, &change},
         "%s copies of %s on average %s the device, mostly by %s, came straight after another small copy in "
-        "the same "
-        "direction. Each took %s.",
+        "the same direction. Each took %s.",
         text_count(cost_sum->count).text, text_bytes(copies->bytes / cost_sum->count).text, way,
         site.function->name->text, text_duration(cost_sum->sum_ns / cost_sum->count).text);
 }
