@@ -20,10 +20,15 @@
 #define MIN_WRAP_COLUMNS 40
 #define PARAGRAPH_COLUMNS 100
 
+/* Neighbouring columns that may be left out together. */
+struct optional {
+    guint first, count;
+};
+
 struct table {
     guint columns;
     GPtrArray *cells; /* the headers, then row by row; NULL is empty */
-    GArray *optional; /* the columns that may be left out, in ascending order */
+    GArray *optional; /* struct optional, in ascending order */
     guint rest_row;   /* of table_begin_rest(), or 0 */
 };
 
@@ -146,13 +151,15 @@ struct table *table_new(const char *headers)
 {
     struct table *table = g_new0(struct table, 1);
     table->cells = g_ptr_array_new_with_free_func(g_free);
-    table->optional = g_array_new(false, false, sizeof(guint));
+    table->optional = g_array_new(false, false, sizeof(struct optional));
     g_auto(GStrv) words = g_strsplit(headers, "|", -1);
     for (; words[table->columns]; table->columns++) {
         const char *word = words[table->columns];
         if (*word == '?')
-            g_array_append_val(table->optional, table->columns);
-        table_cell(table, word + (*word == '?'));
+            g_array_append_val(table->optional, ((struct optional){table->columns, 1}));
+        else if (*word == '&')
+            g_array_index(table->optional, struct optional, table->optional->len - 1).count++;
+        table_cell(table, word + (*word == '?' || *word == '&'));
     }
     return table;
 }
@@ -211,6 +218,14 @@ static int widest_name(const struct table *table)
     return width;
 }
 
+/* "(3 more)" reads better than "(3 more: --all-r...". */
+static void shorten_rest(struct table *table, int columns)
+{
+    char *text = table->rest_row ? table->cells->pdata[(size_t)table->rest_row * table->columns] : "";
+    if ((int)strlen(text) > columns)
+        g_strlcpy(strchr(text, ':'), ")", sizeof ")");
+}
+
 struct layout {
     int *widths;      /* of each column; 0 if it is left out */
     int *cell_widths; /* of each cell */
@@ -233,16 +248,19 @@ static struct layout lay_out(struct table *table, const struct report *report)
     if (fits_terminal) {
         int widest = widest_name(table);
         for (guint i = 0; i < table->optional->len && report->is_compact && room < widest; i++) {
-            int *width = &layout.widths[g_array_index(table->optional, guint, i)];
-            room += *width + 3;
-            *width = 0;
-            bars--;
+            struct optional group = g_array_index(table->optional, struct optional, i);
+            for (guint column = group.first; column < group.first + group.count; column++) {
+                room += layout.widths[column] + 3;
+                layout.widths[column] = 0;
+                bars--;
+            }
         }
         /* Then the bars lose their spaces, if that keeps the rows from wrapping. */
         int tight_room = room + 2 * bars - 1;
         bool is_roomy = room >= MIN(widest, report->is_compact ? READABLE_NAME_COLUMNS : MIN_NAME_COLUMNS);
         layout.margin = is_roomy || tight_room < MIN_TIGHT_NAME_COLUMNS;
         name_columns = is_roomy ? room : layout.margin ? MIN_NAME_COLUMNS : tight_room;
+        shorten_rest(table, name_columns);
     }
     layout.widths[0] = MAX(make_safe(table, 0, name_columns, layout.cell_widths), 1);
     return layout;

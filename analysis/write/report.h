@@ -53,7 +53,7 @@ char *report_name(const struct report *report, const char *name);
 struct table;
 
 /* `headers` are separated by '|'. A column whose header begins with '?' is left out on a terminal that is too
- * narrow, from the left. */
+ * narrow, from the left. One that begins with '&' goes with the one before it. */
 struct table *table_new(const char *headers);
 
 /* Cells fill the rows from left to right. */

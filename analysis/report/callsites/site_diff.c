@@ -176,7 +176,7 @@ static void print_table(void *self, struct report *report)
     const GArray *pairs = pairs_of(self);
     if (!pairs->len)
         return;
-    struct table *table = table_new("Site|Call|Calls A|Calls B|Time A|Time B|Device A|Device B");
+    struct table *table = table_new("Site|Call|?Calls A|&Calls B|Time A|Time B|?Device A|&Device B");
     unsigned shown = report_rows(report, pairs->len, false);
     for (unsigned i = 0; i < shown; i++) {
         const struct site_pair *pair = &g_array_index(pairs, struct site_pair, i);

@@ -40,6 +40,11 @@ def test_every_kernel_belongs_to_a_call(job):
             == job.row("device", name="ncclDevKernel", calls=7 * RANKS)["time_ns"])
 
 
+def test_a_page_that_is_made_beside_a_listing_has_the_table(job, iprof):
+    listing = iprof("-r", job.directory, "-t", "--html", "page.html").stdout
+    assert "Communication" not in listing and '"bus_bytes_per_s"' in (iprof.cwd / "page.html").read_text()
+
+
 def test_peers_are_the_ranks_of_the_job(job):
     with sqlite3.connect(job.directory.parent / "run.db") as database:
         rows = database.execute("SELECT backend, from_rank, to_rank, messages, bytes FROM rank_traffic").fetchall()

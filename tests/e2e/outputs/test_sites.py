@@ -5,6 +5,7 @@ import pytest
 
 from support.product import run
 from support.pythons import SCRIPTS, script_lines
+from support.terminal import Terminal
 
 WAIT = "int clWaitForEvents(unsigned, void *);\n"
 
@@ -105,3 +106,7 @@ def test_diff_pairs_the_sites_of_an_edited_program(iprof):
         ("solve", 2, 12, 9, 2), ("solve", 3, 13, 1, 1), ("main", 4, 0, 1, 0)}
     text = iprof("--diff", *runs).stdout
     assert text.index("app.c:12 in solve") < text.index("\nWall ")
+    for columns in 60, 80, 100:
+        screen = Terminal("--diff", *runs, columns=columns).screen().partition("Call sites\n")[2].partition("\n\n")[0]
+        assert "app.c:12" in screen and max(map(len, screen.splitlines())) <= columns
+        assert ("Calls A" in screen, "Device A" in screen) == ("Calls B" in screen, "Device B" in screen)

@@ -34,6 +34,7 @@ def test_long_tails_are_folded_and_lines_fit(large, columns):
     assert re.search(r"Total ?\|[^|]+\| *100.00% ?\| +42 ?\|", "\n".join(lines))
     assert any("BACKEND_HSA called by hip: 42 calls, 210ns" in line for line in lines)
     assert any("H2D 42.00kB in 42 calls" in line for line in lines)
+    assert len(re.findall(r"\(\d+ more(: --all-rows)?\) ?\|", "\n".join(lines))) == 2
     assert any("Min" in line for line in lines) == (columns > 80)
 
 
