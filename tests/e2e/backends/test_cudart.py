@@ -82,9 +82,10 @@ def test_wrappers_pass_on_all_that_either_release_takes():
     def widths(parameters):
         return [8 if re.search(r"\*|_t |long|struct", each) else 4 for each in parameters]
 
+    roots = cuda.toolkit_12(), cuda.shared_runtime().parents[1]
     wrappers = dict(re.findall(r"^cudaError_t (\w+)\((.*)\);$", (LIBRARY_DIR / "generated-cudart.h").read_text(), re.M))
     checked = 0
-    for root in cuda.toolkit_12(), cuda.shared_runtime().parents[1]:
+    for root in roots:
         for name, parameters in declarations(root / "include", "cuda_runtime_api.h").items():
             if name in wrappers:
                 ours, theirs = widths(wrappers[name].split(",")), widths(parameters)
