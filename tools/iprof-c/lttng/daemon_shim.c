@@ -1,5 +1,5 @@
 /* Preloaded into the LTTng daemons that iprof-c starts, and never into the user's program. It makes them
- * private to one run, in ways that LTTng 2.13 has no options for. */
+ * private to one run, and quick, in ways that LTTng 2.13 has no options for. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -28,6 +28,7 @@
 #define STARTING_DESCRIPTORS 256
 #define ROOM_FOR_DESCRIPTORS 1024
 #define LONGEST_PAUSE_US 200
+#define MAX_CACHED_BYTES (256 << 20)
 
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
@@ -159,6 +160,24 @@ long sysconf(int name)
 {
     long value = REAL(sysconf)(name);
     return name == _SC_OPEN_MAX && value > STARTING_DESCRIPTORS ? STARTING_DESCRIPTORS : value;
+}
+
+/* To spare the page cache, the consumer starts the write-out of each packet, waits for that of the one
+ * before, and evicts it. That holds the program up to the pace of the disk, from which the report must then
+ * read it all back. So until the trace has grown large, the kernel writes it out in its own time. */
+
+static _Atomic uint64_t written_bytes;
+
+int sync_file_range(int descriptor, off64_t offset, off64_t bytes, unsigned flags)
+{
+    if (flags == SYNC_FILE_RANGE_WRITE)
+        written_bytes += (uint64_t)bytes;
+    return written_bytes <= MAX_CACHED_BYTES ? 0 : REAL(sync_file_range)(descriptor, offset, bytes, flags);
+}
+
+int posix_fadvise(int descriptor, off_t offset, off_t bytes, int advice)
+{
+    return written_bytes <= MAX_CACHED_BYTES ? 0 : REAL(posix_fadvise)(descriptor, offset, bytes, advice);
 }
 
 /* The daemons and liburcu wait for each other's threads in pauses of 10 to 200 ms, which a short run would
