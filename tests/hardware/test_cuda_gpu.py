@@ -169,8 +169,8 @@ def test_sampling_gives_the_counts_and_bytes_of_a_fully_timed_run(iprof, shared,
     whole, sampled = (iprof.record("-k", *options, shared, *arguments) for options in ([], ["--sample-kernels", 5]))
     assert_complete(sampled)
     assert sampled.process.stdout == whole.process.stdout
-    whole_rows, sampled_rows = (sorted((row["name"], row["calls"], row["bytes"]) for row in each.report["device"])
-                                for each in (whole, sampled))
+    whole_rows, sampled_rows = (sorted((row["name"], row["calls"], row.get("bytes"))
+                                       for row in each.report["device"]) for each in (whole, sampled))
     assert sampled_rows == whole_rows
     dispatches = sampled.report["dispatches"]
     assert dispatches["timed"] == dispatches["seen"] if arguments == ("copies",) else (

@@ -353,6 +353,7 @@ static void ask_for_device(long count)
 
 static void call_turns(void)
 {
+    CHECK(cudaSetDevice(0));
     serve_turns(ask_for_device);
 }
 

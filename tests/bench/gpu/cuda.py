@@ -53,7 +53,7 @@ def measure(bench: Bench) -> None:
         heading("CUDA: skipped, needs an NVIDIA GPU and a build with the CUDA toolkit")
         return
     heading(f"CUDA on {machine.nvidia_gpus()[0]}")
-    compare(bench.side_by_side(ways_to_run(bench, [program, "call_turns"]), 30_000), "cudaGetDevice", "ns", 0.25)
+    compare(bench.side_by_side(ways_to_run(bench, [program, "call_turns"]), 50_000), "cudaGetDevice", "ns", 0.25)
     figures = bench.side_by_side(ways_to_run(bench, [program, "launch_turns"], True), 6000, turns=24)
     compare(figures, "A launch, back to back", "us", 1)
     figures.print_overhead_estimates()

@@ -141,10 +141,12 @@ void buffers_read(void)
 
 void buffers_adapt(void)
 {
-    /* It shrinks by halves, since many programs launch in bursts. */
+    /* Small buffers make a launch dearer, and many programs launch in bursts. So it shrinks by halves, and
+     * only while the device is too busy to give all buffers back. */
     size_t records = records_read / BUFFERS_PER_PERIOD;
-    if (records < records_per_buffer / 2)
-        records = records_per_buffer / 2;
+    size_t least = lent_count ? records_per_buffer / 2 : records_per_buffer;
+    if (records < least)
+        records = least;
     records_per_buffer = records < FEWEST_RECORDS ? FEWEST_RECORDS
                          : records > MOST_RECORDS ? MOST_RECORDS
                                                   : records;
