@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "write/append.h"
 #include "write/text.h"
 
 #define PAGE_LIST_BYTES (300 * 1000)
@@ -17,7 +18,7 @@ void json_append_string(GString *out, const char *text)
         const char *plain = text;
         while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
             text++;
-        g_string_append_len(out, plain, text - plain);
+        append_bytes(out, plain, (size_t)(text - plain));
         if (!*text)
             break;
         gunichar character = g_utf8_get_char_validated(text, -1);

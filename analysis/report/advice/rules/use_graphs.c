@@ -26,6 +26,8 @@ struct state {
     struct cost_sum
         of_user; /* without what a framework launches from its own threads, such as a backward pass */
     uint64_t kernel_ns;
+    const struct api *api; /* of the latest launch */
+    bool api_has_graphs;
 };
 
 static const struct wording change = {"use-graphs", "Record one repetition as a graph, and replay that."};
@@ -59,13 +61,21 @@ static bool continues_known_sequence(struct device_state *device, const struct o
     return sequence->count++ >= MIN_REPEATS && is_varied;
 }
 
+/* Only an API that has graphs has words for this rule. */
+static bool has_graphs(struct state *state, const struct api *api)
+{
+    if (api != state->api)
+        state->api_has_graphs = backend_text(api->name, change.key);
+    state->api = api;
+    return state->api_has_graphs;
+}
+
 static void take(void *self, const struct rule_context *rule_context, const struct span *span)
 {
     struct state *state = self;
     struct site site = site_of_launch(span), wait;
-    /* Only an API that has graphs has words for this rule. */
     if (span->op.operation->info.kind != IPROF_KIND_KERNEL || !span->thread || !site.function ||
-        span->op.launch_id != span->op.id || !backend_text(site.function->api->name, change.key))
+        span->op.launch_id != span->op.id || !has_graphs(state, site.function->api))
         return;
     struct device_state *device = state_of(state, span->op.queue->device);
     const struct idle_gap *gap = rule_context->idle_gap;
