@@ -266,6 +266,11 @@ static void print_text(void *self, struct report *report)
     }
     report_line(report, STYLE_PLAIN, "Timeline: %s (open it in https://ui.perfetto.dev)",
                 shown_name(timeline));
+    /* JSON has no way to say where the view begins, and its ruler agrees with the report only from 0. */
+    const struct run *run = timeline->analysis->run;
+    if (run->from_ns > run_window_ns(run) && timeline->format != &timeline_protobuf_format)
+        report_line(report, STYLE_PLAIN,
+                    "  The window is at its far right. A .pftrace file opens zoomed in on it.");
     if (lanes->merged_spans)
         report_line(report, STYLE_PLAIN,
                     "  To keep it within --max-slices %s, %s short slices were merged with their neighbours.",
@@ -277,8 +282,7 @@ static void print_text(void *self, struct report *report)
     if (cut && !max_name_size(timeline))
         report_line(report, STYLE_PLAIN,
                     "  To keep it near 200 MB, %s name%s cut at %u characters. The first slice of each has "
-                    "the full_name; "
-                    "--max-name-size -1 keeps all whole.",
+                    "the full_name; --max-name-size -1 keeps all whole.",
                     text_count(cut).text, cut == 1 ? " was" : "s were", timeline->long_names.limit);
 }
 

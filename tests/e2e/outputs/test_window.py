@@ -75,6 +75,12 @@ def test_with_a_range_both_shares_of_busy_time_are_of_that_range(steps):
     assert re.search(r"busy 45\.00us$", iprof("-r", run, "--range", "loop", "--include", "k").stdout, re.MULTILINE)
 
 
+@pytest.mark.parametrize("path, start, is_told", [("t.json", 12e-5, True), ("t.json", 5e-5, False),
+                                                  ("t.pftrace", 12e-5, False)])
+def test_a_json_timeline_that_opens_far_from_its_window_says_so(steps, path, start, is_told):
+    assert ("A .pftrace file opens" in steps[0]("-r", steps[1], "--from", start, "-l", path).stdout) == is_told
+
+
 def test_report_names_its_run_and_command(steps):
     iprof, run, _ = steps
     assert f"\nRun {run}: ./app\nWall " in iprof("-r", run).stdout
