@@ -32,8 +32,8 @@ static const struct {
     {"no-timeline", 0, IPROF_RECORD_DETAIL},
 };
 
-/* Passed on in `settings`, under their long names. */
-static const char *const setting_options[] = {"include", "exclude", "max-string-size"};
+/* Passed on in `settings`, under their long names. A switch has the empty value. */
+static const char *const setting_options[] = {"include", "exclude", "max-string-size", "profile"};
 
 /* 0 if every operation is timed. */
 static uint64_t sample_period_ns(const struct options *options)
