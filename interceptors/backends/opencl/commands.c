@@ -155,6 +155,16 @@ void cl_command_before(struct call *call, struct cl_command *facts)
         *facts->event = &facts->own_event;
 }
 
+/* A runtime that is built on OpenCL counts the kernels of its own launches. */
+static void expect_kernel(const struct call *call, const struct origin *origin)
+{
+    if (iprof_function_api(origin->function) != THIS_API)
+        return;
+    device_expect(origin, 1);
+    if (origin->is_timed && !iprof_caller_acts_for_program(call->caller))
+        device_unattributed(call->caller);
+}
+
 void cl_command_after(struct call *call, struct cl_command *facts)
 {
     if (!call->failed) {
@@ -162,7 +172,8 @@ void cl_command_after(struct call *call, struct cl_command *facts)
         enum iprof_kind kind = kind_of(call);
         struct iprof_operation operation = {.kind = kind, .direction = direction_of(facts, kind)};
         uint64_t bytes = bytes_of(facts);
-        device_expect(&facts->origin, kind == IPROF_KIND_KERNEL);
+        if (kind == IPROF_KIND_KERNEL)
+            expect_kernel(call, &facts->origin);
         if (facts->timed_queue)
             time_command(call, facts, &operation, bytes);
         if (bytes)

@@ -57,7 +57,8 @@ static bool wrapper_fits(const struct cl_lookup *facts)
 
 void cl_lookup_after(struct call *call, struct cl_lookup *facts)
 {
-    if (!facts->result || call->caller != IPROF_CALLER_PROGRAM)
+    (void)call;
+    if (!facts->result)
         return;
     struct function *function = api_find_function(&api_cl, facts->name);
     if (!function && fnmatch("clEnqueue*", facts->name, 0) == 0)
