@@ -33,6 +33,7 @@ foreach folder : [
   'mpi',
   'nccl',
   'nvtx',
+  'ze',
 ]
   subdir('backends' / folder)
   candidates += api + {'folder': 'backends' / folder}

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Callable, Optional
 
 from support.programs import build_option, built_in
+from support.ze import on_stand_in
 
 built = partial(built_in, "conformance")
 
@@ -53,4 +54,6 @@ SUBJECTS = [
     Subject("nccl", "ncclGetVersion", library="libnccl.so.2", arguments=r"22809"),
     Subject("omp", "ompt_target_update", environment=openmp_on_the_host),
     Subject("roctx", "subject", "markers", "librocprofiler-sdk-roctx.so.1", "roctxMarkA"),
+    Subject("ze", "zeDriverGetApiVersion", library="libze_loader.so.1", arguments=r"ZE_API_VERSION_1_4",
+            environment=on_stand_in),
 ]

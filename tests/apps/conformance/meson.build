@@ -35,6 +35,9 @@ endif
 if is_variable('nccl_stand_in')
   subjects += {'nccl': {'compile': nccl_headers, 'link': declare_dependency(link_with: nccl_stand_in)}}
 endif
+if ze_loader.found()
+  subjects += {'ze': {'compile': declare_dependency(), 'link': ze_loader}}
+endif
 
 foreach name, subject : subjects
   source = subject.get('source', name + '.c')

@@ -27,7 +27,7 @@ const struct option_info option_table[] = {
     {"doctor", 0, GROUP_ACTION, TYPE_SWITCH, NULL, "say what can be traced here, and what to mend"},
 
     {"backends", 'b', GROUP_RECORDING, TYPE_TEXT, "LIST", "APIs, such as hip,cuda,cl,mpi (default: all built)",
-     "The names are hip, hsa, cl, cuda, cudart, mpi, nccl, roctx, nvtx, omp and kokkos. "
+     "The names are hip, hsa, cl, cuda, cudart, ze, mpi, nccl, roctx, nvtx, omp and kokkos. "
      "The form NAME:LEVEL is accepted. Device timing does not depend on hsa being listed.",
      .heading = "What to record"},
     {"tracing-mode", 'm', GROUP_RECORDING, TYPE_CHOICE, "MODE", "minimal, default or full",
@@ -56,7 +56,8 @@ const struct option_info option_table[] = {
      "of the others is estimated for each kernel, with an error bound. For programs that launch so many short "
      "kernels that timing each slows them down."},
     {"no-profile", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "no device timing"},
-    {"profile", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "device timing after all: undoes --no-profile"},
+    {"profile", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "device timing for every API, Level Zero too",
+     "It undoes --no-profile. Level Zero's kernels and copies are timed only with it."},
 
     {"start-paused", 0, GROUP_RECORDING, TYPE_SWITCH, NULL, "record only after --resume, or when the program asks",
      "The program asks with iprof_resume, roctxProfilerResume, hipProfilerStart or cudaProfilerStart.",

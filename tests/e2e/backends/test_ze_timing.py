@@ -1,0 +1,175 @@
+"""Level Zero's device times, against the log of a stand-in driver under the real loaders."""
+import signal
+
+import pytest
+
+from support import timeline
+from support.product import run
+from support.ze import LOADERS, built, on_stand_in, read_log
+
+COUNT = 20
+
+
+def profile(iprof, scene, *options, loader="system", status=0, **env):
+    log = iprof.cwd / "driver.log"
+    recording = iprof.record("--profile", *options, built("ze-app"), *scene.split(), status=status,
+                             env={**on_stand_in(loader), "STAND_IN_LOG": log, **env})
+    return recording, read_log(log)
+
+
+def kernels_of(recording):
+    return [each for each in timeline.load(recording.timeline).find(category="kernel")]
+
+
+def assert_exact(recording, log):
+    """Every kernel has the duration that the driver logged, to the nanosecond."""
+    assert recording.report["complete"] and recording.report["detail_complete"], recording.report["warnings"]
+    kernels = sorted(kernels_of(recording), key=lambda each: each.args["dispatch"])
+    truth = [each for each in log if each.name in ("spin", "store")]
+    assert [(each.name, each.duration_ns) for each in kernels] == [(each.name, each.duration_ns) for each in truth]
+    return kernels, truth
+
+
+def assert_placed(kernels, truth):
+    offsets = [real.start_ns - kernel.start_ns for kernel, real in zip(kernels, truth)]
+    assert max(offsets) - min(offsets) < 20_000_000
+    assert all(kernel.start_ns >= kernel.launch.start_ns for kernel in kernels)
+
+
+EVENTS = ["", "plain host-reset", "plain device-reset", "plain destroyed", "plain", "stamps host-reset",
+          "stamps device-reset", "stamps destroyed", "stamps", "ipc host-reset"]
+COUNTER_EVENTS = ["counter", "counter awaited", "counter zex destroyed", "counter stamps", "counter stamps awaited",
+                  "counter stamps zex destroyed"]
+
+
+@pytest.mark.parametrize("loader, events", [(LOADERS[i % 2], each) for i, each in enumerate(EVENTS)]
+                         + [("newest", each) for each in COUNTER_EVENTS])
+def test_immediate_list_is_timed_whatever_becomes_of_its_events(iprof, loader, events):
+    recording, log = profile(iprof, f"immediate {COUNT} {events}", loader=loader)
+    kernels, truth = assert_exact(recording, log)
+    assert len(kernels) == COUNT
+    assert_placed(kernels, truth)
+    told = [line.split() for line in recording.process.stdout.splitlines()]
+    if told:
+        assert [int(words[0]) for words in told] == list(range(100, 100 + COUNT))
+    if told and "stamps" in events:
+        assert [int(words[1]) for words in told] == [each.duration_ns for each in truth]
+
+
+REGULAR = ["", "synchronized", "rerecorded", "double", "on-immediate", "plain host-reset", "plain device-reset",
+           "plain twice", "stamps host-reset", "stamps twice device-reset", "ipc host-reset"]
+
+
+@pytest.mark.parametrize("loader, how", [(LOADERS[i % 2], each) for i, each in enumerate(REGULAR)])
+def test_each_execution_of_a_regular_list_is_timed(iprof, loader, how):
+    recording, log = profile(iprof, f"regular {COUNT} {how}", loader=loader)
+    kernels, truth = assert_exact(recording, log)
+    assert len(kernels) == COUNT * (4 if how == "double" else 2)
+    assert_placed(kernels, truth)
+    assert {kernel.launch.name for kernel in kernels} == {
+        "zeCommandListImmediateAppendCommandListsExp" if how == "on-immediate" else "zeCommandQueueExecuteCommandLists"}
+    if "stamps host-reset" in how:
+        assert recording.process.stdout == "".join(f"100 {each.duration_ns}\n" for each in truth if each.name == "spin")
+
+
+def test_kernels_have_their_geometry_and_device(iprof):
+    recording, _ = profile(iprof, "immediate 1")
+    kernel, = kernels_of(recording)
+    assert (kernel.args["grid"], kernel.args["group"]) == ("24x2x1", "8x2x1") and "Stand-in GPU" in kernel.group
+
+
+def test_newest_functions_are_timed_and_a_pools_flags_look_unchanged(iprof):
+    recording, log = profile(iprof, "newest", loader="newest")
+    (kernel,), _ = assert_exact(recording, log)
+    assert (kernel.args["grid"], kernel.args["group"]) == ("10x18x28", "5x6x7")
+    assert "sizes 2 3 4 5 6 7\n" in (iprof.cwd / "driver.log").read_text()
+    assert recording.process.stdout == "stored 55, flags 1\n"
+    assert (recording.calls("zeInitDrivers"), recording.calls("zeInit")) == (1, 0)
+
+
+def test_copies_and_fills_are_timed_with_their_bytes(iprof):
+    recording, log = profile(iprof, "transfers")
+    operations = sorted(timeline.load(recording.timeline).operations, key=lambda each: each.args["dispatch"])
+    assert [each.duration_ns for each in operations] == [each.duration_ns for each in log]
+    assert [each.args["bytes"] for each in operations] == [1000, 200, 30, 4, 50, 4096, 512, 32]
+    assert recording.report["complete"]
+
+
+@pytest.mark.parametrize("event", ["", "plain", "stamps"])
+def test_copy_engine_is_timed_without_a_query_on_the_device(iprof, event):
+    recording, log = profile(iprof, f"copy-engine 5 synchronized {event}")
+    assert [each.duration_ns for each in timeline.load(recording.timeline).find(category="copy")] == [
+        each.duration_ns for each in log]
+    assert len(log) == 5 and recording.report["complete"]
+
+
+def test_times_that_a_copy_engine_overwrites_are_reported_lost(iprof):
+    recording, log = profile(iprof, "copy-engine 5")
+    assert [each.duration_ns for each in timeline.load(recording.timeline).operations] == [log[-1].duration_ns]
+    assert not recording.report["complete"] and "on a copy engine" in " ".join(recording.report["warnings"])
+
+
+def test_kernels_are_timed_across_the_wrap_of_the_clock(iprof):
+    """The stamps wrap every 1.4 s, for the first time 50 ms after the start."""
+    recording, log = profile(iprof, "immediate 8 in-order", loader="newest", STAND_IN_BITS=24, SPIN=200_000)
+    assert_placed(*assert_exact(recording, log))
+
+
+def test_a_kernel_that_outlasts_the_clock_gets_no_time(iprof):
+    recording, _ = profile(iprof, "immediate 1", STAND_IN_BITS=20, SPIN=150_000)
+    assert kernels_of(recording) == [] and not recording.report["complete"]
+    assert "wraps every 0.0874 s" in " ".join(recording.report["warnings"])
+
+
+def test_durations_are_exact_without_the_devices_clock(iprof):
+    recording, log = profile(iprof, "immediate 5", STAND_IN_NO_CLOCK=1)
+    assert_exact(recording, log)
+    assert "could not be aligned" in recording.report["warnings"][0]
+
+
+@pytest.mark.parametrize("scene", ["immediate 10 exit", "regular 5 exit"])
+def test_commands_in_flight_at_exit_are_collected(iprof, scene):
+    assert len(assert_exact(*profile(iprof, scene, SPIN=5000))[0]) == 10
+
+
+def test_commands_that_were_waited_for_survive_sigkill(iprof):
+    recording, log = profile(iprof, "immediate 10 kill", status=-signal.SIGKILL)
+    row = recording.row("device", name="spin")
+    assert (row["calls"], row["time_ns"]) == (10, sum(each.duration_ns for each in log))
+
+
+def test_kernels_from_four_threads_are_all_timed(iprof):
+    recording, log = profile(iprof, "threads 2000")
+    row = recording.row("device", name="store")
+    assert (row["calls"], row["time_ns"]) == (8000, sum(each.duration_ns for each in log))
+    assert recording.report["complete"]
+
+
+def test_calls_that_fail_fail_as_untraced_and_launch_nothing(iprof):
+    recording, log = profile(iprof, "failures")
+    assert len(assert_exact(recording, log)[0]) == 2
+    assert recording.process.stdout == run([built("ze-app"), "failures"], env=on_stand_in()).stdout
+    assert sum(row["errors"] for row in recording.report["api"]) == 2
+
+
+def test_an_execution_during_a_pause_is_left_out(iprof):
+    recording, log = profile(iprof, "regular 3 paused")
+    assert_exact(recording, log[:2] + log[4:])
+
+
+def test_an_excluded_kernel_is_left_out(iprof):
+    recording, log = profile(iprof, "regular 3", "--exclude", "store")
+    assert_exact(recording, [each for each in log if each.name == "spin"])
+
+
+@pytest.mark.parametrize("scene", ["immediate 600 plain host-reset", "regular 600 synchronized"])
+def test_sampling_times_some_and_counts_all(iprof, scene):
+    recording, _ = profile(iprof, scene, "--sample-kernels", 1)
+    row = recording.row("device", name="spin")
+    assert row["calls"] == 600 and 0 < row["timed"] < 600 and recording.report["complete"]
+
+
+def test_a_cloneable_list_is_left_alone_and_reported(iprof):
+    recording, log = profile(iprof, "regular 2 cloneable", loader="newest")
+    assert len(log) == 4 and kernels_of(recording) == [] and not recording.report["complete"]
+    assert "cloneable" in " ".join(recording.report["warnings"])
