@@ -1,6 +1,7 @@
 """The launcher decodes the usual trace itself, and must make of it exactly what Babeltrace2 does."""
 import json
 import random
+import re
 import shutil
 import struct
 
@@ -58,6 +59,23 @@ def test_a_new_run_reads_the_same_both_ways(iprof, command):
     directory = iprof.record(*command).directory
     is_newer_lttng = (detail_traces(directory)[0] / "metadata").read_bytes().startswith(b"/* CTF")
     assert outputs(iprof, directory) == (outputs_by_babeltrace(iprof, directory), is_newer_lttng)
+
+
+def test_events_that_tie_come_in_the_same_order_from_many_files(iprof):
+    directory = shutil.copytree(RELEASED / "opencl/run", iprof.cwd / "run")
+    stream = largest_stream(directory)
+    data = stream.read_bytes()
+    magic, uuid, _, _, begin_ns, *_ = PACKET_HEAD.unpack_from(data)
+    process = int(re.search(r"process = (\w+)", run(["babeltrace2", stream.parent]).stdout)[1], 16)
+    sample_id = int(re.search(rb'"iprof:sample";\s*id = (\d+)', (stream.parent / "metadata").read_bytes())[1])
+    for cpu in range(5, 15):
+        event = struct.pack("<HIQI4s4sQd", sample_id, begin_ns % 2 ** 32, process, 0, b"gpu", b"tie", begin_ns, cpu)
+        bits = 8 * (PACKET_HEAD.size + len(event))
+        head = PACKET_HEAD.pack(magic, uuid, 0, cpu, begin_ns, begin_ns, bits, bits, 0, 0, cpu)
+        stream.with_name(f"events_{cpu}").write_bytes(head + event)
+    ours, by_babeltrace = outputs(iprof, directory)
+    assert ours[1].count(b'"ph":"C"') >= 10 and not by_babeltrace
+    assert ours == outputs_by_babeltrace(iprof, directory)
 
 
 def test_arguments_are_left_to_babeltrace(iprof):

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/files.h"
 #include "replay/event_classes.h"
 #include "replay/interrupts.h"
 #include "replay/salvage.h"
@@ -110,13 +111,19 @@ static bool read_stream(struct reader *reader, const char *path, off_t bytes)
     return offset == bytes || reader->stopped;
 }
 
-/* Takes the files that Babeltrace2 would, in the same order. */
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Takes the files that Babeltrace2 would, in the same order, which decides between events that tie. */
 static bool read_streams(struct reader *reader, const char *trace)
 {
-    g_autoptr(GDir) directory = g_dir_open(trace, 0, NULL);
-    bool ok = directory;
-    for (const char *name; ok && !reader->stopped && (name = g_dir_read_name(directory));) {
-        g_autofree char *path = g_build_filename(trace, name, NULL);
+    g_autoptr(GPtrArray) paths = files_list(trace, "");
+    g_ptr_array_sort(paths, compare_paths);
+    bool ok = paths->len;
+    for (guint i = 0; ok && !reader->stopped && i < paths->len; i++) {
+        const char *path = paths->pdata[i], *name = strrchr(path, '/') + 1;
         struct stat status;
         if (*name != '.' && !g_str_equal(name, "metadata"))
             ok = stat(path, &status) == 0 &&
