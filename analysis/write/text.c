@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "write/append.h"
+
 /* Two decimals of the largest unit that leaves a whole part; the first unit has none. Integer arithmetic
  * keeps the locale out of it. */
 static struct short_text scaled(uint64_t value, const char *const *units)
@@ -36,16 +38,26 @@ struct short_text text_bytes(uint64_t bytes)
     return scaled(bytes, (const char *[]){"B", "kB", "MB", "GB", "TB", "PB", NULL});
 }
 
+/* Writes the digits backwards from `end`, and returns the first. A timeline has millions of numbers, which
+ * printf is too slow for. */
+static char *write_digits(char *end, uint64_t number)
+{
+    do {
+        *--end = (char)('0' + number % 10);
+        number /= 10;
+    } while (number);
+    return end;
+}
+
 struct short_text text_count(uint64_t count)
 {
-    char digits[24];
-    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    char digits[20], *end = digits + sizeof digits;
     struct short_text out;
     char *next = out.text;
-    for (int i = 0; i < length; i++) {
-        if (i && (length - i) % 3 == 0)
+    for (const char *digit = write_digits(end, count); digit < end; digit++) {
+        if (next > out.text && (end - digit) % 3 == 0)
             *next++ = ',';
-        *next++ = digits[i];
+        *next++ = *digit;
     }
     *next = '\0';
     return out;
@@ -69,12 +81,8 @@ struct short_text text_share(uint64_t part, uint64_t whole)
 
 void text_append_unsigned(GString *out, uint64_t number)
 {
-    char digits[20], *end = digits + sizeof digits, *first = end;
-    do {
-        *--first = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    g_string_append_len(out, first, end - first);
+    char digits[20], *end = digits + sizeof digits, *first = write_digits(end, number);
+    append_bytes(out, first, (size_t)(end - first));
 }
 
 void text_append_shell_word(GString *out, const char *word)

@@ -7,6 +7,7 @@
 #include "model/backend_text.h"
 #include "model/messages.h"
 #include "model/stacks.h"
+#include "write/append.h"
 #include "write/text.h"
 
 struct shape {
@@ -24,6 +25,7 @@ void slices_init(struct slices *slices, struct run *run, const struct timeline_f
                               .is_for_rocprof = options_text(run->options, "results"),
                               .arguments = g_array_new(false, false, sizeof(struct timeline_argument)),
                               .arrows = g_array_new(false, false, sizeof(uint64_t)),
+                              .label = g_string_new(NULL),
                               .shapes = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 }
 
@@ -31,6 +33,7 @@ void slices_clear(struct slices *slices)
 {
     g_array_unref(slices->arguments);
     g_array_unref(slices->arrows);
+    g_string_free(slices->label, true);
     g_hash_table_unref(slices->shapes);
 }
 
@@ -300,11 +303,12 @@ void slices_write_merged(struct slices *slices, const struct merged *merged,
         return;
     }
     struct timeline_slice slice = begin_slice(slices, &merged->first, placing);
-    g_autofree char *label =
-        g_strdup_printf("%s%s x %s", slice.name ? slice.name->text : slice.label,
-                        merged->mixed ? " and others" : "", text_count(merged->count).text);
+    GString *label = g_string_truncate(slices->label, 0);
+    append(label, slice.name ? slice.name->text : slice.label);
+    append(label, merged->mixed ? " and others x " : " x ");
+    append(label, text_count(merged->count).text);
     slice.name = NULL;
-    slice.label = label;
+    slice.label = label->str;
     add_number(slices, "merged", merged->count);
     add_number(slices, "time_ns", merged->time_ns);
     end_slice(slices, &slice);

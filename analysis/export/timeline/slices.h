@@ -29,6 +29,7 @@ struct slices {
     struct long_names *long_names;
     bool is_for_rocprof; /* the file is rocprof's results.json, whose readers want more arguments */
     GArray *arguments, *arrows;
+    GString *label;     /* of the latest merged slice */
     GHashTable *shapes; /* the texts of each kernel's geometry */
 };
 
