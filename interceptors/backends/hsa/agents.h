@@ -15,8 +15,8 @@ struct gpu {
     char uuid[24];
     char identity[32];
     uint32_t cooperative_users;
-    hsa_queue_t *cooperative_queue;                                 /* see queues.c */
-    struct pending_list *_Atomic copy_lanes[IPROF_DIRECTION_COUNT]; /* see copies.c */
+    hsa_queue_t *cooperative_queue;                                     /* see queues.c */
+    struct pending_list *_Atomic pending_copies[IPROF_DIRECTION_COUNT]; /* see copies.c */
     struct counting *counting; /* see counters.c; NULL unless its kernels are counted */
 };
 

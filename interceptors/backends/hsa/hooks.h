@@ -38,7 +38,7 @@ struct hsa_async_copy {
     enum iprof_direction direction;
     uint32_t source_device, target_device; /* if the agents are two GPUs */
     struct submitted_op *operation;
-    struct pending_list *lane;
+    struct pending_list *pending_list;
 };
 void hsa_async_copy_before(struct call *call, struct hsa_async_copy *facts);
 void hsa_async_copy_after(struct call *call, struct hsa_async_copy *facts);

@@ -21,7 +21,7 @@ struct api test_api = {API};
 struct rocr rocr;
 _Atomic bool rocr_is_up;
 
-static struct pending_list *shared_lane;
+static struct pending_list *shared_list;
 static amd_signal_t *_Atomic running[IN_FLIGHT];
 static _Atomic bool exits_while_reading;
 static __thread bool is_worker;
@@ -78,7 +78,7 @@ static void complete(amd_signal_t *signal)
     require(__atomic_fetch_sub(&signal->value, 1, __ATOMIC_RELEASE) == 1, "a signal was on two packets");
 }
 
-static void dispatch(struct pending_list *lane, hsa_signal_t programs, unsigned round)
+static void dispatch(struct pending_list *list, hsa_signal_t programs, unsigned round)
 {
     struct submitted_op *operation = operation_take(ROUTE_DISPATCH);
     require(operation, "no signal");
@@ -91,7 +91,7 @@ static void dispatch(struct pending_list *lane, hsa_signal_t programs, unsigned 
         signal_stand_in(programs, operation);
     }
     amd_signal_t *signal = signal_fields(operation->signal);
-    lane_add(lane, operation);
+    pending_list_add(list, operation);
     complete(atomic_exchange(&running[round % IN_FLIGHT], signal));
 }
 
@@ -99,9 +99,9 @@ void *work(void *unused)
 {
     struct guest guest = guest_enter();
     is_worker = true;
-    struct pending_list *own_lane = lane_open();
+    struct pending_list *own_list = pending_list_open();
     for (unsigned round = 0; round < ROUNDS; round++) {
-        dispatch(round % 2 ? own_lane : shared_lane, (hsa_signal_t){round % OWN_SIGNALS}, round);
+        dispatch(round % 2 ? own_list : shared_list, (hsa_signal_t){round % OWN_SIGNALS}, round);
         if (round % 50 == 0)
             hsa_collect();
     }
@@ -117,7 +117,7 @@ void set_up(void)
     rocr_is_up = true;
     exits_while_reading = strcmp(mode, "exit") == 0;
     atexit(hsa_collect); /* as the hook of a wait in an exit handler would */
-    require(process_attach() && (shared_lane = lane_open()), "cannot start");
+    require(process_attach() && (shared_list = pending_list_open()), "cannot start");
 }
 
 struct sums wind_up(uint64_t rounds)

@@ -18,7 +18,7 @@
 #define LONGEST_NAP_NS 8000000
 #define IDLE_ROUNDS 16
 
-/* A lane is searched until this many are found still running; now and then, to its end. */
+/* A list is searched until this many are found still running; now and then, to its end. */
 #define LOOK_AHEAD 16
 #define THOROUGH_EVERY 128
 
@@ -34,8 +34,8 @@ struct pending_list {
 
 /* Recursive, since a signal handler may call exit() on a thread that holds it. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static struct pool lanes = {.item_bytes = sizeof(struct pending_list)};
-static _Atomic uint64_t pending; /* in lanes */
+static struct pool lists = {.item_bytes = sizeof(struct pending_list)};
+static _Atomic uint64_t pending; /* in lists */
 static _Atomic bool has_thread;
 static _Atomic bool is_asleep;
 static sem_t wake_up;
@@ -52,14 +52,14 @@ void collector_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-void lane_add(struct pending_list *lane, struct submitted_op *operation)
+void pending_list_add(struct pending_list *list, struct submitted_op *operation)
 {
     if (!operation->submission.dispatch)
         device_submitted(&operation->submission);
-    operation->lane = lane;
+    operation->pending_list = list;
     atomic_fetch_add(&pending, 1);
-    operation->next = atomic_load_explicit(&lane->incoming, memory_order_relaxed);
-    while (!atomic_compare_exchange_weak(&lane->incoming, &operation->next, operation))
+    operation->next = atomic_load_explicit(&list->incoming, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak(&list->incoming, &operation->next, operation))
         ;
     if (unlikely(is_asleep) && atomic_exchange(&is_asleep, false))
         sem_post(&wake_up);
@@ -85,7 +85,8 @@ void collector_settle(struct submitted_op *operation, bool last_chance)
         device_submitted(&operation->submission);
 
     struct previous_stamps none = {0};
-    struct previous_stamps *previous_stamps = operation->lane ? &operation->lane->previous_stamps : &none;
+    struct previous_stamps *previous_stamps =
+        operation->pending_list ? &operation->pending_list->previous_stamps : &none;
     struct interval interval;
     bool is_timed = has_finished && timestamps_read(operation, iprof_now_ns(), previous_stamps, &interval);
     if (is_timed)
@@ -103,9 +104,9 @@ void collector_settle(struct submitted_op *operation, bool last_chance)
     mark_settled(operation);
 }
 
-static void take_incoming(struct pending_list *lane)
+static void take_incoming(struct pending_list *list)
 {
-    struct submitted_op *newest = lane->incoming ? atomic_exchange(&lane->incoming, NULL) : NULL;
+    struct submitted_op *newest = list->incoming ? atomic_exchange(&list->incoming, NULL) : NULL;
     if (!newest)
         return;
     struct submitted_op *in_order = NULL;
@@ -114,17 +115,17 @@ static void take_incoming(struct pending_list *lane)
         operation->next = in_order;
         in_order = operation;
     }
-    *(lane->oldest ? &lane->newest->next : &lane->oldest) = in_order;
-    lane->newest = newest;
+    *(list->oldest ? &list->newest->next : &list->oldest) = in_order;
+    list->newest = newest;
 }
 
-/* Returns how many operations left the lane. */
-static uint64_t collect_lane(struct pending_list *lane, uint64_t look_ahead)
+/* Returns how many operations left the list. */
+static uint64_t collect_list(struct pending_list *list, uint64_t look_ahead)
 {
     uint64_t collected = 0;
     struct submitted_op *previous = NULL;
-    take_incoming(lane);
-    for (struct submitted_op **link = &lane->oldest, *operation; (operation = *link) && look_ahead;) {
+    take_incoming(list);
+    for (struct submitted_op **link = &list->oldest, *operation; (operation = *link) && look_ahead;) {
         collector_settle(operation, false);
         if (!operation->is_settled) {
             previous = operation;
@@ -134,7 +135,7 @@ static uint64_t collect_lane(struct pending_list *lane, uint64_t look_ahead)
         }
         *link = operation->next;
         if (!*link)
-            lane->newest = previous;
+            list->newest = previous;
         operation_release(operation);
         collected++;
     }
@@ -146,8 +147,8 @@ static uint64_t collect_lane(struct pending_list *lane, uint64_t look_ahead)
 static uint64_t collect(uint64_t look_ahead)
 {
     uint64_t collected = 0;
-    for (uint32_t number = 1; number <= lanes.count; number++)
-        collected += collect_lane(pool_item(&lanes, number), look_ahead);
+    for (uint32_t number = 1; number <= lists.count; number++)
+        collected += collect_list(pool_item(&lists, number), look_ahead);
     return collected;
 }
 
@@ -231,38 +232,38 @@ static void start_thread(void)
                                         "only when the program waits or exits");
 }
 
-struct pending_list *lane_open(void)
+struct pending_list *pending_list_open(void)
 {
     if (!atomic_exchange(&has_thread, true))
         start_thread();
-    struct pending_list *lane = pool_take(&lanes);
-    if (lane) {
+    struct pending_list *list = pool_take(&lists);
+    if (list) {
         collector_lock();
-        lane->is_open = true;
+        list->is_open = true;
         collector_unlock();
     }
-    return lane;
+    return list;
 }
 
 /* The operations are never given back, since the GPU may still write to their signals. */
-static void abandon(struct pending_list *lane)
+static void abandon(struct pending_list *list)
 {
-    take_incoming(lane);
-    for (; lane->oldest; lane->oldest = lane->oldest->next) {
-        mark_settled(lane->oldest);
+    take_incoming(list);
+    for (; list->oldest; list->oldest = list->oldest->next) {
+        mark_settled(list->oldest);
         pending--;
     }
-    lane->previous_stamps = (struct previous_stamps){0};
-    if (lane->is_open)
-        pool_give(&lanes, lane);
-    lane->is_open = false;
+    list->previous_stamps = (struct previous_stamps){0};
+    if (list->is_open)
+        pool_give(&lists, list);
+    list->is_open = false;
 }
 
-void lane_close(struct pending_list *lane)
+void pending_list_close(struct pending_list *list)
 {
     collector_lock();
-    collect_lane(lane, UINT64_MAX);
-    abandon(lane);
+    collect_list(list, UINT64_MAX);
+    abandon(list);
     collector_unlock();
 }
 
@@ -270,17 +271,17 @@ void collector_unload(void)
 {
     collector_drain();
     collector_lock();
-    for (uint32_t number = 1; number <= lanes.count; number++)
-        abandon(pool_item(&lanes, number));
+    for (uint32_t number = 1; number <= lists.count; number++)
+        abandon(pool_item(&lists, number));
     collector_unlock();
     drain.given_up_on = 0;
 }
 
-/* Other threads may have left the lanes half changed, so the child begins with none. */
+/* Other threads may have left the lists half changed, so the child begins with none. */
 void collector_forget(void)
 {
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    lanes = (struct pool){.item_bytes = sizeof(struct pending_list)};
+    lists = (struct pool){.item_bytes = sizeof(struct pending_list)};
     pending = 0;
     has_thread = is_asleep = false;
 }

@@ -9,13 +9,13 @@
 struct pending_list;
 
 /* Also starts the thread, and the wait at exit. NULL when out of memory. */
-struct pending_list *lane_open(void);
+struct pending_list *pending_list_open(void);
 
 /* What has not finished by now stays unfinished. Nothing may be added any more. */
-void lane_close(struct pending_list *lane);
+void pending_list_close(struct pending_list *list);
 
 /* Counts the operation as submitted, and takes over one hold on it. Takes no lock. */
-void lane_add(struct pending_list *lane, struct submitted_op *operation);
+void pending_list_add(struct pending_list *list, struct submitted_op *operation);
 
 /* Times are read under this lock. Its holder may call ROCr, but must not wait for the GPU or for a queue. */
 void collector_lock(void);
@@ -32,7 +32,7 @@ extern uint64_t (*collector_backlog)(void);
 /* Waits a while for what is in flight: see device_drain(). */
 void collector_drain(void);
 
-/* During OnUnload(): drains, and closes all lanes. */
+/* During OnUnload(): drains, and closes all lists. */
 void collector_unload(void);
 
 /* In the child of a fork(). */

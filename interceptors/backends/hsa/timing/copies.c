@@ -59,13 +59,13 @@ static struct gpu *examine(struct hsa_async_copy *facts)
     return source ? source : target;
 }
 
-static struct pending_list *lane_of(struct gpu *gpu, enum iprof_direction direction)
+static struct pending_list *list_of(struct gpu *gpu, enum iprof_direction direction)
 {
-    struct pending_list *_Atomic *place = &gpu->copy_lanes[direction];
-    struct pending_list *lane = *place;
+    struct pending_list *_Atomic *place = &gpu->pending_copies[direction];
+    struct pending_list *list = *place;
     struct pending_list *none = NULL;
-    if (!lane && (lane = lane_open()) && !atomic_compare_exchange_strong(place, &none, lane))
-        lane_close(lane);
+    if (!list && (list = pending_list_open()) && !atomic_compare_exchange_strong(place, &none, list))
+        pending_list_close(list);
     return *place;
 }
 
@@ -129,11 +129,11 @@ static void begin_timing(const struct call *call, struct hsa_async_copy *facts, 
         .queue = intern_queue(gpu->device, 0, intent.stream),
         .bytes = facts->bytes,
     };
-    facts->lane = lane_of(gpu, facts->direction);
+    facts->pending_list = list_of(gpu, facts->direction);
     submission.submit_ns = iprof_now_ns();
     if (!sampling_takes(&submission))
         return;
-    facts->operation = facts->lane ? take_operation(facts->signal, submission) : NULL;
+    facts->operation = facts->pending_list ? take_operation(facts->signal, submission) : NULL;
     if (!facts->operation) {
         device_submitted(&submission);
         device_untimed(&submission);
@@ -157,14 +157,14 @@ static void withdraw(struct submitted_op *operation)
     operation_release(operation);
 }
 
-static void follow(struct submitted_op *operation, struct pending_list *lane)
+static void follow(struct submitted_op *operation, struct pending_list *list)
 {
     bool is_relayed = operation->route == ROUTE_RELAYED_COPY;
     if (is_relayed)
         operation_hold(operation);
     /* Another thread may be settling it already, through the program's signal. */
     collector_lock();
-    lane_add(lane, operation);
+    pending_list_add(list, operation);
     collector_unlock();
     if (!is_relayed || rocr.hsa_amd_signal_async_handler(operation->signal, HSA_SIGNAL_CONDITION_LT, 1, relay,
                                                          operation) == HSA_STATUS_SUCCESS)
@@ -180,7 +180,7 @@ static void continue_timing(const struct call *call, const struct hsa_async_copy
     if (facts->operation && call->failed)
         withdraw(facts->operation);
     else if (facts->operation)
-        follow(facts->operation, facts->lane);
+        follow(facts->operation, facts->pending_list);
 
     uint64_t *bytes_left = &this_intent.intent.bytes;
     if (!call->failed)

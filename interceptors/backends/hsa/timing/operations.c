@@ -32,7 +32,7 @@ struct submitted_op *operation_take(enum route route)
     }
     operation->watcher = NULL;
     operation->place = 0;
-    operation->lane = NULL;
+    operation->pending_list = NULL;
     operation->counter_slot = NULL;
     operation->is_settled = false;
     atomic_store_explicit(&operation->holders, 1, memory_order_relaxed);

@@ -30,7 +30,7 @@ struct submitted_op {
     struct submitted_op *_Atomic *watcher; /* points back here until it is settled, or NULL */
 
     /* The collector's, under its lock. */
-    struct pending_list *lane;
+    struct pending_list *pending_list;
     struct submitted_op *next;
     bool is_settled; /* it is in the totals, or has been given up on */
 };

@@ -251,7 +251,7 @@ static void rewrite_dispatch(struct queue *queue, struct rewrite *rewrite)
     if (unlikely(process_records(IPROF_RECORD_PC_SAMPLES)) && operation)
         add_marker(queue, operation, rewrite);
     if (operation)
-        lane_add(queue->lane, operation);
+        pending_list_add(queue->pending_list, operation);
 }
 
 static void warn_if_unknown(const union packet *packet)

@@ -47,8 +47,8 @@ void hsa_new_queue_after(struct call *call, struct hsa_new_queue *facts)
 static void free_queue(struct queue *queue)
 {
     pacing_stop(&queue->pacing);
-    if (queue->lane)
-        lane_close(queue->lane);
+    if (queue->pending_list)
+        pending_list_close(queue->pending_list);
     if (queue->window) {
         window_close(queue->window);
         window_free(queue->window);
@@ -71,8 +71,8 @@ static bool attach(struct gpu *gpu, hsa_queue_t *handle)
     /* A counted kernel may have to wait for those before it, which must have been passed on by then. */
     uint32_t batch =
         has_window && !gpu->counting ? (handle->size + WINDOWS_PER_RING - 1) / WINDOWS_PER_RING : 1;
-    if (!(queue->lane = lane_open()) || (has_window && !(queue->window = window_open(handle, batch))) ||
-        !packets_make_room(queue, batch) ||
+    if (!(queue->pending_list = pending_list_open()) ||
+        (has_window && !(queue->window = window_open(handle, batch))) || !packets_make_room(queue, batch) ||
         rocr.intercept_register(handle, packets_handle, queue) != HSA_STATUS_SUCCESS) {
         free_queue(queue);
         return false;

@@ -26,7 +26,7 @@ struct queue {
     uint32_t number;
     uint32_t doorbell_id; /* plus 1, once PC sampling has asked for it */
     unsigned creator;     /* a caller: the program, or an API's runtime */
-    struct pending_list *lane;
+    struct pending_list *pending_list;
     struct pacing pacing;
     struct window *window; /* NULL before ROCm 7 */
     struct queue *next;
