@@ -136,16 +136,22 @@ void marker_stop(marker_scope scope, uint64_t id)
     free(open);
 }
 
+uint32_t process_ranges_context_inside(uint32_t parent)
+{
+    guest_lock();
+    for (uint32_t i = 0; i < open_name_count; i++)
+        parent = range_context(parent, open_names[i].name);
+    guest_unlock();
+    return parent;
+}
+
 uint32_t process_ranges_context(void)
 {
     uint32_t id = atomic_load_explicit(&context, memory_order_acquire);
     if (likely(id != STALE))
         return id;
     guest_lock();
-    id = 0;
-    for (uint32_t i = 0; i < open_name_count; i++)
-        id = range_context(id, open_names[i].name);
-    context = id;
+    context = id = process_ranges_context_inside(0);
     guest_unlock();
     return id;
 }

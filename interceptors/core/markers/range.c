@@ -1,3 +1,4 @@
+/* What all kinds of ranges share: names, ids, totals, contexts, and holding a range back during a pause. */
 #include "core/markers/range.h"
 
 #include <string.h>
@@ -25,7 +26,7 @@ static void release_all(void)
 static uint32_t current_context(void)
 {
     release_all();
-    return thread_ranges_context(process_ranges_context());
+    return thread_ranges_context();
 }
 
 static void inherit_all(void)
@@ -169,8 +170,6 @@ void marker_mark(const char *name)
 
 void marker_set_paused(bool paused)
 {
-    /* A second pause would look like a window between the two. */
-    if (paused != process_is_paused())
-        process_pause(paused);
+    process_pause(paused);
     release_all();
 }

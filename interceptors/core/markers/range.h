@@ -42,8 +42,8 @@ void labels_retry(void);
 
 /* thread_ranges.c: push and pop. */
 
-/* The calling thread's context, given that of the process. */
-uint32_t thread_ranges_context(uint32_t outer);
+/* The context of the calling thread's ranges and the process's together. */
+uint32_t thread_ranges_context(void);
 void thread_ranges_release(void);
 void thread_ranges_inherit(void);
 
@@ -52,6 +52,8 @@ void thread_ranges_inherit(void);
 /* These two take no lock unless a range has started or stopped since the last time, or is held. */
 uint32_t process_ranges_context(void);
 void process_ranges_release(void);
+/* The context that the same ranges make inside `parent`. Takes the lock. */
+uint32_t process_ranges_context_inside(uint32_t parent);
 void process_ranges_inherit(void);
 
 #endif

@@ -13,6 +13,11 @@
 #define HELPER_THREAD_PREFIX "pt_autograd_"
 #define MAX_SHARED_LEVELS 32
 
+/* Other threads' ranges come first in a context, so a change in them gives every level a new one. A program
+ * that misses a pop in each iteration has ever more levels. Beyond this many, they come just before the
+ * innermost. */
+#define MAX_LEVELS_INSIDE_SHARED 16
+
 enum role {
     ROLE_UNKNOWN,
     ROLE_MAIN,
@@ -32,10 +37,11 @@ struct level {
 static THREAD_LOCAL struct {
     struct level *levels;
     uint32_t depth, capacity;
-    uint32_t dropped;  /* ranges above `depth` for which there was no memory */
-    uint32_t released; /* levels, from the outermost, that are not held */
-    uint32_t chained;  /* levels whose `context` is right, inside `outer` */
-    uint32_t outer;
+    uint32_t dropped;      /* ranges above `depth` for which there was no memory */
+    uint32_t released;     /* levels, from the outermost, that are not held */
+    uint32_t chained;      /* levels whose `context` is right */
+    uint32_t shared;       /* the context of other threads' ranges alone, when the levels were chained */
+    uint32_t shared_place; /* the level before which those come */
     enum role role;
 } stack;
 
@@ -112,6 +118,12 @@ void marker_push(marker_scope scope, const char *name)
     thread_ranges_release();
 }
 
+static void unchain_from(uint32_t level)
+{
+    if (stack.chained > level)
+        stack.chained = level;
+}
+
 void marker_pop(marker_scope scope)
 {
     if (unlikely(stack.dropped)) {
@@ -131,20 +143,34 @@ void marker_pop(marker_scope scope)
     share_levels(index);
     if (stack.released > index)
         stack.released--;
-    if (stack.chained > index)
-        stack.chained = index;
+    unchain_from(index);
 }
 
-uint32_t thread_ranges_context(uint32_t outer)
+/* The context that the ranges shared with this thread make inside `parent`. */
+static uint32_t shared_context(uint32_t parent)
 {
+    uint32_t context = parent ? process_ranges_context_inside(parent) : process_ranges_context();
     for (uint32_t i = 0, depth = thread_role() == ROLE_HELPER ? main_depth : 0; i < depth; i++)
-        outer = range_context(outer, main_names[i]);
-    if (outer != stack.outer)
-        stack.chained = 0;
-    stack.outer = outer;
-    uint32_t context = stack.chained ? stack.levels[stack.chained - 1].context : outer;
+        context = range_context(context, main_names[i]);
+    return context;
+}
+
+uint32_t thread_ranges_context(void)
+{
+    uint32_t shared = shared_context(0);
+    if (!stack.depth)
+        return shared;
+    if (shared != stack.shared || stack.shared_place >= stack.depth) {
+        unchain_from(stack.shared_place);
+        stack.shared = shared;
+        stack.shared_place = stack.depth > MAX_LEVELS_INSIDE_SHARED ? stack.depth - 1 : 0;
+        unchain_from(stack.shared_place);
+    }
+    uint32_t context = stack.chained ? stack.levels[stack.chained - 1].context : 0;
     for (; stack.chained < stack.depth; stack.chained++) {
         struct level *level = &stack.levels[stack.chained];
+        if (stack.chained == stack.shared_place)
+            context = context ? shared_context(context) : shared;
         context = level->context = range_context(context, level->range.begin.name);
     }
     return context;

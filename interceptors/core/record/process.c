@@ -188,6 +188,9 @@ uint64_t process_now_ns(void)
 void process_pause(bool paused)
 {
     static _Atomic uint32_t listed;
+    /* A second pause would look like a window between the two. */
+    if (paused == process_is_paused())
+        return;
     uint64_t request = iprof_switch(iprof_now_ns(), paused);
     atomic_store(&this_process.switched, request);
     if (!process_attach())

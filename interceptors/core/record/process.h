@@ -36,6 +36,7 @@ static inline bool process_is_paused(void)
 /* iprof_now_ns(), out of line. */
 uint64_t process_now_ns(void) SHARED(process_now_ns);
 
+/* Does nothing if recording is already in that state. */
 void process_pause(bool paused) SHARED(process_pause);
 
 static inline bool process_records(enum iprof_flags flag)

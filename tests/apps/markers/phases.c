@@ -58,6 +58,26 @@ static void run_ranges(void)
     gpu_launch(KERNEL_OUTSIDE);
 }
 
+/* Misses a pop in each of 1,000 steps, which are also ranges with names of their own. Then pops them all. */
+static void run_unpopped(void)
+{
+    char name[32];
+    for (int i = 0; i < 1000; i++) {
+        snprintf(name, sizeof name, "step %d", i);
+        uint64_t id = roctxRangeStartA(name);
+        roctxRangePushA(i < 500 ? "early" : "late");
+        gpu_launch(KERNEL_INNER);
+        roctxRangeStop(id);
+    }
+    uint64_t id = roctxRangeStartA("popping");
+    for (int i = 0; i < 1000; i++) {
+        gpu_launch(KERNEL_OUTER);
+        roctxRangePop();
+    }
+    roctxRangeStop(id);
+    gpu_launch(KERNEL_OUTSIDE);
+}
+
 static void record(const char *how, bool on)
 {
     if (strcmp(how, "roctx") == 0)
@@ -83,6 +103,7 @@ static void run_windows(const char *how)
             roctxRangePop();
         roctxRangePushA("pause");
         gpu_launch(KERNEL_OUTSIDE);
+        record(how, false); /* a second pause changes nothing */
         roctxRangePop();
     }
     roctxRangePop();
@@ -106,6 +127,8 @@ int main(int argc, char **argv)
     gpu_start();
     if (argc == 2 && strcmp(argv[1], "ranges") == 0) {
         run_ranges();
+    } else if (argc == 2 && strcmp(argv[1], "unpopped") == 0) {
+        run_unpopped();
     } else if (argc == 3 && strcmp(argv[1], "windows") == 0) {
         run_windows(argv[2]);
     } else if (argc == 3 && strcmp(argv[1], "rename") == 0) {
@@ -114,7 +137,8 @@ int main(int argc, char **argv)
     } else if (argc == 2 && strcmp(argv[1], "serve") == 0) {
         serve();
     } else {
-        fprintf(stderr, "usage: %s ranges | windows roctx|header|runtime | rename NAME | serve\n", argv[0]);
+        fprintf(stderr, "usage: %s ranges | unpopped | windows roctx|header|runtime | rename NAME | serve\n",
+                argv[0]);
         return 2;
     }
     gpu_wait();

@@ -57,6 +57,18 @@ def test_range_selects_what_was_called_and_launched_inside(ranges, name, kernels
     assert sum(site["device_ns"] for site in sites) == whole["device_ns"]
 
 
+def test_missed_pops_among_started_ranges_keep_every_device_time(iprof):
+    """A context for each level in each step would be half a million, and beyond the limit."""
+    phases = Phases("cl", iprof.cwd)
+    recording = iprof.record("--no-timeline", phases.program, "unpopped")
+    truth = phases.durations(recording.process.stdout)
+    pushing, popping = truth["timed_inner"], truth["timed_outer"]
+    assert {row["name"]: row["device_ns"] for row in recording.report["markers"]} == {
+        "early": sum(pushing + popping), "late": sum(pushing[500:] + popping[:500]), "popping": sum(popping),
+        **{f"step {number}": time_ns for number, time_ns in enumerate(pushing)}}
+    assert recording.report["complete"]
+
+
 def test_an_unknown_range_selects_nothing_and_says_so(ranges):
     selected = ranges.replay("--range", "missing")
     assert selected.report["api"] == selected.report["device"] == []
