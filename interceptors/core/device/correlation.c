@@ -1,3 +1,5 @@
+/* Launches that await their records: a lock-free list of new ones, which the reader moves into a hash table.
+ */
 #include "core/device/correlation.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Numbers a runtime's streams, and follows which of them are being captured into a graph. */
 #include "core/device/streams.h"
 
 #include "core/guest/map.h"

@@ -1,3 +1,4 @@
+/* Finds weak references that the linker bound to our wrappers of absent functions, and makes them null. */
 #include "core/link/weak.h"
 
 #include <sys/mman.h>

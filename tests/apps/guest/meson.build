@@ -8,6 +8,8 @@ shared_module('plugin', 'plugin.c', dependencies: threads_dep, link_args: bound_
 shared_module('calls', 'calls.c', dependencies: opencl_dep, include_directories: opencl_common, link_args: bound_now)
 executable('random-mix', 'random-mix.c', dependencies: [threads_dep, dl_dep], export_dynamic: true,
            link_args: bound_now, build_rpath: '$ORIGIN')
+executable('cuda-hazards', 'cuda-hazards.c', dependencies: [threads_dep, dl_dep], export_dynamic: true,
+           link_args: bound_now, build_rpath: '$ORIGIN')
 
 early_handlers = shared_library('early-handlers', 'early-handlers.c', dependencies: threads_dep)
 hazards = {'dependencies': [opencl_dep, threads_dep, dl_dep], 'include_directories': opencl_common}

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -73,7 +74,7 @@ static void probes(long count)
 /* Prints the nanoseconds that a small send takes, to the rank itself and with its receive posted before. */
 static long send_to_self(MPI_Datatype type)
 {
-    static char sent[4096], received[sizeof sent];
+    char sent[4096] = {0}, received[sizeof sent];
     int bytes;
     MPI_Request request;
     MPI_Irecv(received, 1, type, rank, 0, MPI_COMM_WORLD, &request);
@@ -127,6 +128,63 @@ static void tasks(long count)
     printf("%ld\n", shared_bytes());
 }
 
+static _Atomic long sends;
+
+static void *send_and_make_communicators(void *unused)
+{
+    MPI_Comm own;
+    for (int i = 0; i < 300; i++, sends++) {
+        send_to_self(MPI_INT);
+        if (i % 10 == 0 && MPI_Comm_dup(MPI_COMM_SELF, &own) == MPI_SUCCESS)
+            MPI_Comm_free(&own);
+    }
+    return unused;
+}
+
+static pthread_key_t ends_child;
+
+/* It runs after the tracer's own destructors of the thread, which come in the first round. */
+static void end_child(void *round)
+{
+    if (round == &ends_child)
+        pthread_setspecific(ends_child, &sends);
+    else
+        _exit(0);
+}
+
+static void *send_and_fork(void *status)
+{
+    int flag;
+    send_to_self(MPI_INT);
+    sends++;
+    pid_t child = fork();
+    if (child == 0) {
+        MPI_Initialized(&flag);
+        pthread_setspecific(ends_child, &ends_child);
+    } else {
+        waitpid(child, status, 0);
+    }
+    return NULL;
+}
+
+/* While threads send, COUNT others each send, fork, and end in the child too. Prints the sends and the
+ * children that failed. */
+static void forks(long count)
+{
+    int failed = 0;
+    pthread_key_create(&ends_child, end_child);
+    for (long i = 0; i < count; i++) {
+        pthread_t sender, forker;
+        int status = -1;
+        pthread_create(&sender, NULL, send_and_make_communicators, NULL);
+        pthread_create(&forker, NULL, send_and_fork, &status);
+        pthread_join(forker, NULL);
+        pthread_join(sender, NULL);
+        failed += status != 0;
+    }
+    printf("%ld %d\n", sends, failed);
+}
+
 static void cost(long count)
 {
     enum {
@@ -153,10 +211,10 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(long count);
     } scenes[] = {{"late", late}, {"in-turn", in_turn}, {"abort", aborts}, {"probe", probes},
-                  {"cost", cost}, {"types", types},     {"tasks", tasks}};
+                  {"cost", cost}, {"types", types},     {"tasks", tasks},  {"forks", forks}};
     int level;
-    if (argc > 1 && strcmp(argv[1], "tasks") == 0)
-        MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
+    if (argc > 1 && (strcmp(argv[1], "tasks") == 0 || strcmp(argv[1], "forks") == 0))
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     else
         MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -99,6 +99,17 @@ def test_threads_that_end_keep_their_messages_and_hand_on_their_batch(tmp_path):
     assert sorted(sends.values()) == threads * [2]
 
 
+@on_both
+def test_children_of_sending_threads_leave_their_parents_messages_alone(tmp_path, mpi):
+    recording = mpi.record(tmp_path, 1, mpi.program("scenes", tmp_path), "forks", 20)
+    sends = 20 * 301
+    assert recording.process.stdout == f"{sends} 0\n"
+    assert communication(recording)["MPI_Send"] == (sends, 4 * sends)
+    assert_whole(recording)
+    events = json.loads(recording.timeline.read_text())["traceEvents"]
+    assert [event["args"]["bytes"] for event in events if event["name"] == "MPI_Send"] == sends * [4]
+
+
 def test_arguments_and_stacks_change_nothing(tmp_path):
     recording = MPICH.record(tmp_path, RANKS, "--args", "--stacks", MPICH.program("traffic", tmp_path))
     assert communication(recording) == noted(tmp_path)

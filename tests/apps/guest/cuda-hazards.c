@@ -1,0 +1,131 @@
+/* cuda-hazards SCENE: launches through libcuda.so.1 at the moments when a lock of the tracer's could hang the
+ * program. Prints how many launches it made. It needs no CUDA header. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* clang-format off */
+#define DRIVER_FUNCTIONS(F) \
+    F(cuInit, (unsigned)) \
+    F(cuDriverGetVersion, (int *)) \
+    F(cuDevicePrimaryCtxRetain, (void **, int)) \
+    F(cuCtxSetCurrent, (void *)) \
+    F(cuCtxSynchronize, (void)) \
+    F(cuLaunchKernel, (const void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
+                       void *, void **, void **))
+/* clang-format on */
+#define DECLARE(name, parameters) static int(*name) parameters;
+DRIVER_FUNCTIONS(DECLARE)
+
+static _Atomic long launches;
+static _Atomic bool is_over;
+
+static void require(bool holds, const char *what)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "failed: %s\n", what);
+    _exit(99);
+}
+
+static void use_device(void)
+{
+    void *context;
+    require(!cuInit(0) && !cuDevicePrimaryCtxRetain(&context, 0) && !cuCtxSetCurrent(context), "the device");
+}
+
+/* To the stand-in driver, a kernel's handle is its name. */
+static void launch(const char *kernel)
+{
+    require(!cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL), "a launch");
+    launches++;
+}
+
+static void *launch_until_over(void *unused)
+{
+    use_device();
+    do
+        launch("tick");
+    while (!is_over && usleep(200) == 0);
+    require(!cuCtxSynchronize(), "the wait");
+    return unused;
+}
+
+static pthread_t start_launching(void)
+{
+    pthread_t thread;
+    require(!pthread_create(&thread, NULL, launch_until_over, NULL), "pthread_create");
+    return thread;
+}
+
+/* Children of threads that launch make a call, and end with and without exit handlers. */
+static void forks(void)
+{
+    use_device();
+    launch("tick");
+    pthread_t threads[] = {start_launching(), start_launching()};
+    for (int i = 0, status, version; i < 40; i++) {
+        pid_t child = fork();
+        if (child == 0)
+            (i % 2 ? exit : _exit)(cuDriverGetVersion(&version) ? 1 : 7);
+        require(waitpid(child, &status, 0) == child && status == 7 << 8, "a child");
+        usleep(2000);
+    }
+    is_over = true;
+    pthread_join(threads[0], NULL);
+    pthread_join(threads[1], NULL);
+}
+
+void (*plugin_starts)(void), (*plugin_ends)(void); /* for libplugin.so */
+
+static void launch_on_a_thread(void)
+{
+    is_over = true;
+    pthread_join(start_launching(), NULL);
+}
+
+/* A constructor, which holds the linker's lock, waits for the thread that makes the first calls. */
+static void constructor(void)
+{
+    plugin_starts = launch_on_a_thread;
+    require(dlopen("libplugin.so", RTLD_NOW), "dlopen");
+    launch_on_a_thread();
+}
+
+static void exit_again(int signal)
+{
+    (void)signal;
+    exit(0);
+}
+
+/* A signal handler calls exit() while the tracer waits at exit for a kernel that never ends. */
+static void exit_twice(void)
+{
+    use_device();
+    launch("hang");
+    signal(SIGALRM, exit_again);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {.tv_usec = 300000}}, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } scenes[] = {{"forks", forks}, {"constructor", constructor}, {"exit-twice", exit_twice}};
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+#define FIND(name, parameters) require(driver && (name = dlsym(driver, #name)), #name);
+    DRIVER_FUNCTIONS(FIND)
+    for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++)
+        if (strcmp(scenes[i].name, argv[1]) == 0)
+            scenes[i].run();
+    printf("%ld\n", launches);
+    return 0;
+}

@@ -1,0 +1,19 @@
+"""The locks of CUDA's timing, against forks, constructors and signal handlers, on the stand-in driver."""
+import pytest
+
+from support import cuda
+from support.product import app
+
+
+def record(iprof, scene, *options):
+    recording = iprof.record(*options, app("guest/cuda-hazards"), scene, env=cuda.stand_in_env())
+    assert recording.calls("cuLaunchKernel") == int(recording.process.stdout) > 0
+    return recording
+
+
+@pytest.mark.parametrize("options", [[], ["--sample-kernels", 5]], ids=["timed", "sampled"])
+def test_children_of_launching_threads_end_as_untraced(iprof, options):
+    recording = record(iprof, "forks", *options)
+    assert recording.calls("cuDriverGetVersion") == 40
+    assert recording.row("device", name="tick")["calls"] == recording.calls("cuLaunchKernel")
+    assert recording.report["complete"], recording.report["warnings"]
