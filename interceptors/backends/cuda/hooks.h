@@ -84,6 +84,7 @@ struct work {
     struct submission submission; /* the origin; and the rest, once `is_submitted` */
     uint32_t stream;              /* its number, or 0 */
     uint64_t kernels;             /* at least */
+    CUfunction kernel;            /* if it is one, and the call has its handle */
     bool is_one_kernel;
     bool is_captured;
     bool is_submitted;
@@ -106,7 +107,7 @@ struct cuda_launch {
     struct iprof_operation placeholder;
 };
 void cuda_launch_before(struct call *call, struct cuda_launch *facts);
-void cuda_launch_after(struct call *call, struct cuda_launch *facts);
+void cuda_launch_after_unguarded(struct call *call, struct cuda_launch *facts);
 
 /* copies.c */
 

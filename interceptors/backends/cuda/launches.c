@@ -77,6 +77,7 @@ static void sample_graph(struct cuda_launch *facts, struct graph graph)
 void cuda_launch_before(struct call *call, struct cuda_launch *facts)
 {
     struct graph graph = facts->graph ? graph_of(facts->graph) : (struct graph){0};
+    facts->work.kernel = facts->kernel;
     facts->work.is_one_kernel = !facts->graph && !facts->devices;
     facts->work.kernels = facts->graph ? graph.kernels : facts->devices ? facts->devices : 1;
     if (!work_begin(call, &facts->work, facts->config ? facts->config->hStream : facts->stream,
@@ -88,7 +89,8 @@ void cuda_launch_before(struct call *call, struct cuda_launch *facts)
         sample_kernel(facts);
 }
 
-void cuda_launch_after(struct call *call, struct cuda_launch *facts)
+/* Outside guest_enter(): what this calls enters for the rare work that needs it. */
+void cuda_launch_after_unguarded(struct call *call, struct cuda_launch *facts)
 {
     work_end(call, &facts->work);
     if (!call->failed && !facts->work.is_captured)

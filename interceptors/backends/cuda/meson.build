@@ -18,7 +18,7 @@ api = {
   'header': cuda_is_recent ? 'cupti_activity.h' : 'cuda.h of CUDA 12 or later',
   'args': cuda_args,
   'parts': 4,
-  'sources': files('copies.c', 'driver.c', 'graphs.c', 'launches.c', 'lookup.c', 'memory.c', 'sampled_work.c', 'streams.c',
+  'sources': files('copies.c', 'driver.c', 'graphs.c', 'kernels.c', 'launches.c', 'lookup.c', 'memory.c', 'sampled_work.c', 'streams.c',
                    'cupti/buffers.c', 'cupti/callbacks.c', 'cupti/client.c', 'cupti/in_flight.c', 'cupti/library.c',
                    'cupti/page_faults.c', 'cupti/quick_exit.c', 'cupti/record_switch.c', 'cupti/records.c',
                    'cupti/session.c'),

@@ -29,7 +29,9 @@ void work_describe(struct work *work, uint32_t name)
     struct iprof_operation operation = *work->placeholder;
     if (name)
         operation.name = name;
+    struct guest guest = guest_enter();
     work->submission.operation = intern_operation(&operation);
+    guest_leave(guest);
     sampling_mark(&work->submission, work->submission.in_window);
 }
 
@@ -38,6 +40,8 @@ void work_pass_over(struct work *work)
     struct submission *submission = &work->submission;
     if (!submission->operation)
         return;
+    struct guest guest = guest_enter();
     submission->queue = work_queue(driver_current_device(), work->placeholder->kind, work->stream);
     sampling_pass_over(submission);
+    guest_leave(guest);
 }

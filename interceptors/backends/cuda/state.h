@@ -29,6 +29,15 @@ struct graph {
 };
 struct graph graph_of(CUgraphExec executable);
 
+/* kernels.c */
+
+/* Zeros for a kernel that has no name, or that the user does not want. */
+struct kernel_ids {
+    uint32_t name, operation; /* an operation with nothing but the name */
+};
+/* For a launch whose `symbol` CUPTI has told. Needs no guest_enter(). */
+struct kernel_ids kernel_named(CUfunction handle, const char *symbol);
+
 /* launches.c */
 
 /* On whose behalf a driver call works: the program's call around it, such as the runtime's, or else itself.
@@ -49,7 +58,7 @@ uint32_t work_queue(uint32_t device, enum iprof_kind kind, uint32_t stream);
 
 /* Work without a `placeholder` cannot be counted, and is always timed. `key` is for sampling_is_new(). */
 void work_sample(struct work *work, const struct iprof_operation *placeholder, uint64_t key);
-/* Makes the placeholder the submission's operation. A kernel's `name` comes from CUPTI's callback. */
+/* Makes the placeholder the submission's operation. A kernel's gets its `name`. */
 void work_describe(struct work *work, uint32_t name);
 void work_pass_over(struct work *work);
 

@@ -17,6 +17,8 @@
 /* Of commands that are read together, only some pay a query to keep the clocks aligned. */
 #define ALIGN_EVERY 16
 #define ALIGN_WITHIN_NS 1000000
+#define CACHE_LINE_BYTES 64
+#define EVENT_BYTES 512 /* a guess, for prefetching */
 
 struct command {
     struct pool_item item;
@@ -68,12 +70,15 @@ static int64_t clock_offset_ns(struct queue *queue, const struct command *comman
                                cl_ulong end)
 {
     int64_t previous = atomic_load_explicit(&queue->device->clock_offset_ns, memory_order_relaxed);
-    int64_t most = (int64_t)(iprof_now_ns() - end);
+    if (previous > (int64_t)(queue->pending.read_ns - end))
+        queue->pending.read_ns = iprof_now_ns();
+    int64_t most = (int64_t)(queue->pending.read_ns - end);
     bool is_plausible = previous <= most && previous > (int64_t)(command->submission.submit_ns - start);
     bool is_recent = command->submission.submit_ns - queue->pending.aligned_ns < ALIGN_WITHIN_NS;
     if (is_plausible && is_recent && ++queue->pending.unaligned % ALIGN_EVERY)
         return previous;
     queue->pending.aligned_ns = command->submission.submit_ns;
+    most = (int64_t)(iprof_now_ns() - end);
 
     cl_ulong queued = time_of(command->event, CL_PROFILING_COMMAND_QUEUED);
     if (!queued || queued > start)
@@ -145,6 +150,18 @@ static bool is_awaited(const struct search *search, cl_event event)
     return false;
 }
 
+/* After a long run of launches, neither our notes nor the driver's events are in the cache any more. */
+static void prefetch_after(const struct command *command)
+{
+    const struct command *next = command->next;
+    if (!next)
+        return;
+    for (size_t offset = 0; offset < EVENT_BYTES; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)next->event + offset, 1);
+    for (size_t offset = 0; next->next && offset < sizeof *next; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)next->next + offset);
+}
+
 static void search_list(struct queue *queue, struct search search)
 {
     struct pending *pending = &queue->pending;
@@ -161,6 +178,7 @@ static void search_list(struct queue *queue, struct search search)
          (command = *link) && (look_ahead || search.awaited_count);) {
         if (search.before_ns && command->submission.submit_ns >= search.before_ns)
             break;
+        prefetch_after(command);
         bool looks = look_ahead || is_awaited(&search, command->event);
         if (!looks || !settle(queue, command, &search)) {
             look_ahead -= look_ahead > 0;

@@ -19,6 +19,7 @@ struct pending {
     struct command *oldest, *newest;
     uint64_t flushed_ns; /* commands submitted before this have been flushed */
     uint64_t aligned_ns; /* the submission of the last command by which the clocks were aligned */
+    uint64_t read_ns;    /* an earlier reading of the clock, which saves most commands their own */
     unsigned unaligned;
 };
 

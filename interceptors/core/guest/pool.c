@@ -20,6 +20,7 @@ void *pool_item(const struct pool *pool, uint32_t number)
 
 static void *add_item(struct pool *pool)
 {
+    struct guest guest = guest_enter();
     guest_lock();
     uint32_t number = atomic_load(&pool->count) + 1;
     unsigned chunk = chunk_of(number);
@@ -32,6 +33,7 @@ static void *add_item(struct pool *pool)
         atomic_store(&pool->count, number);
     }
     guest_unlock();
+    guest_leave(guest);
     return item;
 }
 

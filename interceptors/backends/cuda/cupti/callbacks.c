@@ -38,11 +38,8 @@ bool callbacks_overhear(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
 {
     enum interest interest = domain == CUPTI_CB_DOMAIN_DRIVER_API && id < MAX_IDS ? interests[id] : UNWANTED;
     const CUpti_CallbackData *call = data;
-    if (interest != UNWANTED && call->callbackSite == CUPTI_API_ENTER) {
-        struct guest guest = guest_enter();
+    if (interest != UNWANTED && call->callbackSite == CUPTI_API_ENTER)
         in_flight_add(call);
-        guest_leave(guest);
-    }
     return interest == ONLY_OURS;
 }
 

@@ -2,10 +2,7 @@
  */
 #include "in_flight.h"
 
-#include <string.h>
-
 #include "core/device/correlation.h"
-#include "core/record/intern.h"
 #include "iprof/clock.h"
 
 /* CUPTI may make a call's records as late as its end. */
@@ -22,21 +19,14 @@ struct in_flight {
 
 static struct correlation_table table = CORRELATION_TABLE(struct in_flight);
 
-/* 0 if the callback gives none, or the user does not want that kernel. */
-static uint32_t kernel_name(const char *symbol)
-{
-    return symbol && symbol[0] && device_selects_kernel(symbol) ? intern_name(symbol, strlen(symbol)) : 0;
-}
-
 /* So that a kernel that hangs, or is lost with its process, has a name in the report. Its geometry and
  * registers come with its record. */
-static void submit_kernel(struct work *work, uint32_t name)
+static void submit_kernel(struct work *work, struct kernel_ids ids)
 {
     if (work->placeholder)
-        work_describe(work, name);
+        work_describe(work, ids.name);
     else
-        work->submission.operation =
-            intern_operation(&(struct iprof_operation){.kind = IPROF_KIND_KERNEL, .name = name});
+        work->submission.operation = ids.operation;
     device_submitted(&work->submission);
     work->is_submitted = true;
 }
@@ -44,40 +34,50 @@ static void submit_kernel(struct work *work, uint32_t name)
 /* If CUPTI makes a record of it all the same, that finds no entry. */
 static void describe_passed_over(struct work *work, const char *symbol)
 {
-    uint32_t name = work->is_one_kernel ? kernel_name(symbol) : 0;
+    uint32_t name = work->is_one_kernel ? kernel_named(work->kernel, symbol).name : 0;
     if (name || !work->is_one_kernel)
         work_describe(work, name);
     else if (symbol && symbol[0])
-        work->kernels = 0;
+        work->kernels = 0; /* it is filtered out */
+}
+
+static void add_work(struct work *work, const CUpti_CallbackData *call)
+{
+    struct in_flight *entry = work->is_captured ? NULL : correlation_new(&table);
+    if (!entry)
+        return;
+    bool is_named = work->is_one_kernel && work->submission.origin.is_timed && !work->in_flight;
+    struct kernel_ids ids = is_named ? kernel_named(work->kernel, call->symbolName) : (struct kernel_ids){0};
+    if (ids.name)
+        submit_kernel(work, ids);
+    else if (work->placeholder && !work->is_one_kernel)
+        work_describe(work, 0);
+    work->in_flight = entry;
+    entry->head.submission = work->submission;
+    entry->head.submission.submit_ns = iprof_now_ns();
+    entry->name = ids.name;
+    entry->stream = work->stream;
+    entry->is_one_kernel = work->is_one_kernel;
+    atomic_store_explicit(&entry->kernels_due, work->kernels, memory_order_relaxed);
+    correlation_add(&table, entry, call->correlationId);
+}
+
+/* For a function that this build does not wrap. */
+NEVER_INLINE void add_unknown_work(const CUpti_CallbackData *call)
+{
+    struct guest guest = guest_enter();
+    add_work(&(struct work){.submission.origin = origin_current()}, call);
+    guest_leave(guest);
 }
 
 void in_flight_add(const CUpti_CallbackData *call)
 {
-    /* A function that this build does not wrap has no work. */
-    struct work unwrapped = {0};
-    struct work *work = current_work ? current_work : &unwrapped;
-    if (work->is_passed_over) {
-        describe_passed_over(work, call->symbolName);
-        return;
-    }
-    struct in_flight *entry = work->is_captured ? NULL : correlation_new(&table);
-    if (!entry)
-        return;
-    if (work == &unwrapped)
-        work->submission.origin = origin_current();
-    if (work->is_one_kernel && work->submission.origin.is_timed && !work->in_flight)
-        entry->name = kernel_name(call->symbolName);
-    if (entry->name)
-        submit_kernel(work, entry->name);
-    else if (work->placeholder && !work->is_one_kernel)
-        work_describe(work, 0);
-    work->submission.submit_ns = iprof_now_ns();
-    work->in_flight = entry;
-    entry->head.submission = work->submission;
-    entry->stream = work->stream;
-    entry->is_one_kernel = work->is_one_kernel;
-    entry->kernels_due = work->kernels;
-    correlation_add(&table, entry, call->correlationId);
+    if (unlikely(!current_work))
+        add_unknown_work(call);
+    else if (current_work->is_passed_over)
+        describe_passed_over(current_work, call->symbolName);
+    else
+        add_work(current_work, call);
 }
 
 void in_flight_withdraw(const struct work *work)

@@ -12,7 +12,9 @@ struct launch {
     bool is_first_record;
 };
 
-/* On the calling thread: before the driver does the work, and after it has refused to. */
+/* On the calling thread: before the driver does the work, and after it has refused to. They need no
+ * guest_enter(), which would be a twentieth of what a launch costs us, and enter for the rare work that does.
+ */
 void in_flight_add(const CUpti_CallbackData *call);
 void in_flight_withdraw(const struct work *work);
 

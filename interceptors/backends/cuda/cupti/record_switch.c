@@ -1,4 +1,6 @@
-/* The switch is the whole process's, so launching threads count themselves in before they rely on it. */
+/* The switch is the whole process's, so launching threads count themselves in before they rely on it.
+ *
+ * The callbacks stay on. Switching those too saves nothing, and loses records when several threads launch. */
 #include "record_switch.h"
 
 /* Switching costs about as much as the records of ten launches. */
