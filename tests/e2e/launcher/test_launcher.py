@@ -432,7 +432,8 @@ def test_disk_that_fills_meanwhile_has_room_for_the_totals(tmp_path):
 
 
 def test_tally_is_printed_when_the_totals_do_not_fit(tmp_path):
-    script = f"cat /dev/zero >small/filler 2>/dev/null; {CL_CALLS} 50"
+    """With 50 threads, they need more room than removing the summary's head makes."""
+    script = f"cat /dev/zero >small/filler 2>/dev/null; {CL_CALLS} 1 50"
     process, _, calls = on_small_disk(tmp_path, mount_tmpfs("small", "32k"), "sh", "-c", script)
     assert calls == 50 and process.returncode == 125
     assert "cannot save the totals" in process.stderr and "No space left" in process.stderr
