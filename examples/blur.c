@@ -6,8 +6,8 @@
 
 enum {
     FRAMES = 20,
-    ROWS = 2048,
-    COLUMNS = 512
+    ROWS = 1024,
+    COLUMNS = 1024
 };
 
 static const char *source = "kernel void blur(global const uchar *in, global uchar *out) {"
