@@ -10,6 +10,11 @@
 #define TIMED_OPERATION_IN_CALLS 14
 #define COUNTED_OPERATION_IN_CALLS 8
 
+/* A call's cost is measured in a tight loop. The more a program does between its calls, the less of our code
+ * and data is still in the caches: in a PyTorch step, a call costs four times as much. */
+#define MOST_COLD_IN_CALLS 3
+#define SPACING_PER_COLD_NS 8
+
 #define MAX_UNIT_NS 1000000
 
 static uint64_t times(uint64_t count, uint64_t unit_ns)
@@ -22,7 +27,13 @@ static void add(uint64_t *sum_ns, uint64_t more_ns)
     *sum_ns = MIN(*sum_ns + MIN(more_ns, RUN_MAX_NS), RUN_MAX_NS);
 }
 
-/* Threads make their calls side by side, so only the busiest counts. Drivers take launches one at a time, so
+static uint64_t driver_cost_ns(const struct total *total)
+{
+    return MIN(total->values[IPROF_DRIVER_TIME] / MAX(total->values[IPROF_COUNT], 1), MAX_UNIT_NS);
+}
+
+/* Threads make their calls side by side or in turns, as PyTorch's two do, and nothing tells which: beside the
+ * busiest, the others count for at most half as much again. Drivers take launches one at a time, so
  * those of all threads add up. `thread_calls` is scratch space, by the index of a thread. */
 static struct overhead overhead_of(struct run *run, struct process *process, uint64_t *thread_calls)
 {
@@ -42,16 +53,17 @@ static struct overhead overhead_of(struct run *run, struct process *process, uin
         } else if (total->key.kind == IPROF_TOTAL_SITE) {
             stacks += count;
         } else if (total->key.kind == IPROF_TOTAL_PASSED_OVER) {
-            add(device_ns, times(count, COUNTED_OPERATION_IN_CALLS * call_ns));
+            add(device_ns, times(count, COUNTED_OPERATION_IN_CALLS * call_ns + driver_cost_ns(total)));
         } else if (total->key.kind == IPROF_TOTAL_DEVICE && count) {
-            uint64_t each_ns = TIMED_OPERATION_IN_CALLS * call_ns +
-                               MIN(total->values[IPROF_DRIVER_TIME] / count, MAX_UNIT_NS);
+            uint64_t each_ns = TIMED_OPERATION_IN_CALLS * call_ns + driver_cost_ns(total);
             struct operation *operation = run_operation(run, process, total->key.a);
             operation->overhead_ns = MAX(operation->overhead_ns, each_ns);
             add(device_ns, times(count, each_ns));
         }
     }
-    overhead.by_cause_ns[OVERHEAD_CALLS] = times(calls, call_ns);
+    calls = MIN(all_calls, calls + calls / 2);
+    uint64_t cold_ns = MIN(run->wall_ns / MAX(calls, 1) / SPACING_PER_COLD_NS, MOST_COLD_IN_CALLS * call_ns);
+    overhead.by_cause_ns[OVERHEAD_CALLS] = times(calls, call_ns + cold_ns);
     if (process->part->begin.flags & IPROF_RECORD_ARGS)
         overhead.by_cause_ns[OVERHEAD_ARGUMENTS] = times(calls, ARGUMENTS_IN_CALLS * call_ns);
     if (all_calls)

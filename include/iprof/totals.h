@@ -80,7 +80,7 @@ enum iprof_total_value {
     IPROF_TIME_BY_COUNT = 2,
     IPROF_COUNT_BY_COUNT = 4,
     IPROF_FAILED = 3,
-    IPROF_DRIVER_TIME = 3, /* of IPROF_TOTAL_DEVICE: what timing them cost the program in the driver */
+    IPROF_DRIVER_TIME = 3, /* of DEVICE and PASSED_OVER: what the timing cost the program in the driver */
     IPROF_LOST = 3,
     IPROF_OPEN_SINCE = 3, /* the sum of the open ranges' starts */
     IPROF_ABANDONED = 4,

@@ -177,6 +177,13 @@ def test_sampling_gives_the_counts_and_bytes_of_a_fully_timed_run(iprof, shared,
         dispatches["timed"] < dispatches["seen"] / 2)
 
 
+def test_sampling_loses_nothing_while_five_threads_launch(iprof, shared):
+    recording = iprof.record("--sample-kernels", 50, "--no-timeline", shared, "threads", 80_000)
+    assert recording.report["complete"], recording.report["warnings"]
+    row = recording.row("device", name=COUNT)
+    assert row["calls"] == 400_000 and 100_000 < row["timed"] < 300_000
+
+
 def test_sampling_estimates_a_busy_gpu_as_busy(iprof, shared):
     recording = iprof.record("--sample-kernels", 5, shared, "spin", 15_000, 100)
     assert_complete(recording)

@@ -30,7 +30,7 @@ void work_end(const struct call *call, struct work *work)
 {
     current_work = NULL;
     if (work->holds_switch)
-        switch_release();
+        switch_leave();
     if (call->failed)
         in_flight_withdraw(work);
     else if (work->is_passed_over)

@@ -6,22 +6,24 @@
 #include "iprof/clock.h"
 #include "state.h"
 
+/* What CUPTI adds to a launch while its records are off, as measured on an H200. */
+#define CUPTI_IDLE_COST_NS 500
+
 void work_sample(struct work *work, const struct iprof_operation *placeholder, uint64_t key)
 {
     if (!session_is_timing())
         return;
     struct submission *submission = &work->submission;
     uint64_t now_ns = iprof_now_ns(), until_ns;
+    enum switch_wish wish = WISH_ON_ANYWAY;
     if (placeholder) {
         work->placeholder = placeholder;
         submission->in_window = sampling_window(now_ns, &until_ns);
-        work->is_passed_over = !sampling_is_new(key, submission->bytes) && !submission->in_window;
+        wish = sampling_is_new(key, submission->bytes) || submission->in_window ? WISH_ON : WISH_OFF;
     }
-    work->holds_switch = !work->is_passed_over;
-    if (work->holds_switch)
-        switch_hold(now_ns);
-    else if (!capture_is_open())
-        switch_rest(now_ns);
+    bool has_records = switch_enter(wish, now_ns);
+    work->holds_switch = true;
+    work->is_passed_over = wish == WISH_OFF || (wish == WISH_ON && !has_records);
 }
 
 void work_describe(struct work *work, uint32_t name)
@@ -42,6 +44,7 @@ void work_pass_over(struct work *work)
         return;
     struct guest guest = guest_enter();
     submission->queue = work_queue(driver_current_device(), work->placeholder->kind, work->stream);
+    submission->driver_ns = CUPTI_IDLE_COST_NS;
     sampling_pass_over(submission);
     guest_leave(guest);
 }

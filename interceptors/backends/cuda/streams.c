@@ -38,7 +38,7 @@ void cuda_capture_before(struct call *call, struct cuda_capture *facts)
     (void)call;
     facts->holds_switch = facts->step == CAPTURE_BEGINS && sampling_is_on() && session_is_timing();
     if (facts->holds_switch)
-        switch_hold(iprof_now_ns());
+        switch_enter(WISH_ON_ANYWAY, iprof_now_ns());
 }
 
 void cuda_capture_after(struct call *call, struct cuda_capture *facts)
@@ -49,5 +49,5 @@ void cuda_capture_after(struct call *call, struct cuda_capture *facts)
         stream_capture(facts->step, facts->stream, facts->per_thread, facts->event);
     }
     if (facts->holds_switch)
-        switch_release();
+        switch_leave();
 }

@@ -95,14 +95,13 @@ static void time_command(const struct call *call, struct cl_command *facts, stru
         .queue = facts->timed_queue->id,
         .bytes = bytes,
         .submit_ns = facts->submit_ns,
-        .driver_ns = facts->own_event || facts->timed_queue->hides_profiling
-                         ? facts->timed_queue->device->event_ns
-                         : 0,
     };
     if (facts->is_passed_over) {
         sampling_pass_over(&submission);
         return;
     }
+    if (facts->own_event || facts->timed_queue->hides_profiling)
+        submission.driver_ns = facts->timed_queue->device->event_ns;
     if (sampling_is_on())
         sampling_mark(&submission, facts->in_window);
     cl_event event = facts->has_no_times || !*facts->event ? NULL : **facts->event;

@@ -90,6 +90,7 @@ void sampling_pass_over(const struct submission *submission)
                                    size_class(submission->bytes));
     total[IPROF_COUNT]++;
     total[IPROF_BYTES] += submission->bytes;
+    total[IPROF_DRIVER_TIME] += submission->driver_ns;
     totals_commit();
     device_passed_over(&submission->origin);
 }

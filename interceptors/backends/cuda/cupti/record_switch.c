@@ -1,10 +1,20 @@
-/* The switch is the whole process's, so launching threads count themselves in before they rely on it.
+/* The switch is the whole process's. If it is flipped while another thread is inside a launch, that thread's
+ * records no longer match their calls. So launching threads count themselves in, and a flip waits until none
+ * is.
  *
- * The callbacks stay on. Switching those too saves nothing, and loses records when several threads launch. */
+ * The callbacks stay on: once CUPTI has had a subscriber, being without one saves next to nothing. */
 #include "record_switch.h"
+
+#include <sched.h>
+
+#include "iprof/clock.h"
 
 /* Switching costs about as much as the records of ten launches. */
 #define LINGER_NS 100000
+/* A launch or a copy can block for long. Then the flip is put off, and others are not held up for a while. */
+#define PATIENCE_NS 200000
+#define RETRY_ON_NS 1000000
+#define RETRY_OFF_NS 10000000
 
 static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                            CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET};
@@ -12,9 +22,9 @@ static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_started;
-static _Atomic bool is_on;
-static _Atomic unsigned holders;
-static _Atomic uint64_t held_ns;
+static _Atomic bool is_on, is_switching;
+static _Atomic unsigned launching;
+static _Atomic uint64_t on_after_ns, off_after_ns;
 
 static CUptiResult turn_on(void)
 {
@@ -49,33 +59,56 @@ void switch_stop(void)
     pthread_mutex_unlock(&lock);
 }
 
-void switch_hold(uint64_t now_ns)
+static bool is_due(enum switch_wish wish, uint64_t now_ns)
 {
-    atomic_store_explicit(&held_ns, now_ns, memory_order_relaxed);
-    holders++;
-    if (likely(is_on))
-        return;
-    pthread_mutex_lock(&lock);
-    if (is_started && !is_on)
-        turn_on(); /* if that fails, the launch is reported as never seen */
-    pthread_mutex_unlock(&lock);
+    if (wish == WISH_OFF)
+        return is_on && now_ns > off_after_ns;
+    return !is_on && (wish == WISH_ON_ANYWAY || now_ns > on_after_ns);
 }
 
-void switch_release(void)
+static bool wait_for_launches(void)
 {
-    holders--;
+    for (uint64_t until_ns = iprof_now_ns() + PATIENCE_NS; launching; sched_yield())
+        if (iprof_now_ns() > until_ns)
+            return false;
+    return true;
 }
 
-void switch_rest(uint64_t now_ns)
+/* Under the lock. */
+static void flip(enum switch_wish wish, uint64_t now_ns)
 {
-    if (likely(!is_on) || holders || now_ns < held_ns + LINGER_NS || pthread_mutex_trylock(&lock) != 0)
-        return;
-    /* A holder counts itself and then reads `is_on`, so one of us sees the other. */
-    if (atomic_exchange(&is_on, false)) {
-        if (holders)
-            is_on = true;
-        else
-            turn_off();
+    is_switching = true;
+    bool is_alone = wait_for_launches();
+    if (wish == WISH_OFF && is_alone && !capture_is_open())
+        turn_off();
+    else if (wish == WISH_OFF)
+        off_after_ns = now_ns + RETRY_OFF_NS;
+    else if (is_alone || wish == WISH_ON_ANYWAY)
+        turn_on(); /* if that fails, the launch is reported as having no time */
+    else
+        on_after_ns = now_ns + RETRY_ON_NS;
+    is_switching = false;
+}
+
+bool switch_enter(enum switch_wish wish, uint64_t now_ns)
+{
+    if (wish != WISH_OFF)
+        atomic_store_explicit(&off_after_ns, now_ns + LINGER_NS, memory_order_relaxed);
+    /* This thread counts itself and then reads `is_switching`, so it or the flipping thread sees the other.
+     */
+    launching++;
+    if (unlikely(is_switching || is_due(wish, now_ns))) {
+        launching--;
+        pthread_mutex_lock(&lock);
+        if (is_started && is_due(wish, now_ns))
+            flip(wish, now_ns);
+        launching++;
+        pthread_mutex_unlock(&lock);
     }
-    pthread_mutex_unlock(&lock);
+    return is_on;
+}
+
+void switch_leave(void)
+{
+    launching--;
 }

@@ -4,14 +4,19 @@
 
 #include "library.h"
 
-/* Under the session's lock. In between these two, the records are on unless switch_rest() is called. */
+/* Under the session's lock. In between these two, the records are on unless a launch wishes them off. */
 CUptiResult switch_start(void);
 void switch_stop(void);
 
-/* For --sample-kernels, on any thread while the session is timing. The records are on from switch_hold() to
- * switch_release(). switch_rest() turns them off, if nobody has held them lately. */
-void switch_hold(uint64_t now_ns);
-void switch_release(void);
-void switch_rest(uint64_t now_ns);
+enum switch_wish {
+    WISH_OFF,
+    WISH_ON,
+    WISH_ON_ANYWAY, /* even if another thread is inside a launch, and loses its times */
+};
+
+/* Under --sample-kernels, these bracket each call that hands work to a device while the session is timing.
+ * Returns whether the records are on, which they then stay until switch_leave(). */
+bool switch_enter(enum switch_wish wish, uint64_t now_ns);
+void switch_leave(void);
 
 #endif

@@ -11,7 +11,7 @@
 
 #define WARP_SIZE 32
 /* What CUPTI alone adds to the launch of a kernel, as measured on an H200. */
-#define CUPTI_COST_NS 1300
+#define CUPTI_COST_NS 1500
 /* CUPTI's conversion of the device's clock to ours can be off by microseconds. Far beyond that, a stamp is no
  * time. */
 #define CLOCK_SLACK_NS 100000000

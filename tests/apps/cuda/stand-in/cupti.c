@@ -1,5 +1,6 @@
 /* A stand-in for CUPTI, over the stand-in driver. Like the real one it has one subscriber, and gives a buffer
- * back only when it is flushed and all its operations have ended. STAND_IN_FAULT makes it go wrong:
+ * back only when it is flushed and all its operations have ended. A thread loses its correlation ids if
+ * records are switched while it is inside a launch. STAND_IN_FAULT makes it go wrong:
  *
  *     drop      every tenth record is dropped, and counted
  *     silent    every tenth record is dropped, and not counted
@@ -46,6 +47,7 @@ static struct {
     CUpti_TimestampCallbackFunc clock;
     struct buffer *buffers; /* the newest first */
     size_t dropped;
+    _Atomic unsigned switches;
 } state;
 
 static bool has_fault(const char *name)
@@ -120,10 +122,13 @@ static void see_work(const struct stand_in_work *work)
 {
     static _Atomic uint32_t calls;
     uint32_t correlation = ++calls;
+    static __thread bool has_lost_ids;
+    unsigned switches = state.switches;
     call_back(work, correlation, CUPTI_API_ENTER);
     pthread_mutex_lock(&lock);
+    has_lost_ids |= switches != state.switches;
     for (unsigned i = 0; i < work->repeats && state.records[work->kind] && state.request; i++)
-        add_record(work, correlation);
+        add_record(work, has_lost_ids ? 0 : correlation);
     pthread_mutex_unlock(&lock);
     call_back(work, correlation, CUPTI_API_EXIT);
 }
@@ -153,8 +158,8 @@ SIMPLE(cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                       CUpti_BuffersCallbackCompleteFunc complete),
        (state.request = request, state.complete = complete))
 SIMPLE(cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc clock), state.clock = clock)
-SIMPLE(cuptiActivityEnable(CUpti_ActivityKind kind), state.records[kind] = true)
-SIMPLE(cuptiActivityDisable(CUpti_ActivityKind kind), state.records[kind] = false)
+SIMPLE(cuptiActivityEnable(CUpti_ActivityKind kind), (state.records[kind] = true, state.switches++))
+SIMPLE(cuptiActivityDisable(CUpti_ActivityKind kind), (state.records[kind] = false, state.switches++))
 SIMPLE(cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream, size_t *dropped),
        (*dropped = state.dropped, state.dropped = 0))
 SIMPLE(cuptiFinalize(void), (memset(&state, 0, sizeof state), stand_in_tool = NULL))
