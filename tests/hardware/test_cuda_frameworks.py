@@ -1,6 +1,7 @@
 """PyTorch, JAX and CuPy on a real GPU: the same results as untraced, and the counts of their own profilers."""
 import importlib.util
 import json
+import os
 import re
 import sys
 from collections import Counter
@@ -13,6 +14,11 @@ from support.product import SOURCE, run
 pytestmark = pytest.mark.usefixtures("nvidia_gpu")
 
 SCRIPT = [sys.executable, SOURCE / "tests/hardware/frameworks.py"]
+WORKLOADS = ["compiled", "eager", "graph", "libraries", "triton_kernel", "loader"]
+# The package, and the script's arguments when traced and when not.
+PAIRS = [*(("torch", workload, f"{workload} --profile") for workload in WORKLOADS),
+         ("torch", "twice --profile", "twice --profile"), ("jax", "in_jax", "in_jax"),
+         ("jax", "in_jax --profile", "in_jax --profile"), ("cupy", "in_cupy", "in_cupy")]
 
 
 def needs(package):
@@ -27,9 +33,18 @@ def facts_of(process):
 def both_ways(iprof, traced, untraced):
     """The recording of one run of the script, and the facts of it and of an untraced one."""
     with ThreadPoolExecutor() as pool:
-        plain = pool.submit(run, [*SCRIPT, *untraced])
-        recording = iprof.record(*SCRIPT, *traced)
+        plain = pool.submit(run, [*SCRIPT, *untraced.split()])
+        recording = iprof.record(*SCRIPT, *traced.split())
         return recording, facts_of(recording.process), facts_of(plain.result())
+
+
+@pytest.fixture(scope="module")
+def pairs(new_iprof):
+    """The futures of both_ways(), by the traced run's arguments. Several run at once: most of the time is imports."""
+    with ThreadPoolExecutor(max(len(os.sched_getaffinity(0)) // 4, 1)) as pool:
+        yield {traced: pool.submit(both_ways, new_iprof(), traced, untraced) for package, traced, untraced in PAIRS
+               if importlib.util.find_spec(package)}
+        pool.shutdown(cancel_futures=True)
 
 
 def kernels_in(iprof, recording, marker):
@@ -45,9 +60,9 @@ def assert_complete(recording):
 
 
 @needs("torch")
-@pytest.mark.parametrize("workload", ["eager", "graph", "compiled", "libraries", "triton_kernel", "loader"])
-def test_pytorch_has_its_results_and_the_kernels_of_its_own_profiler(iprof, workload):
-    recording, traced, untraced = both_ways(iprof, [workload], [workload, "--profile"])
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_pytorch_has_its_results_and_the_kernels_of_its_own_profiler(iprof, pairs, workload):
+    recording, traced, untraced = pairs[workload].result()
     assert traced["result"] == untraced["result"]
     assert_complete(recording)
     print(f"{sum(untraced['measured'].values())} kernels")
@@ -57,8 +72,8 @@ def test_pytorch_has_its_results_and_the_kernels_of_its_own_profiler(iprof, work
 
 
 @needs("torch")
-def test_torch_profiler_gets_its_events_and_timing_resumes_after_it(iprof):
-    recording, traced, untraced = both_ways(iprof, ["twice", "--profile"], ["twice", "--profile"])
+def test_torch_profiler_gets_its_events_and_timing_resumes_after_it(iprof, pairs):
+    recording, traced, untraced = pairs["twice --profile"].result()
     assert traced == untraced and traced["first"]
     for marker in "before", "between", "after":
         assert kernels_in(iprof, recording, marker) == untraced["first"]
@@ -75,22 +90,22 @@ def test_forked_and_spawned_workers_are_followed(iprof):
 
 
 @needs("jax")
-def test_jax_has_its_results(iprof):
-    recording, traced, untraced = both_ways(iprof, ["in_jax"], ["in_jax"])
+def test_jax_has_its_results(pairs):
+    recording, traced, untraced = pairs["in_jax"].result()
     assert traced == untraced
     assert_complete(recording)
 
 
 @needs("jax")
-def test_jax_profiler_gets_its_events(iprof):
-    recording, traced, untraced = both_ways(iprof, ["in_jax", "--profile"], ["in_jax", "--profile"])
+def test_jax_profiler_gets_its_events(pairs):
+    recording, traced, untraced = pairs["in_jax --profile"].result()
     assert traced == untraced and traced["measured"]
     assert any("own profiler" in warning for warning in recording.report["warnings"])
 
 
 @needs("cupy")
-def test_cupy_has_its_results(iprof):
-    recording, traced, untraced = both_ways(iprof, ["in_cupy"], ["in_cupy"])
+def test_cupy_has_its_results(pairs):
+    recording, traced, untraced = pairs["in_cupy"].result()
     assert traced == untraced
     assert_complete(recording)
     assert recording.row("device", name="square")["calls"] == 3

@@ -1,4 +1,5 @@
 """The CUDA test program on a real GPU, against what it counts itself."""
+import shutil
 import signal
 import sqlite3
 from collections import Counter, defaultdict
@@ -6,7 +7,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from support import timeline
-from support.product import app, run
+from support.product import IPROF, app, run
 
 COUNT = "count(unsigned int*)"
 SPIN = "spin(unsigned long long, unsigned int*)"
@@ -153,14 +154,33 @@ def test_work_queued_at_the_end_is_collected(iprof, either, reset):
     assert kernels_of(recording) == {SPIN: 200}
 
 
-def test_memory_is_flat_over_10_million_kernels(iprof, shared):
-    """Fails with CUPTI 13.0, which keeps 32 bytes for each kernel launched outside a graph (docs/vendors/cuda.md)."""
-    recording = iprof.record("--no-timeline", shared, "many", 10_000_000, 10)
+def growth_kib(iprof, program, mode, kernels, one_by_one_percent):
+    recording = iprof.record("--no-timeline", program, mode, kernels, one_by_one_percent)
     assert recording.report["complete"], recording.report["warnings"]
-    assert kernels_of(recording) == {"empty()": 10_000_000}
+    assert kernels_of(recording) == {"empty()": kernels}
     resident_kib = facts_of(recording)["resident_kib"]
-    print("resident KiB after each million:", resident_kib)
-    assert max(resident_kib) - resident_kib[1] < 10_000
+    print("resident KiB after each tenth:", resident_kib)
+    return max(resident_kib) - resident_kib[1]
+
+
+def test_memory_is_flat_over_10_million_kernels(iprof, shared):
+    assert growth_kib(iprof, shared, "many_apart", 10_000_000, 10) < 10_000
+
+
+def test_memory_is_flat_on_the_thread_that_instantiated_a_graph(iprof, shared):
+    """Fails with CUPTI 13.0 and 13.2, which keep 32 bytes for each of that thread's launches: see limits.md."""
+    assert growth_kib(iprof, shared, "many", 1_000_000, 90) < 10_000
+
+
+def test_ranks_under_mpirun_have_their_own_kernels(iprof, shared):
+    mpirun = shutil.which("mpirun") or pytest.skip("needs mpirun")
+    process = run([mpirun, "-np", 3, IPROF, "--trace-output", "run", shared, "launch", 500], cwd=iprof.cwd,
+                  env={"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"})
+    assert process.returncode == 0 and process.stderr.count("BACKEND_CUDART") == 1, process.stderr
+    recording = iprof.replay("run", "-e")
+    assert_complete(recording)
+    assert sorted((row["rank"], row["calls"]) for row in recording.rows("device", name=COUNT)) == [
+        (rank, 1500) for rank in range(3)]
 
 
 @pytest.mark.parametrize("arguments", [("launch", 20_000), ("graph", 10, 400), ("threads", 20_000), ("copies",)],

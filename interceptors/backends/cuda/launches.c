@@ -80,13 +80,14 @@ void cuda_launch_before(struct call *call, struct cuda_launch *facts)
     facts->work.kernel = facts->kernel;
     facts->work.is_one_kernel = !facts->graph && !facts->devices;
     facts->work.kernels = facts->graph ? graph.kernels : facts->devices ? facts->devices : 1;
-    if (!work_begin(call, &facts->work, facts->config ? facts->config->hStream : facts->stream,
-                    facts->per_thread))
-        return;
-    if (facts->graph)
+    bool is_sampled = work_begin(call, &facts->work, facts->config ? facts->config->hStream : facts->stream,
+                                 facts->per_thread);
+    if (is_sampled && facts->graph)
         sample_graph(facts, graph);
-    else
+    else if (is_sampled)
         sample_kernel(facts);
+    if (facts->work.is_one_kernel && facts->work.submission.origin.is_timed && !facts->work.is_passed_over)
+        graph_count_leak();
 }
 
 /* Outside guest_enter(): what this calls enters for the rare work that needs it. */

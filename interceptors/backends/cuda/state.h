@@ -28,6 +28,8 @@ struct graph {
     uint32_t kernels; /* that each launch is sure to run */
 };
 struct graph graph_of(CUgraphExec executable);
+/* For each timed launch outside a graph: warns once CUPTI has kept much memory for them. */
+void graph_count_leak(void);
 
 /* kernels.c */
 

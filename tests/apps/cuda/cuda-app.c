@@ -261,16 +261,19 @@ static void print_resident(void)
         fclose(file);
 }
 
-/* FIRST kernels. Of every 100, SECOND are launched one by one and the rest as a graph. Prints its memory
- * after each tenth. */
-static void many(void)
+/* Of 100 kernels, the graph has all but SECOND. */
+static void *make_graph(void *stream)
 {
-    cudaStream_t stream = new_stream();
     cudaGraph_t captured;
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
     for (long i = second; i < 100; i++)
         launch_empty(stream);
-    cudaGraphExec_t executable = end_capture(stream, &captured);
+    return end_capture(stream, &captured);
+}
+
+/* FIRST kernels, in that graph and one by one. Prints its memory after each tenth. */
+static void launch_many(cudaGraphExec_t executable, cudaStream_t stream)
+{
     for (long step = 1; step <= first / 100; step++) {
         CHECK(cudaGraphLaunch(executable, stream));
         for (long i = 0; i < second; i++)
@@ -281,6 +284,23 @@ static void many(void)
             print_resident();
     }
     CHECK(cudaDeviceSynchronize());
+}
+
+static void many(void)
+{
+    cudaStream_t stream = new_stream();
+    launch_many(make_graph(stream), stream);
+}
+
+/* The same, with a graph that another thread has made. */
+static void many_apart(void)
+{
+    cudaStream_t stream = new_stream();
+    pthread_t maker;
+    void *executable;
+    pthread_create(&maker, NULL, make_graph, stream);
+    pthread_join(maker, &executable);
+    launch_many(executable, stream);
 }
 
 /* FIRST MiB of managed memory go to the GPU and back. */
@@ -381,9 +401,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {MODE(launch),   MODE(spin),    MODE(graph), MODE(copies),     MODE(threads),
-                 MODE(killed),   MODE(fault),   MODE(leave), MODE(many),       MODE(managed),
-                 MODE(profiler), MODE(workers), MODE(forks), MODE(call_turns), MODE(launch_turns)};
+    } modes[] = {MODE(launch),  MODE(spin),       MODE(graph),      MODE(copies),
+                 MODE(threads), MODE(killed),     MODE(fault),      MODE(leave),
+                 MODE(many),    MODE(many_apart), MODE(managed),    MODE(profiler),
+                 MODE(workers), MODE(forks),      MODE(call_turns), MODE(launch_turns)};
     first = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     second = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {

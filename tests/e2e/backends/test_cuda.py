@@ -246,3 +246,9 @@ def test_sampling_obeys_filters(record, option, names):
     recording = record("steps=300 graph=40 sleep=25 " * 2, "--sample-kernels", 0.01, option, "tock")
     assert_complete(recording)
     assert timed(recording) == names
+
+
+@pytest.mark.parametrize("steps, warns", [("graph=1 launch=2000000", True), ("launch=2000000 graph=1", False)])
+def test_memory_that_cupti_13_keeps_after_a_graph_is_owned_up_to(record, steps, warns):
+    report = record(steps, "--no-timeline").report
+    assert any("keeps 32 bytes" in text and "64 MB" in text for text in report["warnings"]) == warns
