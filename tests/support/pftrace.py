@@ -52,37 +52,26 @@ class _Reader:
         self.sorts_by_rank = False
 
     def describe(self, track):
-        """A device and its queues have no ids here. They get their uuid's number and their rank instead."""
-        timeline, (uuid,) = self.timeline, track[1]
-        if uuid == 0:
+        if track[1] == [0]:
             self.sorts_by_rank = track[19] == track[20] == [1]
             return
         if track[3]:
             process = _fields(track[3][0])
             owner = process[1][0]
-            timeline.groups[owner] = process[6][0].decode()
+            self.timeline.groups[owner] = process[6][0].decode()
+            self.timeline.order[owner] = process[3][0]
             assert process[3] == track[12] and self.sorts_by_rank
         elif track[4]:
             thread = _fields(track[4][0])
             owner = thread[1][0], thread[2][0]
-            timeline.tracks[owner] = thread[5][0].decode()
+            self.timeline.tracks[owner] = thread[5][0].decode()
+            self.timeline.order[owner] = thread[3][0]
             assert thread[3] == track[12] and self.sorts_by_rank
-        elif track[8]:
-            group = timeline.groups[self.owners[track[5][0]]]
-            owner = group, track[2][0].decode().removesuffix(f" of {group}").rsplit(" ", 1)[0]
-        elif track[5]:
-            owner = self.owners[track[5][0]], track[12][0]
-            assert owner[0] in timeline.without_ids and owner not in timeline.tracks
-            timeline.tracks[owner] = track[2][0].decode()
-        elif track[11] == [3]:
-            owner = uuid >> 2
-            timeline.groups[owner] = track[2][0].decode()
-            timeline.without_ids.add(owner)
-        else:
+        elif not track[8]:
             owner = None
-        if track[12]:
-            timeline.order[owner] = track[12][0]
-        assert self.owners.setdefault(uuid, owner) == owner
+        else:
+            owner = self.timeline.groups[self.owners[track[5][0]]], track[2][0].decode().rsplit(" ", 1)[0]
+        assert self.owners.setdefault(track[1][0], owner) == owner
 
     def take(self, packet):
         assert packet[10] == [1], "a packet without a sequence is dropped"

@@ -53,7 +53,6 @@ class Timeline:
     tracks: dict  # (pid, tid): name
     marks_origin: bool = False  # it has an event at time 0, which Perfetto counts as a slice
     order: dict = field(default_factory=dict)  # pid or (pid, tid): sort index
-    without_ids: set = field(default_factory=set)  # the groups whose labels, and whose tracks', end in no id
     opens_at_ns: int = 0  # where the view begins
 
     def find(self, **where):

@@ -15,7 +15,6 @@
 struct timeline_group {
     uint32_t id; /* the pid where that is unique, else made up; below 2^31 */
     uint32_t order;
-    bool is_device;
     const char *name;
 };
 

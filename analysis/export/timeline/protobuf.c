@@ -1,6 +1,5 @@
-/* Perfetto's own format: track events on one sequence, with interned names, in compressed packets. Processes
- * and their threads are Perfetto's. A device and its queues are plain tracks, since Perfetto would append an
- * id to the name of a process or thread. */
+/* Perfetto's own format: track events on one sequence, with interned names, in compressed packets. Groups are
+ * processes and tracks are threads, as in the JSON, so that one query serves both. */
 #include <errno.h>
 #include <zlib.h>
 
@@ -17,7 +16,7 @@ enum { TRACE_PACKET = 1 };
 enum { PACKET_TIMESTAMP = 8, PACKET_SEQUENCE = 10, PACKET_EVENT = 11, PACKET_INTERNED = 12, PACKET_FLAGS = 13,
        PACKET_COMPRESSED = 50, PACKET_TRACK = 60, PACKET_SERVICE_EVENT = 69 };
 enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_PROCESS = 3, TRACK_THREAD = 4, TRACK_PARENT = 5, TRACK_COUNTER = 8,
-       TRACK_CHILD_ORDERING = 11, TRACK_SIBLING_RANK = 12, TRACK_PROCESS_ORDERING = 19, TRACK_THREAD_ORDERING = 20 };
+       TRACK_SIBLING_RANK = 12, TRACK_PROCESS_ORDERING = 19, TRACK_THREAD_ORDERING = 20 };
 enum { SERVICE_TRACING_STARTED = 2 };
 enum { PROCESS_PID = 1, PROCESS_LEGACY_SORT_INDEX = 3, PROCESS_NAME = 6 };
 enum { THREAD_PID = 1, THREAD_TID = 2, THREAD_LEGACY_SORT_INDEX = 3, THREAD_NAME = 5 };
@@ -32,7 +31,7 @@ enum { ENTRY_IID = 1, ENTRY_TEXT = 2 };
 enum { FLAG_STATE_CLEARED = 1, FLAG_NEEDS_STATE = 2 };
 enum { TYPE_BEGIN = 1, TYPE_END = 2, TYPE_INSTANT = 3, TYPE_COUNTER = 4 };
 enum { UNIT_BYTES = 3 };
-enum { CHILDREN_BY_RANK = 3, PROCESSES_BY_RANK = 1, THREADS_BY_RANK = 1 };
+enum { PROCESSES_BY_RANK = 1, THREADS_BY_RANK = 1 };
 enum { ROOT_TRACK = 0 };
 /* clang-format on */
 
@@ -50,7 +49,6 @@ struct protobuf {
     GByteArray *names;                  /* by name index: whether it is interned */
     GHashTable *categories, *arguments; /* their iids: by address, and by text */
     GPtrArray *open_ends;               /* by track index: the ends of its open slices, outermost first */
-    bool has_several_devices;
 };
 
 struct open_packet {
@@ -138,8 +136,7 @@ static void *open_protobuf(struct file *file, const struct run *run)
                              .names = g_byte_array_new(),
                              .categories = g_hash_table_new(NULL, NULL),
                              .arguments = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                             .open_ends = g_ptr_array_new(),
-                             .has_several_devices = run->devices->len > 1};
+                             .open_ends = g_ptr_array_new()};
     size_t packet = wire_begin(file->buffer, TRACE_PACKET);
     wire_number(file->buffer, PACKET_SEQUENCE, SEQUENCE);
     wire_number(file->buffer, PACKET_FLAGS, FLAG_STATE_CLEARED);
@@ -155,16 +152,11 @@ static void add_group(void *self, const struct timeline_group *group)
     struct protobuf *out = self;
     struct open_packet open = begin_track(out, uuid(OF_GROUP, group->id));
     wire_number(out->batch, TRACK_SIBLING_RANK, group->order);
-    if (group->is_device) {
-        wire_text(out->batch, TRACK_NAME, group->name);
-        wire_number(out->batch, TRACK_CHILD_ORDERING, CHILDREN_BY_RANK);
-    } else {
-        size_t process = wire_begin(out->batch, TRACK_PROCESS);
-        wire_number(out->batch, PROCESS_PID, group->id);
-        wire_number(out->batch, PROCESS_LEGACY_SORT_INDEX, group->order);
-        wire_text(out->batch, PROCESS_NAME, group->name);
-        wire_end(out->batch, process);
-    }
+    size_t process = wire_begin(out->batch, TRACK_PROCESS);
+    wire_number(out->batch, PROCESS_PID, group->id);
+    wire_number(out->batch, PROCESS_LEGACY_SORT_INDEX, group->order);
+    wire_text(out->batch, PROCESS_NAME, group->name);
+    wire_end(out->batch, process);
     end_packet(out, open);
 }
 
@@ -175,28 +167,20 @@ static void add_track(void *self, const struct timeline_track *track)
         g_ptr_array_add(out->open_ends, g_array_new(false, false, sizeof(uint64_t)));
     struct open_packet open = begin_track(out, uuid(OF_TRACK, track->index));
     wire_number(out->batch, TRACK_SIBLING_RANK, track->order);
-    if (track->group->is_device) {
-        /* Perfetto draws siblings of one name, as the lanes of a queue are, as one track. */
-        wire_text(out->batch, TRACK_NAME, track->name);
-        wire_number(out->batch, TRACK_PARENT, uuid(OF_GROUP, track->group->id));
-    } else {
-        size_t thread = wire_begin(out->batch, TRACK_THREAD);
-        wire_number(out->batch, THREAD_PID, track->group->id);
-        wire_number(out->batch, THREAD_TID, track->id);
-        wire_number(out->batch, THREAD_LEGACY_SORT_INDEX, track->order);
-        wire_text(out->batch, THREAD_NAME, track->name);
-        wire_end(out->batch, thread);
-    }
+    size_t thread = wire_begin(out->batch, TRACK_THREAD);
+    wire_number(out->batch, THREAD_PID, track->group->id);
+    wire_number(out->batch, THREAD_TID, track->id);
+    wire_number(out->batch, THREAD_LEGACY_SORT_INDEX, track->order);
+    wire_text(out->batch, THREAD_NAME, track->name);
+    wire_end(out->batch, thread);
     end_packet(out, open);
 }
 
 static void add_counter(void *self, const struct timeline_counter *counter)
 {
     struct protobuf *out = self;
-    /* What Perfetto makes of the JSON's name and key. v47 draws a device's counters outside its group. */
-    bool names_device = counter->group->is_device && out->has_several_devices;
-    g_autofree char *name = g_strconcat(counter->name, " ", counter->unit, names_device ? " of " : NULL,
-                                        counter->group->name, NULL);
+    /* What Perfetto makes of the JSON's name and key. */
+    g_autofree char *name = g_strjoin(" ", counter->name, counter->unit, NULL);
     struct open_packet open = begin_track(out, uuid(OF_COUNTER, counter->index));
     wire_text(out->batch, TRACK_NAME, name);
     wire_number(out->batch, TRACK_PARENT, uuid(OF_GROUP, counter->group->id));

@@ -85,7 +85,7 @@ static const struct timeline_group *process_group(struct tracks *tracks, const s
     if (g_hash_table_contains(tracks->taken_ids, GUINT_TO_POINTER(pid)))
         g_string_append_printf(name, " (pid %u)", pid);
     return add_group(tracks, place,
-                     (struct timeline_group){pid, (uint32_t)CLAMP(rank, 0, (int32_t)DEVICE_ORDER - 1), false,
+                     (struct timeline_group){pid, (uint32_t)CLAMP(rank, 0, (int32_t)DEVICE_ORDER - 1),
                                              names_intern(tracks->run->names, name->str)->text});
 }
 
@@ -100,7 +100,7 @@ static const struct timeline_group *device_group(struct tracks *tracks, const st
         name = names_printf(tracks->run->names, "%.*s, %s)", (int)strlen(name) - 1, name,
                             device->info.compute_partition)
                    ->text;
-    return add_group(tracks, place, (struct timeline_group){0, DEVICE_ORDER + device->index, true, name});
+    return add_group(tracks, place, (struct timeline_group){0, DEVICE_ORDER + device->index, name});
 }
 
 static const struct timeline_group *group_of(struct tracks *tracks, const struct process *process,
@@ -242,7 +242,7 @@ static const struct timeline_group *sample_group(struct tracks *tracks, const st
     const char *name =
         names_printf(tracks->run->names, "GPU %s on %s", sample->device_identity, sample->part->begin.host)
             ->text;
-    return add_group(tracks, place, (struct timeline_group){0, G_MAXINT32, true, name});
+    return add_group(tracks, place, (struct timeline_group){0, G_MAXINT32, name});
 }
 
 struct counter *tracks_counter(struct tracks *tracks, const struct span *span)

@@ -5,17 +5,28 @@ give judgements (advice, warnings' wording) may change.
 """
 import json
 import lzma
+import os
+import re
+import shlex
 import sqlite3
 from collections import Counter
 
 import pytest
 
-from support.product import SOURCE
+from support.product import SOURCE, run
+from support.skips import needs_perfetto
 from support.timeline import load
 
 RUNS = sorted(path.parent for path in SOURCE.glob("tests/recorded/format-*/*/report.json"))
 # The version that wrote the database, and a marker's message, which was missing.
 CHANGED_COLUMNS = {("run", "version"), ("regions", "extdata")}
+# A queue is no thread, so its tid is made up: release 0.1.0 counted from 5000000, and now it is the queue's number.
+PERFETTO_QUERIES = ["""
+    SELECT pid, process.name, iif(pid < 5000000, tid, NULL), thread.name, slice.name, category, ts, dur FROM slice
+    JOIN thread_track ON thread_track.id = track_id JOIN thread USING (utid) JOIN process USING (upid)
+    ORDER BY 1, 3, 4, 7, 8, 5""", """
+    SELECT pid, process.name, track.name, ts, value FROM counter
+    JOIN process_counter_track track ON track.id = track_id JOIN process USING (upid) ORDER BY 1, 3, 4, 5"""]
 on_every_run = pytest.mark.parametrize("case", RUNS, ids=lambda path: f"{path.parent.name}-{path.name}")
 
 
@@ -72,6 +83,18 @@ def test_every_table_and_view_of_the_releases_database_has_the_same_rows_today(i
         kept = ", ".join(f'"{name}"' for name in old if (table, name) not in CHANGED_COLUMNS)
         rows = [Counter(each.execute(f"select {kept} from {table}")) for each in (then, now)]
         assert rows[0] == rows[1], table
+
+
+@needs_perfetto
+@on_every_run
+def test_queries_of_the_releases_pftrace_by_thread_and_process_give_the_same_rows_today(iprof, case):
+    iprof.replay(case / "run", "-l", "now.pftrace")
+    then, now = (run([*shlex.split(os.environ["IPROF_PERFETTO_QUERY"]), path, *PERFETTO_QUERIES])
+                 for path in (case / "run.pftrace", iprof.cwd / "now.pftrace"))
+    assert then.returncode == now.returncode == 0, then.stderr + now.stderr
+    assert now.stdout.splitlines() == then.stdout.splitlines()
+    operations = json.loads((case / "report.json").read_text())["device"]
+    assert len(re.findall(r"^\d+\t[^\t]+\tNULL\t", now.stdout, re.M)) == sum(row["calls"] for row in operations) > 0
 
 
 def test_arguments_are_listed_as_they_were(iprof):

@@ -84,23 +84,15 @@ def slices(read, categories):
     return sums((each.name, 1, each.duration_ns) for each in read.slices if each.category in categories)
 
 
-def contents(read, devices):
-    """Only the JSON gives a queue a tid, so the tracks of `devices` go by their sort indexes."""
-    def track(pid, tid):
-        return pid, read.order[pid, tid] if pid in devices else tid
+def described(each):
+    return each and (each.pid, each.tid, each.start_ns, each.duration_ns, each.name)
 
-    def described(each):
-        return each and (track(each.pid, each.tid), each.start_ns, each.duration_ns, each.name)
 
-    return (read.groups, {track(*key): name for key, name in read.tracks.items()},
+def contents(read):
+    return (read.groups, read.tracks,
             [(described(each), each.category, each.args, described(each.parent), described(each.launch))
              for each in read.slices],
             {key: [(time_ns, float(value)) for time_ns, value in values] for key, values in read.counters.items()})
-
-
-def assert_timelines_agree(exported):
-    protobuf = pftrace.load(exported.protobuf)
-    assert contents(protobuf, protobuf.without_ids) == contents(exported.json, protobuf.without_ids)
 
 
 def test_calls_agree_everywhere(exported):
@@ -162,7 +154,7 @@ def test_operations_link_to_the_calls_that_the_arrows_come_from(exported):
 
 def test_protobuf_is_the_json_in_a_third_of_the_size(exported):
     assert exported.json.counters
-    assert_timelines_agree(exported)
+    assert contents(pftrace.load(exported.protobuf)) == contents(exported.json)
     assert exported.protobuf.stat().st_size * 3 <= exported.recording.timeline.stat().st_size
 
 
@@ -274,7 +266,7 @@ def test_hostile_names_stay_text(detailed):
     guarded = ["'" + name for name in names[:FORMULAS]] + names[FORMULAS:]
     assert [row["Function"] for row in detailed.rows("marker_api_trace")][-len(names):] == guarded
     assert set(guarded) < {row["Name"] for row in detailed.rows("marker_api_stats")}
-    assert_timelines_agree(detailed)
+    assert contents(pftrace.load(detailed.protobuf)) == contents(detailed.json)
 
 
 DOCUMENTED = re.findall(r"```sql\n(.*?)```", (SOURCE / "docs/use/exports.md").read_text(), re.S)

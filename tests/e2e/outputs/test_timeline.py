@@ -76,14 +76,11 @@ def test_both_formats_mark_time_zero_sort_the_ranks_and_number_streams_as_they_a
             thread.launch("kernel", 500, 100, device=rank, stream=3)
         part.write(iprof.cwd / "run")
     iprof.replay(iprof.cwd / "run", "-l", "t.pftrace")
-    in_json, in_protobuf = draw(iprof, iprof.cwd / "run")[1], pftrace.load(iprof.cwd / "t.pftrace")
-    for drawn in in_json, in_protobuf:
+    for drawn in draw(iprof, iprof.cwd / "run")[1], pftrace.load(iprof.cwd / "t.pftrace"):
         assert drawn.marks_origin
         assert [drawn.groups[pid][:6] for pid in sorted(drawn.groups, key=drawn.order.get)] == [
             "Rank 0", "Rank 1", "Rank 2", "GPU 0 ", "GPU 1 ", "GPU 2 "]
-        assert {each.track[8:] for each in drawn.operations} == {"Stream 3"}
-    assert {each.tid for each in in_json.operations} == {3}
-    assert {each.pid for each in in_protobuf.operations} == in_protobuf.without_ids
+        assert {(each.track[8:], each.tid) for each in drawn.operations} == {("Stream 3", 3)}
 
 
 def test_ranks_with_equal_pids_stay_apart_and_hosts_are_aligned(iprof):
