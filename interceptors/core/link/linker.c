@@ -149,7 +149,9 @@ void *linker_symbol(void *handle, const char *name)
 
 void *linker_next(void *_Atomic *cache, const char *name)
 {
-    if (unlikely(!*cache)) {
+    /* dlsym() would wait for the load lock. LTTng's threads get here while its constructor holds that and
+     * waits for them, if a traced call has come before our own constructors. */
+    if (unlikely(!*cache) && !(*cache = module_next_function(find_real_linker, name))) {
         struct guest guest = linker_enter();
         *cache = linker_symbol(RTLD_NEXT, name);
         linker_leave(guest);

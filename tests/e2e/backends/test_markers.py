@@ -34,6 +34,12 @@ def test_ranges_and_marks_are_counted_despite_extra_pops_and_stops(marked, libra
     assert marked.report["warnings"] == []
 
 
+def test_call_from_an_early_constructor_does_not_wait_for_lttng_to_give_up(iprof):
+    """With no time limit, LTTng would wait for good."""
+    recording = iprof.record("env", "LTTNG_UST_REGISTER_TIMEOUT=-1", built("marked-old"), "timed", 1)
+    assert marker_counts(recording) == {"loading": 1, "sleep": 1} and recording.report["detail_complete"]
+
+
 def test_marker_calls_are_not_rows_of_an_api_table(marked):
     assert marked.report["api"] == []
 
