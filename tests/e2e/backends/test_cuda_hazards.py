@@ -17,3 +17,14 @@ def test_children_of_launching_threads_end_as_untraced(iprof, options):
     assert recording.calls("cuDriverGetVersion") == 40
     assert recording.row("device", name="tick")["calls"] == recording.calls("cuLaunchKernel")
     assert recording.report["complete"], recording.report["warnings"]
+
+
+def test_constructor_may_wait_for_the_first_launch(iprof):
+    recording = record(iprof, "constructor")
+    assert (recording.calls("cuLaunchKernel"), recording.row("device", name="tick")["calls"]) == (2, 1)
+    assert not recording.report["complete"]
+    assert any("too busy to load CUPTI" in warning for warning in recording.report["warnings"])
+
+
+def test_handler_may_exit_during_the_wait_at_exit(iprof):
+    assert not record(iprof, "exit-twice").report["complete"]

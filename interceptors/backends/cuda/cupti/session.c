@@ -22,6 +22,7 @@
 /* How long a program that wants CUPTI, or ends by _exit(), is kept waiting for work in flight. */
 #define LEND_PATIENCE_MS 500
 #define QUICK_EXIT_PATIENCE_MS 500
+#define LINKER_WAIT_MS 2000
 #define NS_PER_MS 1000000
 #define MAX_GAPS 64 /* listed in the trace; the last one then lasts to the end */
 
@@ -33,6 +34,7 @@ enum state {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static THREAD_LOCAL volatile bool uses_lock; /* from before it is taken until it has been given back */
 static _Atomic enum state state;
 static _Atomic pid_t owner; /* the process that has the collector */
 static bool has_page_faults;
@@ -48,12 +50,14 @@ static _Atomic uint64_t collections;
 
 void session_lock(void)
 {
+    uses_lock = true;
     pthread_mutex_lock(&lock);
 }
 
 void session_unlock(void)
 {
     pthread_mutex_unlock(&lock);
+    uses_lock = false;
 }
 
 bool session_is_timing(void)
@@ -110,7 +114,8 @@ static uint64_t collect_for_exit(void)
 static void drain(void)
 {
     static struct drain waiting = {collect_for_exit};
-    if (state != TIMING)
+    /* A signal handler may call exit() on the thread that has the lock, even during this wait. */
+    if (state != TIMING || uses_lock)
         return;
     session_lock();
     if (state == TIMING && (!atomic_exchange(&is_exiting, true) || buffers_lent())) {
@@ -204,13 +209,24 @@ static bool start_collector(void)
     return true;
 }
 
+/* The linker's holder may be a constructor that waits for this thread. Then a later call tries again. */
+static bool load_cupti(void)
+{
+    struct guest guest;
+    if (!linker_acquire(&guest, LINKER_WAIT_MS)) {
+        define_warning(IPROF_LOSS_NONE, "the dynamic linker was too busy to load CUPTI: CUDA kernels and "
+                                        "copies from that time have no device times");
+        return false;
+    }
+    const char *problem = cupti_load(client_library());
+    linker_release(guest);
+    if (problem)
+        give_up(problem);
+    return !problem;
+}
+
 static void start_timing(void)
 {
-    const char *problem = cupti.path ? NULL : cupti_load(client_library());
-    if (problem) {
-        give_up(problem);
-        return;
-    }
     CUptiResult result = callbacks_start();
     if (result != CUPTI_SUCCESS) {
         give_up_on(result);
@@ -238,9 +254,14 @@ static bool may_start(void)
 void session_start(void)
 {
     /* No waiting: this thread may hold the linker's lock, which the one that is starting CUPTI needs. */
-    if (!may_start() || pthread_mutex_trylock(&lock) != 0)
+    if (!may_start() || uses_lock)
         return;
-    if (may_start())
+    uses_lock = true;
+    if (pthread_mutex_trylock(&lock) != 0) {
+        uses_lock = false;
+        return;
+    }
+    if (may_start() && (cupti.path || load_cupti()))
         start_timing();
     session_unlock();
 }
