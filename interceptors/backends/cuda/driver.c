@@ -126,7 +126,6 @@ void cuda_private_table_after(struct call *call, struct cuda_private_table *fact
 
 void cuda_switch_after(struct call *call, struct cuda_switch *facts)
 {
-    /* The runtime's own hook has seen to a switch that comes through it. */
-    if (process_is_paused() != facts->pauses || call->caller == IPROF_CALLER_PROGRAM)
-        process_pause(facts->pauses);
+    (void)call;
+    process_pause(facts->pauses);
 }

@@ -30,6 +30,18 @@ void memory_transferred(const struct call *call, enum iprof_direction direction,
          .bytes = bytes);
 }
 
+void memory_paged(struct iprof_paging event)
+{
+    if (process_is_paused())
+        return;
+    uint64_t *total = totals_touch(IPROF_TOTAL_PAGING, event.kind, event.device, 0);
+    total[IPROF_COUNT]++;
+    total[IPROF_TIME] += event.end_ns - event.start_ns;
+    total[IPROF_BYTES] += event.bytes;
+    total[IPROF_FAILED] += (event.flags & IPROF_PAGING_HALF) != 0;
+    emit_counted(IPROF_EVENT_paging, &event, sizeof event);
+}
+
 static uintptr_t end_of(const struct allocation *allocation)
 {
     return allocation->address + (allocation->is_handle || !allocation->bytes ? 1 : allocation->bytes);

@@ -8,6 +8,9 @@
 void memory_transferred(const struct call *call, enum iprof_direction direction, uint64_t bytes,
                         unsigned flags) SHARED(memory_transferred);
 
+/* Records a page fault or migration, unless recording is paused. */
+void memory_paged(struct iprof_paging event) SHARED(memory_paged);
+
 struct allocation {
     uintptr_t address;
     uint64_t bytes;

@@ -1,8 +1,8 @@
 /* Records CUPTI's unified memory counters as `paging` events. */
 #include "page_faults.h"
 
+#include "core/device/memory.h"
 #include "core/record/definitions.h"
-#include "core/record/emit.h"
 #include "core/record/totals.h"
 
 /* The `cause` of a migration in the trace. */
@@ -80,12 +80,5 @@ void page_faults_take(const CUpti_ActivityUnifiedMemoryCounter2 *record)
         event.flags |= IPROF_PAGING_HALF;
         event.start_ns = event.end_ns = event.start_ns ? event.start_ns : event.end_ns;
     }
-    if (process_is_paused())
-        return;
-    uint64_t *total = totals_touch(IPROF_TOTAL_PAGING, event.kind, event.device, 0);
-    total[IPROF_COUNT]++;
-    total[IPROF_TIME] += event.end_ns - event.start_ns;
-    total[IPROF_BYTES] += event.bytes;
-    total[IPROF_FAILED] += (event.flags & IPROF_PAGING_HALF) != 0;
-    emit_counted(IPROF_EVENT_paging, &event, sizeof event);
+    memory_paged(event);
 }

@@ -57,18 +57,6 @@ static struct pollfd *descriptors; /* of each stream */
 static unsigned stream_count;
 static uint64_t own_pid; /* as the lines give it, or 0 if the driver sends no others */
 
-static void record(struct iprof_paging event)
-{
-    if (process_is_paused())
-        return;
-    uint64_t *total = totals_touch(IPROF_TOTAL_PAGING, event.kind, event.device, 0);
-    total[IPROF_COUNT]++;
-    total[IPROF_TIME] += event.end_ns - event.start_ns;
-    total[IPROF_BYTES] += event.bytes;
-    total[IPROF_FAILED] += (event.flags & IPROF_PAGING_HALF) != 0;
-    emit_counted(IPROF_EVENT_paging, &event, sizeof event);
-}
-
 static struct iprof_paging take_open(struct stream *stream, unsigned index)
 {
     struct iprof_paging event = stream->open[index];
@@ -79,7 +67,7 @@ static struct iprof_paging take_open(struct stream *stream, unsigned index)
 static void record_half(struct iprof_paging event)
 {
     event.flags |= IPROF_PAGING_HALF;
-    record(event);
+    memory_paged(event);
 }
 
 static void begin_event(struct stream *stream, struct iprof_paging event)
@@ -98,7 +86,7 @@ static void end_event(struct stream *stream, struct iprof_paging end)
             event.end_ns = end.end_ns;
             event.bytes = end.bytes;
             event.flags |= end.flags;
-            record(event);
+            memory_paged(event);
             return;
         }
     }
