@@ -32,6 +32,7 @@ class Form:
     length: dict[str, str]  # of constant, given and written
     names: str | None = None  # a NameSet
     text_lengths: str | None = None  # a parameter
+    text_member: str | None = None  # of the struct that the parameter points to
     used: bool = False
 
     def needs(self) -> set[str]:
@@ -83,6 +84,8 @@ def parse_form(place: str, globs: list[str], word: str, sets: dict[str, NameSet]
         form.names = item["detail"]
     elif item["detail"] and form.form == "in" and form.length:
         form.text_lengths = item["detail"]
+    elif item["detail"] and form.form == "in":
+        form.text_member = item["detail"]
     elif item["detail"]:
         raise AnnotationError(f"{place}: '{item['detail']}' is no @enum or @flags above")
     if form.length and form.form not in ("in", "out", "inout"):

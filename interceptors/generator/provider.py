@@ -41,6 +41,8 @@ class Tables:
             place = {"constant": value, "given": f"ARG_AT({given}, {value})",
                      "written": f"{{offsetof({given}, {value}), sizeof *(({given} *)0)->{value}}}"}[kind]
             members.append(f".length.{kind} = {place}")
+        if argument.is_inner:
+            members.append(f".inner = ARG_AT({argument.type}, {argument.text_member})")
         if argument.text_lengths:
             members.append(f".text_lengths = ARG_AT({given}, {argument.text_lengths})")
         return f"{{{', '.join(members)}}},"

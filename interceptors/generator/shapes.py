@@ -22,6 +22,8 @@ class Argument:
     scalars: list[Scalar] = field(default_factory=list)
     length: dict[str, str] = field(default_factory=dict)
     text_lengths: str | None = None
+    text_member: str | None = None  # a string in the struct that it points to
+    is_inner: bool = False  # it is that string
     is_output: bool = False
     needs_success: bool = False
 
@@ -112,6 +114,12 @@ class Shapes:
             if pointer and not self.types.is_integer(pointee(types[pointer]) or ""):
                 raise Mismatch(f"{pointer} does not point to an integer")
 
+    def check_text_member(self, form: Form, entry: Argument) -> None:
+        structs = self.types.api.declarations.structs
+        members = next((structs[name] for name in self.types.chain(entry.type) if name in structs), [])
+        if form.text_member and Variable(form.text_member, "const char *") not in members:
+            raise Mismatch(f"{form.text_member} is no @enum or @flags, and no string in what it points to")
+
     def parameter(self, function: Function, variable: Variable, name: str) -> tuple[Argument, Argument | None]:
         if function.status_type and variable.name == function.status_parameter:
             entry, output = self.shape(name, variable, "out", self.types.status_names(function.status_type.name))
@@ -127,13 +135,14 @@ class Shapes:
                 self.check_lengths(form, types)
                 names = self.types.sets[form.names] if form.names else None
                 entry, output = self.shape(name, variable, form.form, names, form.length)
+                self.check_text_member(form, entry)
             except Mismatch as mismatch:
                 if not spellings & set(form.globs):
                     continue  # a glob takes the functions that it suits
                 raise AnnotationError(f"{form.where}: '{form.text}' does not suit {function.symbol}'s "
                                       f"{variable.type} {variable.name}: {mismatch}") from None
             form.used = True
-            return replace(entry, text_lengths=form.text_lengths), output
+            return replace(entry, text_lengths=form.text_lengths, text_member=form.text_member), output
         return self.shape(name, variable, self.default_form(variable))
 
     def result(self, function: Function) -> list[Argument]:
@@ -157,5 +166,8 @@ class Shapes:
             taken.add(name)
             entry, output = self.parameter(function, variable, name)
             entries.append(entry)
+            if entry.text_member:
+                entries.append(Argument(field_name(entry.text_member), entry.member, "TEXT", entry.type,
+                                        text_member=entry.text_member, is_inner=True))
             exits += [output] if output else []
         return entries, exits

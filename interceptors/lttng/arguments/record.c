@@ -253,6 +253,9 @@ NEVER_INLINE char *put_argument(char *out, const struct arg *arg, const char *gi
                          &(struct source){arg, given, given + arg->place.offset, arg->place.bytes, scratch});
 
     struct source source = {arg, given, pointer_at(given, arg->place), .scratch = scratch};
+    if (unlikely(arg->inner.bytes) && source.address &&
+        !safe_read(&source.address, source.address + arg->inner.offset, sizeof source.address))
+        source.address = NULL;
     if (!arg->is_output)
         out = put(out, &source.address, sizeof source.address);
     if (failed && arg->needs_success)

@@ -81,6 +81,8 @@ struct arg {
     const struct arg_scalar *scalars; /* within the value or the item */
     struct arg_length length;
     struct arg_place text_lengths; /* for ARG_TEXTS: a pointer to size_ts, or 0 bytes */
+    struct arg_place
+        inner; /* for ARG_TEXT: where its pointer is in a struct that `place` points to; or 0 bytes */
 };
 
 struct arg_event {

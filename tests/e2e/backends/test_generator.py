@@ -66,6 +66,7 @@ def test_a_bad_annotation_is_named_by_its_line(tmp_path, line, message):
     ("toy_send items=in[count+1]", "'count+1' is not a length"),
     ("toy_send count=out", "'count=out' does not suit toy_send's unsigned int count: it is no pointer"),
     ("toy_send items=in[name]", "'items=in[name]' does not suit toy_send's const int * items: name is no integer"),
+    ("toy_send items=in:text", "'items=in:text' does not suit toy_send's const int * items: text is no @enum"),
     ("@flags toy_flags TOY_* 1..x", "'1..x' is not a range"),
     ("@set toy_flags TOY_*", "'@set' is none of @enum"),
 ])
