@@ -36,6 +36,11 @@ def nvidia_gpu():
 
 
 @pytest.fixture(scope="session")
+def level_zero_gpu():
+    return machine.level_zero_gpu() or pytest.skip("needs a GPU with a Level Zero driver")
+
+
+@pytest.fixture(scope="session")
 def rocm_program():
     """Gives the path of "hip-app" or "hsa-app"."""
     def find(name):

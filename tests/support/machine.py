@@ -89,9 +89,17 @@ def rocm_program(name: str) -> Optional[Path]:
     return next((path for path in builds if path.exists() and run([path, mode, 1]).returncode == 0), None)
 
 
+@lru_cache(maxsize=None)
+def level_zero_gpu() -> Optional[str]:
+    """The first one's model and driver."""
+    process = run([app("ze/ze-app"), "name"]) if app("ze/ze-app").exists() else None
+    return process.stdout.strip() if process and process.returncode == 0 else None
+
+
 def gpus() -> list[str]:
     """A line for each way in which a GPU can be reached."""
     lines = [f"OpenCL: {device}" for device in opencl_devices()] + [f"CUDA: {gpu}" for gpu in nvidia_gpus()]
+    lines += [f"Level Zero: {level_zero_gpu()}"] if level_zero_gpu() else []
     programs = filter(None, map(rocm_program, ("hsa-app", "hip-app")))
     return lines + [f"ROCm: {program.name} runs" for program in programs]
 

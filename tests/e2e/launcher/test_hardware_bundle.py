@@ -1,4 +1,4 @@
-"""The bundle of hardware tests, run by a Python that has no pytest. PoCL and the virtual GPU stand in for GPUs."""
+"""The bundle of hardware tests, run by a Python that has no pytest. PoCL and other stand-ins serve as GPUs."""
 import os
 import re
 import sys
@@ -7,6 +7,7 @@ import pytest
 
 from support.product import BUILD, SOURCE, run
 from support.virtual_gpu import ROCM6, VirtualGpu
+from support.ze import on_stand_in
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,8 @@ def run_tests(tmp_path_factory):
 
 
 def test_machine_without_a_gpu_does_not_pass(run_tests, tmp_path):
-    hidden = {"OCL_ICD_VENDORS": f"{tmp_path}/", "CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": ""}
+    hidden = {"OCL_ICD_VENDORS": f"{tmp_path}/", "CUDA_VISIBLE_DEVICES": "", "ROCR_VISIBLE_DEVICES": "",
+              "ZE_ENABLE_ALT_DRIVERS": tmp_path / "none.so"}
     process = run_tests("-k", "doctor", env=hidden)
     assert process.returncode == 1 and "nothing was tested" in process.stdout
 
@@ -45,3 +47,9 @@ def test_tests_run_on_what_is_there_and_name_what_is_not(run_tests):
 def test_rocm_programs_use_the_machines_rocm(run_tests, tmp_path):
     process = run_tests("-k", "bytes_are_counted_once", env=VirtualGpu(ROCM6, tmp_path).variables(any_program=True))
     assert process.returncode == 0 and "1 passed" in process.stdout, process.stdout
+
+
+def test_level_zero_tests_run_on_the_machines_loader(run_tests):
+    process = run_tests("-k", "level_zero_times or level_zero_copies", env=on_stand_in("newest"))
+    assert process.returncode == 0 and "6 passed" in process.stdout, process.stdout
+    assert "Level Zero: Stand-in GPU" in process.stdout
