@@ -35,10 +35,11 @@ class Command:
     name: str
     start_ns: int
     duration_ns: int
+    size: int  # bytes, or groups in x
 
 
 def read_log(path: Path):
     """The commands that the stand-in ran, which must have seen no misuse."""
     lines = [line.split() for line in path.read_text().splitlines()]
     assert [" ".join(words) for words in lines if words[0] == "misuse"] == []
-    return [Command(words[1], int(words[2]), int(words[3])) for words in lines if words[0] == "ran"]
+    return [Command(words[1], *map(int, words[2:])) for words in lines if words[0] == "ran"]

@@ -108,15 +108,13 @@ static void choose_event(struct ze_command *facts, struct event *event, bool is_
     if (list->is_mutable)
         define_warning(IPROF_LOSS_TOTALS,
                        "the commands of mutable and cloneable Level Zero lists are not timed");
-    if (!list->stock || (step->event && !event)) {
-        step->fate = FATE_LOST;
-    } else if (!needs_own_event(list, event, is_fresh)) {
+    bool can_be_timed = list->stock && (event || !step->event);
+    if (can_be_timed && !needs_own_event(list, event, is_fresh))
         step->is_saved = list->is_immediate && !is_fresh;
-    } else if ((step->own = own_event_take(list->stock))) {
+    else if (can_be_timed && (step->own = own_event_take(list->stock)))
         *facts->event = step->own->handle;
-    } else {
+    else
         step->fate = FATE_LOST;
-    }
 }
 
 void ze_command_before(struct call *call, struct ze_command *facts)

@@ -84,6 +84,7 @@ void ze_new_event_after(struct call *call, struct ze_new_event *facts)
     event->has_stamps = event->shows_stamps || traits & POOL_GOT_STAMPS;
     event->is_counter_based = !facts->pool || traits & POOL_IS_COUNTER_BASED;
     event->is_used = false;
+    event->signals = 0;
     event->is_read_by_device = false;
     map_set(&events_by_handle, (uintptr_t)facts->event, event);
 }
@@ -158,12 +159,25 @@ bool event_rescue(struct event *event, struct list *list, enum event_change chan
     return is_awaited;
 }
 
+bool event_note_signal(struct event *event)
+{
+    event->signals++;
+    return !atomic_exchange(&event->is_used, true) || event->is_counter_based;
+}
+
+/* A reset leaves the event unused only if no signal is still on its way. */
+static void note_host_reset(struct event *event)
+{
+    if (atomic_exchange(&event->signals, 0) == 1 &&
+        REAL(zeEventQueryStatus)(event->handle) == ZE_RESULT_SUCCESS)
+        event->is_used = false;
+}
+
 bool event_will_change(struct event *event, struct list *list, enum event_change change)
 {
-    bool is_awaited = event_rescue(event, list, change);
-    if (change == EVENT_RESET_BY_HOST)
-        event->is_used = is_awaited;
-    return change == EVENT_SIGNALLED && (!atomic_exchange(&event->is_used, true) || event->is_counter_based);
+    if (!event_rescue(event, list, change) && change == EVENT_RESET_BY_HOST && event->has_stamps)
+        note_host_reset(event);
+    return change == EVENT_SIGNALLED && event_note_signal(event);
 }
 
 bool event_will_be_appended(struct event *event, struct list *list, enum event_change change)

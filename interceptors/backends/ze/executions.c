@@ -156,7 +156,7 @@ static struct reader *take_reader(struct list *list)
     }
     if (!reader)
         return NULL;
-    if ((reader->recording != list->recording && !record(list, reader)) ||
+    if (((!reader->done || reader->recording != list->recording) && !record(list, reader)) ||
         REAL(zeEventHostReset)(reader->done->handle) != ZE_RESULT_SUCCESS) {
         reader_retire(list, reader);
         return NULL;
@@ -259,7 +259,7 @@ static void count_step(const struct call *call, struct list *list, const struct 
                        const struct execution *execution, struct submission submission)
 {
     struct event *event = event_of(step->event);
-    bool is_fresh = event && (!atomic_exchange(&event->is_used, true) || event->is_counter_based);
+    bool is_fresh = event && event_note_signal(event);
     enum fate fate = fate_of(step, execution);
     if (!step->is_kernel && !step->direction)
         return;

@@ -18,6 +18,7 @@ void ze_start_after(struct call *call, struct ze_start *facts);
 
 #define MOST_TABLE_ENTRIES 256
 struct ze_table {
+    ze_api_version_t version;
     void *table; /* points to the argument, whose type differs from table to table */
     void *given;
     void *entries[MOST_TABLE_ENTRIES];

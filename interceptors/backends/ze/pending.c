@@ -7,6 +7,7 @@
 #define LOOK_AHEAD 4
 
 static struct pool commands = {.item_bytes = sizeof(struct command)};
+static _Atomic bool is_stuck; /* a wait was in vain, and no command has finished since */
 
 bool timing_lock(pthread_mutex_t *lock)
 {
@@ -136,8 +137,6 @@ static void remove_after(struct list *list, struct command *previous, struct com
         list->newest = previous;
     pool_give(&commands, command);
     list->pending_count--;
-    if (unlikely(list->is_stuck))
-        list->is_stuck = false;
 }
 
 static void search(struct list *list, bool is_thorough)
@@ -152,6 +151,8 @@ static void search(struct list *list, bool is_thorough)
             previous = command;
             continue;
         }
+        if (unlikely(is_stuck))
+            is_stuck = false;
         own_event_give(command->own);
         if (command->reader && --command->reader->commands == 0)
             reader_retire(list, command->reader);
@@ -183,8 +184,8 @@ static bool is_in_use(struct list *list, ze_event_handle_t event, uint32_t queue
 
 void pending_await(struct list *list, ze_event_handle_t event, uint32_t queue)
 {
-    for (uint64_t first_ns = 0; is_in_use(list, event, queue) && !list->is_stuck;)
-        list->is_stuck = !guest_nap(&first_ns, EXIT_PATIENCE_MS);
+    for (uint64_t first_ns = 0; is_in_use(list, event, queue) && !is_stuck;)
+        is_stuck = !guest_nap(&first_ns, EXIT_PATIENCE_MS);
 }
 
 bool pending_end(struct list *list)

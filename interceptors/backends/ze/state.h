@@ -51,7 +51,6 @@ struct list {
 
     /* Commands whose times have yet to be read, in order of submission. `lock` guards the rest. */
     _Atomic uint64_t pending_count;
-    _Atomic bool is_stuck; /* waiting for them was in vain, and none has finished since */
     pthread_mutex_t lock;
     bool has_lock;
     struct command *oldest, *newest;

@@ -13,6 +13,9 @@
 static void *_Atomic originals[ZE_FUNCTION_COUNT];
 /* The loader's exported functions work only after one of its exported zeInit functions. */
 static _Atomic bool exports_work, tables_work;
+static _Atomic ze_api_version_t version_of_tables;
+
+static void start_tables(void);
 
 static void describe_loader(void)
 {
@@ -55,8 +58,7 @@ static void bind_to_tables(void)
     ze_result_t result = ((__typeof__(&symbol))originals[INDEX_##symbol])(__VA_ARGS__);          \
     if (has_begun)                                                                               \
         call_end(&call, result, result != ZE_RESULT_SUCCESS);                                    \
-    tables_work = true;                                                                          \
-    bind_to_tables();                                                                            \
+    start_tables();                                                                              \
     return result
 
 static ze_result_t table_init(ze_init_flags_t flags)
@@ -117,20 +119,50 @@ void ze_table_before(struct call *call, struct ze_table *facts)
     memcpy(facts->table, &own, sizeof own);
 }
 
-void ze_table_after(struct call *call, struct ze_table *facts)
+/* Replaces the entries that are not `entries` itself. */
+static void replace_entries(const char *getter, void **entries)
 {
-    const struct table_layout *layout = call->failed ? NULL : layout_of(function_of(call)->symbol);
+    const struct table_layout *layout = layout_of(getter);
     const char *names = layout ? layout->entries : "";
-    for (size_t i = 0; facts->given && i < MOST_TABLE_ENTRIES; i++) {
+    for (size_t i = 0; *names; i++) {
         int length = (int)strcspn(names, " ");
-        void *entry = facts->entries[i];
-        if (entry != facts->entries) {
-            char symbol[128];
-            snprintf(symbol, sizeof symbol, "%s%.*s", layout ? layout->prefix : "", length, names);
-            entry = replacement(symbol, entry);
-            memcpy((void **)facts->given + i, &entry, sizeof entry);
-        }
+        char symbol[128];
+        snprintf(symbol, sizeof symbol, "%s%.*s", layout->prefix, length, names);
+        if (entries[i] != entries)
+            entries[i] = replacement(symbol, entries[i]);
         names += length + (names[length] == ' ');
     }
+}
+
+void ze_table_after(struct call *call, struct ze_table *facts)
+{
+    if (!facts->given)
+        return;
+    if (!call->failed) {
+        version_of_tables = facts->version;
+        replace_entries(function_of(call)->symbol, facts->entries);
+        bind_to_tables();
+    }
+    for (size_t i = 0; i < MOST_TABLE_ENTRIES; i++)
+        if (facts->entries[i] != facts->entries)
+            memcpy((void **)facts->given + i, &facts->entries[i], sizeof(void *));
+}
+
+/* The hooks call functions of these tables, whether the program asks for them or not. */
+static void start_tables(void)
+{
+    static const unsigned needed[] = {INDEX_zeGetDeviceProcAddrTable,    INDEX_zeGetCommandListProcAddrTable,
+                                      INDEX_zeGetEventPoolProcAddrTable, INDEX_zeGetEventProcAddrTable,
+                                      INDEX_zeGetKernelProcAddrTable,    INDEX_zeGetMemProcAddrTable};
+    if (exports_work || atomic_exchange(&tables_work, true))
+        return;
+    struct guest guest = guest_enter();
+    for (size_t i = 0; i < sizeof needed / sizeof *needed; i++) {
+        void *entries[MOST_TABLE_ENTRIES] = {0};
+        ze_result_t (*get)(ze_api_version_t, void *) = function_real(&ze_functions[needed[i]]);
+        if (get && get(version_of_tables, entries) == ZE_RESULT_SUCCESS)
+            replace_entries(ze_functions[needed[i]].symbol, entries);
+    }
     bind_to_tables();
+    guest_leave(guest);
 }

@@ -53,6 +53,7 @@ struct event {
     bool has_stamps;
     bool shows_stamps;              /* the program asked for them, so they must be those of its own command */
     bool is_counter_based;          /* it always stands for the latest command that was given it */
+    _Atomic uint32_t signals;       /* since the host last reset it */
     _Atomic bool is_used;           /* it may hold stamps already, or get them from an earlier command */
     _Atomic bool is_read_by_device; /* by something that we appended */
     struct list *_Atomic list;      /* whose lock guards `command` */
@@ -67,7 +68,10 @@ struct event *event_of(ze_event_handle_t handle);
 bool event_rescue(struct event *event, struct list *list, enum event_change change);
 /* The same, and notes the change. For a signal, returns whether the event will hold no stamps until then. */
 bool event_will_change(struct event *event, struct list *list, enum event_change change);
-/* The same before the change is appended to a list, which may be a regular one that makes it only later. */
+/* Only notes a signal, and returns that. */
+bool event_note_signal(struct event *event);
+/* event_will_change() before the change is appended to a list, which may be a regular one that makes it only
+ * later. */
 bool event_will_be_appended(struct event *event, struct list *list, enum event_change change);
 
 /* Appends commands that copy the event's stamps to the slot of an event of ours, which an immediate list then

@@ -7,7 +7,9 @@ ze_program = {'override_options': 'b_sanitize=none', 'c_args': '-g', 'include_di
 shared_library('ze_stand_in', 'stand-in-driver.c', 'stand-in-engine.c', dependencies: threads_dep,
                gnu_symbol_visibility: 'hidden', kwargs: ze_program)
 ze_common = static_library('ze-common', 'common.c', 'spirv.c', kwargs: ze_program)
-executable('ze-app', 'ze-app.c', link_with: ze_common, dependencies: [ze_loader, threads_dep, dl_dep], kwargs: ze_program)
+foreach name : ['ze-app', 'ze-random']
+  executable(name, name + '.c', link_with: ze_common, dependencies: [ze_loader, threads_dep, dl_dep], kwargs: ze_program)
+endforeach
 executable('ze-tables', 'ze-tables.c', dependencies: dl_dep, kwargs: ze_program)
 
 if opencl_dep.found()

@@ -21,7 +21,7 @@ struct _ze_command_queue_handle_t {
 struct _ze_command_list_handle_t {
     struct object object;
     struct engine *engine; /* if it is immediate */
-    bool only_copies, is_in_order, is_closed;
+    bool only_copies, is_in_order, is_synchronous, is_closed;
     struct command *commands;
     size_t count;
 };
@@ -329,6 +329,7 @@ static ze_result_t create_immediate(void *context, void *device, const ze_comman
 {
     NEW(list)->only_copies = description->ordinal;
     (*list)->is_in_order = description->flags & QUEUE_FLAG_IN_ORDER;
+    (*list)->is_synchronous = description->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
     (*list)->engine = engine_start();
     return OK;
 }
@@ -363,6 +364,8 @@ static ze_result_t append(ze_command_list_handle_t list, struct command command,
         engine_submit(list->engine, &command);
     else if ((list->commands = reallocarray(list->commands, list->count + 1, sizeof command)))
         list->commands[list->count++] = command;
+    while (list->is_synchronous && list->engine->unfinished)
+        pthread_cond_wait(&changed, &lock);
     pthread_mutex_unlock(&lock);
     return OK;
 }
@@ -402,7 +405,7 @@ static ze_result_t launch(ze_command_list_handle_t list, ze_kernel_handle_t kern
     if (!groups)
         return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
     return APPEND(.action = RUN, .name = kernel->name, .target = kernel->target,
-                  .value = kernel->microseconds);
+                  .value = kernel->microseconds, .bytes = groups->groupCountX);
 }
 
 static ze_result_t launch_with_arguments(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
@@ -462,10 +465,13 @@ static ze_result_t append_query(ze_command_list_handle_t list, uint32_t count, z
 
 static ze_result_t look_up(void *driver, const char *name, void **function)
 {
-    *function = strcmp(name, "zexCounterBasedEventCreate2") == 0 ? (void *)create_counter_event
-                : strcmp(name, "zeCommandListImmediateAppendCommandListsExp") == 0 ? (void *)append_lists
-                : strncmp(name, "zexDriver", strlen("zexDriver")) == 0             ? (void *)succeed
-                                                                                   : NULL;
+    *function = NULL;
+    if (strcmp(name, "zexCounterBasedEventCreate2") == 0)
+        *function = create_counter_event;
+    else if (strcmp(name, "zeCommandListImmediateAppendCommandListsExp") == 0)
+        *function = append_lists;
+    else if (strstr(name, "zexDriver") || strstr(name, "GraphCaptureExp"))
+        *function = succeed;
     return *function ? OK : ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
 

@@ -311,6 +311,41 @@ static void extension(void)
         from_driver("zexDriverAppendTomorrow");
 }
 
+/* The event of a kernel that is still waiting to start is reset by another list. */
+static void other_list(void)
+{
+    ze_command_list_handle_t first = new_immediate_list(0, 0), second = new_immediate_list(0, 0);
+    ze_event_pool_handle_t gate_pool = new_pool(0);
+    ze_event_handle_t gate = new_event(gate_pool);
+    make_event();
+    CHECK(zeCommandListAppendBarrier(first, NULL, 1, &gate));
+    launch(first, spin, 100, event);
+    reset_on_device(second);
+    CHECK(zeEventHostSignal(gate));
+    finish(second);
+    finish(first);
+    destroy_event();
+    CHECK(zeEventDestroy(gate));
+    CHECK(zeEventPoolDestroy(gate_pool));
+    CHECK(zeCommandListDestroy(first));
+    CHECK(zeCommandListDestroy(second));
+}
+
+/* `store` is launched during the capture of a graph, and `spin` after it. */
+static void capture(void)
+{
+    ze_result_t (*begin)(ze_command_list_handle_t, void *) = from_driver("zeCommandListBeginGraphCaptureExp");
+    ze_result_t (*end)(ze_command_list_handle_t, void **, void *) =
+        from_driver("zeCommandListEndGraphCaptureExp");
+    ze_command_list_handle_t list = new_immediate_list(0, 0);
+    CHECK(begin(list, NULL));
+    launch(list, store, 1, NULL);
+    CHECK(end(list, &(void *){NULL}, NULL));
+    launch(list, spin, 1, NULL);
+    finish(list);
+    CHECK(zeCommandListDestroy(list));
+}
+
 /* A launch and an execution that fail, and then succeed. */
 static void failures(void)
 {
@@ -354,11 +389,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"immediate", immediate},     {"regular", regular},
-                  {"copy-engine", copy_engine}, {"transfers", transfers},
-                  {"threads", threads},         {"newest", newest},
-                  {"extension", extension},     {"failures", failures},
-                  {"wasteful", wasteful},       {"name", name}};
+    } scenes[] = {{"immediate", immediate},   {"regular", regular},   {"copy-engine", copy_engine},
+                  {"transfers", transfers},   {"threads", threads},   {"newest", newest},
+                  {"extension", extension},   {"failures", failures}, {"wasteful", wasteful},
+                  {"other-list", other_list}, {"capture", capture},   {"name", name}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) != 0)
             continue;

@@ -1,7 +1,7 @@
 /* Programs that reach Level Zero through its dispatch tables, and do not link the loader.
  *
- *   ze-tables only | after-init    counts drivers and allocates memory, with or without the exported zeInit
- * first ze-tables every GETTER...      prints the symbol of each entry of those tables, as of
+ *   ze-tables only | after-init    counts drivers, allocates and fills memory, with or without the exported
+ * zeInit first ze-tables every GETTER...      prints the symbol of each entry of those tables, as of
  * API 1.$API_MINOR; or, with CALL set, calls each with zeros */
 #include <dlfcn.h>
 #include <level_zero/ze_ddi.h>
@@ -45,6 +45,27 @@ static int call_every_entry(char **getters)
     return 0;
 }
 
+/* A synchronous list needs no event, and so no table of events. */
+static void fill_once(ze_driver_handle_t driver, ze_context_handle_t context, const ze_mem_dditable_t *memory)
+{
+    ze_device_dditable_t devices;
+    ze_command_list_dditable_t lists;
+    get("zeGetDeviceProcAddrTable", ZE_API_VERSION_CURRENT, &devices);
+    get("zeGetCommandListProcAddrTable", ZE_API_VERSION_CURRENT, &lists);
+    ze_device_handle_t device;
+    ze_command_list_handle_t list;
+    void *address;
+    ze_command_queue_desc_t queue = {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                     .mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
+    ze_device_mem_alloc_desc_t description = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+    check(devices.pfnGet(driver, &(uint32_t){1}, &device));
+    check(lists.pfnCreateImmediate(context, device, &queue, &list));
+    check(memory->pfnAllocDevice(context, &description, 100, 64, device, &address));
+    check(lists.pfnAppendMemoryFill(list, address, "x", 1, 100, NULL, 0, NULL));
+    check(lists.pfnDestroy(list));
+    check(memory->pfnFree(context, address));
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2 || !(loader = dlopen("libze_loader.so.1", RTLD_LAZY)))
@@ -82,6 +103,7 @@ int main(int argc, char **argv)
         check(memory.table.pfnAllocHost(context, &description, 100, 64, &address));
         check(memory.table.pfnFree(context, address));
     }
+    fill_once(driver, context, &memory.table);
     check(contexts.pfnDestroy(context));
     printf("%u driver, %s\n", count, memory.after);
     return 0;

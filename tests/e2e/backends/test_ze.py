@@ -86,6 +86,7 @@ def test_arguments_are_listed_by_name(iprof, loader):
     for pattern in [r"zeInit\(flags=ZE_INIT_FLAG_GPU_ONLY\)", rf"{LAUNCH}\(.*groupCountX=3.*hSignalEvent={event}",
                     r"zeEventPoolCreate\(.*ZE_EVENT_POOL_FLAG_HOST_VISIBLE\|ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP",
                     rf"zeCommandListAppendBarrier\(.*phWaitEvents=\[{event}\]", r"ZE_MODULE_FORMAT_IL_SPIRV",
+                    r'zeKernelCreate\(.*pKernelName="store"', r"zeModuleCreate\(.*}, pBuildFlags=NULL",
                     r"zeKernelSetGroupSize\(.*groupSizeX=8, groupSizeY=2, groupSizeZ=1",
                     r"zeMemAllocHost\(.*size=4096"]:
         assert re.search(pattern, listing), (pattern, listing)
@@ -136,7 +137,7 @@ def test_calls_through_dispatch_tables_are_counted(iprof, loader, how):
     assert recording.process.stdout == "1 driver, untouched\n"
     calls = calls_of(recording)
     names = "zeInit", "zeDriverGet", "zeMemAllocHost", "zeMemFree", "zeGetMemProcAddrTable"
-    assert [calls[name] for name in names] == [1 if how == "only" else 2, 2, 5, 5, 1]
+    assert [calls[name] for name in names] == [1 if how == "only" else 2, 2, 5, 6, 1]
     assert recording.report["complete"], recording.report["warnings"]
 
 
@@ -181,4 +182,4 @@ def test_doctor_finds_the_loader_and_misses_no_function(iprof):
     text = iprof("--doctor", env=on_stand_in("newest")).stdout
     lines = [line for line in text.splitlines() if "libze_loader" in line]
     assert any(str(loader_path("newest").resolve()) in line for line in lines), text
-    assert not any("wrapper" in line for line in lines), text
+    assert all(line.startswith("ok") for line in lines), text

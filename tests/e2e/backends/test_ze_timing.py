@@ -1,5 +1,6 @@
 """Level Zero's device times, against the log of a stand-in driver under the real loaders."""
 import signal
+from collections import Counter
 
 import pytest
 
@@ -10,15 +11,15 @@ from support.ze import LOADERS, built, on_stand_in, read_log
 COUNT = 20
 
 
-def profile(iprof, scene, *options, loader="system", status=0, **env):
+def profile(iprof, scene, *options, program="ze-app", loader="system", status=0, **env):
     log = iprof.cwd / "driver.log"
-    recording = iprof.record("--profile", *options, built("ze-app"), *scene.split(), status=status,
+    recording = iprof.record("--profile", *options, built(program), *scene.split(), status=status,
                              env={**on_stand_in(loader), "STAND_IN_LOG": log, **env})
     return recording, read_log(log)
 
 
 def kernels_of(recording):
-    return [each for each in timeline.load(recording.timeline).find(category="kernel")]
+    return timeline.load(recording.timeline).find(category="kernel")
 
 
 def assert_exact(recording, log):
@@ -173,3 +174,33 @@ def test_a_cloneable_list_is_left_alone_and_reported(iprof):
     recording, log = profile(iprof, "regular 2 cloneable", loader="newest")
     assert len(log) == 4 and kernels_of(recording) == [] and not recording.report["complete"]
     assert "cloneable" in " ".join(recording.report["warnings"])
+
+
+@pytest.mark.parametrize("loader", LOADERS)
+def test_a_program_that_uses_only_some_dispatch_tables_is_timed(iprof, loader):
+    recording, (fill,) = profile(iprof, "only", program="ze-tables", loader=loader)
+    assert recording.row("device")["time_ns"] == fill.duration_ns and recording.report["complete"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("racy", [None, 1], ids=["orderly", "racy"])
+def test_in_a_random_program_each_time_is_true_or_reported_lost(iprof, seed, racy):
+    """Only a host that resets events while the device still uses them may cost times."""
+    recording, log = profile(iprof, f"{seed} 1500", program="ze-random", loader=LOADERS[seed % 2], RACY=racy)
+    truth = Counter((f"{8 * each.size}x2x1", each.duration_ns) for each in log if each.name == "spin")
+    timed = Counter((each.args["grid"], each.duration_ns) for each in kernels_of(recording))
+    assert timed - truth == Counter() and sum(truth.values()) > 1000
+    lost = sum((truth - timed).values())
+    assert [int(each.split()[0].replace(",", "")) for each in recording.report["warnings"]] == ([lost] if lost else [])
+    assert racy or not lost
+
+
+@pytest.mark.parametrize("event", ["plain", "stamps"])
+def test_an_event_that_another_list_resets_keeps_its_time(iprof, event):
+    assert len(assert_exact(*profile(iprof, f"other-list {event}"))[0]) == 1
+
+
+def test_what_is_captured_into_a_graph_is_left_alone_and_reported(iprof):
+    recording, _ = profile(iprof, "capture")
+    assert [kernel.name for kernel in kernels_of(recording)] == ["spin"] and not recording.report["complete"]
+    assert ["captured a Level Zero graph" in each for each in recording.report["warnings"]] == [True]
