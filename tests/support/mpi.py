@@ -1,5 +1,6 @@
 """Runs MPI jobs on this machine alone, with Debian's MPICH and Open MPI and with conda-forge's MPICH 5."""
 import json
+import os
 import shutil
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,8 @@ if shutil.which("orterun"):  # Open MPI 4; version 5 does not start with only th
     LAUNCHERS["openmpi"] += ["--mca", "oob_tcp_if_include", "lo"]
 # Both MPIs look for OpenCL devices through hwloc, and those calls would be counted too.
 QUIET_MPI = {"HWLOC_COMPONENTS": "-opencl", "UCX_TLS": "self,sm"}
+if "ASAN_OPTIONS" in os.environ:
+    QUIET_MPI["ASAN_OPTIONS"] = f"{os.environ['ASAN_OPTIONS']}:suppressions={SOURCES / 'asan.supp'}"
 
 
 @dataclass

@@ -84,7 +84,9 @@ def test_totals_alone_give_the_same_bytes(tmp_path):
 
 @pytest.mark.parametrize("mpi", [MPICH, OPEN_MPI, MPICH_5, STANDARD_ABI], ids=str)
 def test_a_type_with_the_handle_of_a_freed_one_has_its_own_size(tmp_path, mpi):
-    recording = mpi.record(tmp_path, 1, mpi.program("scenes", tmp_path), "types", 200)
+    no_quarantine = QUIET_MPI.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0:thread_local_quarantine_size_kb=0"
+    recording = mpi.record(tmp_path, 1, mpi.program("scenes", tmp_path), "types", 200,
+                           env={"ASAN_OPTIONS": no_quarantine})
     size, reused = map(int, recording.process.stdout.split())
     assert reused and communication(recording)["MPI_Send"] == (400, size)
 
