@@ -82,6 +82,18 @@ def use_graphs(gpu, mended):
             gpu.launch(duration_ns, name)
 
 
+def use_graphs_in_python(gpu, mended):
+    """As PyTorch's steps are: the optimizer's set-up takes long, and it launches one kernel for each parameter."""
+    kernels = [(f"layer{number}", 25 * US) for number in range(20)] + [("update", 25 * US)] * 20
+    for _ in range(100):
+        if mended:
+            gpu.replay_graph(kernels)
+            continue
+        for number, (name, duration_ns) in enumerate(kernels):
+            gpu.think(900 * US if number == 20 else 60 * US)
+            gpu.launch(duration_ns, name)
+
+
 def host_bound(gpu, mended):
     for _ in range(20):
         gpu.launch(12 * MS)
@@ -99,10 +111,10 @@ def report_of(iprof, program, *arguments, name="run", **options):
 
 @pytest.mark.parametrize("program", [sync_after_every_launch, tiny_kernels, alloc_in_loop, small_copies,
                                      read_back_every_step, rebuilt_program, copy_on_apu, pageable_async_copy,
-                                     use_graphs, host_bound])
+                                     use_graphs, use_graphs_in_python, host_bound])
 def test_what_is_at_stake_is_what_the_fix_saves(iprof, program):
-    rule = program.__name__.replace("_", "-")
-    options = {copy_on_apu: {"apu": True}, use_graphs: {"api": "cudart"}}.get(program, {})
+    rule = program.__name__.removesuffix("_in_python").replace("_", "-")
+    options = {"copy-on-apu": {"apu": True}, "use-graphs": {"api": "cudart"}}.get(rule, {})
     faulty, mended = (report_of(iprof, program, form, name=str(form), **options) for form in (False, True))
     first, saved_ns = faulty.report["advice"][0], faulty.report["wall_ns"] - mended.report["wall_ns"]
     assert first["rule"] == rule and not mended.rows("advice", rule=rule)
