@@ -40,7 +40,7 @@ struct driver {
     struct instance instances[G_N_ELEMENTS(registry)];
     unsigned count;
     struct refold *refold;
-    bool tables_printed, detail_skipped;
+    bool totals_settled, tables_printed, detail_skipped;
     GError *fatal;   /* nothing can be reported */
     GError *failure; /* the first of an output */
     struct progress progress;
@@ -223,6 +223,16 @@ void driver_warn(struct driver *driver, enum iprof_loss loss, const char *text)
     run_warn(driver->analysis.run, loss, "%s", text);
 }
 
+/* Once, when all totals have been read. The overhead is that of the launches as they were counted. */
+static void settle_totals(struct driver *driver)
+{
+    if (driver->totals_settled)
+        return;
+    driver->totals_settled = true;
+    overhead_estimate(driver->analysis.run);
+    placeholders_replace(driver->analysis.run);
+}
+
 static void print_tables(struct driver *driver)
 {
     struct report *report = driver->analysis.report;
@@ -242,6 +252,7 @@ bool driver_summary_read(struct driver *driver)
     run_link(run);
     if (driver->options.is_narrowed || !audit_totals_are_whole(run))
         return true;
+    settle_totals(driver);
     print_tables(driver);
     driver->detail_skipped = options_flag(&driver->options, "totals-only");
     return !driver->detail_skipped;
@@ -370,8 +381,7 @@ bool driver_finish(struct driver *driver, bool *regressed, GError **error)
     GError *unsorted = NULL;
     bool sorted = order_finish(driver->analysis.order, &unsorted);
     completeness_check(run, sorted && !driver->detail_skipped);
-    overhead_estimate(run);
-    placeholders_replace(run);
+    settle_totals(driver);
     if (!driver->options.is_narrowed && audit_totals_are_whole(run) && !is_interrupted(driver))
         print_tables(driver);
     driver->refold = refold_new(run);

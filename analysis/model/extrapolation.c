@@ -35,11 +35,6 @@ uint64_t sampling_period_ns(const struct process *process)
     return period_ns > IPROF_WINDOW_NS && period_ns < RUN_MAX_NS ? period_ns : 0;
 }
 
-static uint64_t key_of(uint32_t operation, uint32_t size_class)
-{
-    return (uint64_t)operation << 32 | size_class;
-}
-
 static struct stratum *stratum_of(struct extrapolation *self, uint64_t key)
 {
     struct stratum *stratum = g_hash_table_lookup(self->strata, &key);
@@ -64,7 +59,7 @@ static long double wide(const uint64_t *halves)
 
 static void add_sampled(struct extrapolation *self, const struct total *total)
 {
-    struct stratum *stratum = stratum_of(self, key_of(total->key.a, total->key.b));
+    struct stratum *stratum = stratum_of(self, stratum_key(total->key.a, total->key.b));
     const uint64_t *values = total->values;
     if (total->key.c == IPROF_SAMPLED_SQUARES) {
         stratum->time_by_time += wide(&values[IPROF_TIME_BY_TIME]);
@@ -94,7 +89,8 @@ struct extrapolation *extrapolation_new(struct run *run, struct process *process
         if (total->key.kind == IPROF_TOTAL_SAMPLED)
             add_sampled(self, total);
         else if (total->key.kind == IPROF_TOTAL_PASSED_OVER)
-            stratum_of(self, key_of(total->key.a, total->key.c))->passed_over += total->values[IPROF_COUNT];
+            stratum_of(self, stratum_key(total->key.a, total->key.c))->passed_over +=
+                total->values[IPROF_COUNT];
     }
     return self;
 }
@@ -136,7 +132,7 @@ struct estimate extrapolate(const struct extrapolation *extrapolation, const str
     struct estimate estimate = {0, ERROR_UNKNOWN};
     if (!extrapolation)
         return estimate;
-    uint64_t key = key_of(passed_over->key.a, passed_over->key.c);
+    uint64_t key = stratum_key(passed_over->key.a, passed_over->key.c);
     const struct stratum *stratum = g_hash_table_lookup(extrapolation->strata, &key);
     const struct mean *mean = stratum->in_windows.count ? &stratum->in_windows : &stratum->as_new;
     if (!mean->count)

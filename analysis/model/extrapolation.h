@@ -18,6 +18,12 @@ uint64_t sampling_period_ns(const struct process *process);
 struct extrapolation *extrapolation_new(struct run *run, struct process *process);
 void extrapolation_free(struct extrapolation *extrapolation);
 
+/* For g_int64_hash(), which in GLib 2.74 sees only the lower half of a key. */
+static inline uint64_t stratum_key(uint32_t operation, uint32_t size_class)
+{
+    return (uint64_t)operation * IPROF_SIZE_CLASSES + size_class;
+}
+
 /* For one of the process's totals of kind IPROF_TOTAL_PASSED_OVER. */
 struct estimate extrapolate(const struct extrapolation *extrapolation, const struct total *passed_over);
 

@@ -4,17 +4,14 @@
 #include "model/extrapolation.h"
 #include "write/text.h"
 
+#define GRAPH_NAME "Graph" /* of a graph's placeholder, as a back end interns it */
+
 /* What the timed launches of one placeholder and size class turned out to be. */
 struct outcome {
     uint64_t key;
     uint64_t launches, bytes;
     GArray *operations; /* struct total */
 };
-
-static uint64_t key_of(uint32_t placeholder, uint32_t size_class)
-{
-    return (uint64_t)placeholder << 32 | size_class;
-}
 
 static void free_outcome(void *data)
 {
@@ -29,7 +26,7 @@ static GHashTable *find_outcomes(const struct process *process)
     EACH_TOTAL (total, &process->totals) {
         if (total->key.kind != IPROF_TOTAL_PLACEHOLDER)
             continue;
-        uint64_t key = key_of(total->key.a, total->key.c / IPROF_SIZE_CLASSES);
+        uint64_t key = stratum_key(total->key.a, total->key.c / IPROF_SIZE_CLASSES);
         struct outcome *outcome = g_hash_table_lookup(outcomes, &key);
         if (!outcome) {
             outcome = g_new(struct outcome, 1);
@@ -75,41 +72,58 @@ static void add_shares(struct total_list *list, const struct total *passed_over,
     }
 }
 
-/* Returns how many launches of graphs it replaced. */
-static uint64_t replace_in(struct run *run, struct process *process)
+/* Passed-over launches of graphs, by whether their nodes are known. */
+struct graph_launches {
+    uint64_t replaced, unknown;
+};
+
+static bool is_graph(const struct operation *placeholder)
+{
+    return placeholder->info.kind == IPROF_KIND_OTHER && g_str_equal(placeholder->symbol->text, GRAPH_NAME);
+}
+
+static void replace_in(struct run *run, struct process *process, struct graph_launches *graphs)
 {
     g_autoptr(GHashTable) outcomes = find_outcomes(process);
-    if (!g_hash_table_size(outcomes))
-        return 0;
-    uint64_t graph_launches = 0;
     struct total_list replaced = {0};
     EACH_TOTAL (total, &process->totals) {
-        uint64_t key = key_of(total->key.a, total->key.c);
-        const struct outcome *outcome =
-            total->key.kind == IPROF_TOTAL_PASSED_OVER ? g_hash_table_lookup(outcomes, &key) : NULL;
+        uint64_t key = stratum_key(total->key.a, total->key.c);
+        bool is_passed_over = total->key.kind == IPROF_TOTAL_PASSED_OVER;
+        const struct operation *placeholder =
+            is_passed_over ? run_operation(run, process, total->key.a) : NULL;
+        const struct outcome *outcome = is_passed_over ? g_hash_table_lookup(outcomes, &key) : NULL;
         if (outcome && outcome->launches) {
             add_shares(&replaced, total, outcome);
-            if (run_operation(run, process, total->key.a)->info.kind == IPROF_KIND_OTHER)
-                graph_launches += total->values[IPROF_COUNT];
+            if (is_graph(placeholder))
+                graphs->replaced += total->values[IPROF_COUNT];
         } else if (total->key.kind != IPROF_TOTAL_PLACEHOLDER) {
             total_list_add(&replaced, total);
+            if (is_passed_over && is_graph(placeholder))
+                graphs->unknown += total->values[IPROF_COUNT];
         }
     }
+    /* The totals stay as whole, or as short, as they were read. */
+    process->totals_expected -= MIN(process->totals_expected, process->totals.count);
+    process->totals_expected += replaced.count;
     total_list_clear(&process->totals);
     process->totals = replaced;
     total_list_trim(&process->totals);
-    return graph_launches;
 }
 
 void placeholders_replace(struct run *run)
 {
-    uint64_t graph_launches = 0;
+    struct graph_launches graphs = {0};
     for (guint i = 0; i < run->processes->len; i++)
         if (sampling_period_ns(run->processes->pdata[i]))
-            graph_launches += replace_in(run, run->processes->pdata[i]);
-    if (graph_launches)
+            replace_in(run, run->processes->pdata[i], &graphs);
+    if (graphs.replaced)
         run_warn(run, IPROF_LOSS_NONE,
                  "A graph's nodes cannot be counted between the timed windows. For %s launch%s, the counts "
                  "assume the nodes that the same graph ran when it was timed.",
-                 text_count(graph_launches).text, graph_launches == 1 ? "" : "es");
+                 text_count(graphs.replaced).text, graphs.replaced == 1 ? "" : "es");
+    if (graphs.unknown)
+        run_warn(run, IPROF_LOSS_TOTALS,
+                 "The tally lacks the kernels and copies of %s launch%s of graphs that were never timed. Run "
+                 "without --sample-kernels to have them.",
+                 text_count(graphs.unknown).text, graphs.unknown == 1 ? "" : "es");
 }

@@ -6,7 +6,7 @@
 struct run;
 
 /* Replaces each passed-over placeholder in the totals by the operations that its timed launches had. Warns
- * if that is how the nodes of graphs were counted. Needs a linked run. */
+ * if that is how the nodes of graphs were counted. Needs a linked run, and comes before any row is summed. */
 void placeholders_replace(struct run *run);
 
 #endif

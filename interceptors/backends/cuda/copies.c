@@ -1,4 +1,5 @@
 /* The bytes and direction of copies and fills. */
+#include "core/device/sampling.h"
 #include "state.h"
 
 enum place {
@@ -113,7 +114,7 @@ static void sample_move(struct cuda_move *facts)
                                                   .direction = direction};
     facts->work.submission.bytes = facts->bytes;
     work_sample(&facts->work, facts->bytes && direction != IPROF_DIRECTION_H2H ? &facts->placeholder : NULL,
-                direction);
+                sampling_is_new(direction, facts->bytes));
 }
 
 void cuda_move_before(struct call *call, struct cuda_move *facts)

@@ -12,20 +12,49 @@
 
 static THREAD_LOCAL bool has_instantiated;
 
-/* A graph's serial number in the upper half, and its kernels in the lower. */
+/* Only a timed launch tells which kernels a graph has. So each graph counts its own, and none goes without
+ * for want of room in sampling_is_new(). */
+#define FIRST_TIMED 8
+
+/* What fits in a map's value. */
+union packed_graph {
+    void *value;
+    struct {
+        uint32_t serial, kernels : 28, timings_due : 4;
+    };
+};
+
 static struct map graphs;
+
+static union packed_graph find_graph(CUgraphExec executable)
+{
+    return (union packed_graph){map_get(&graphs, (uintptr_t)executable)};
+}
 
 struct graph graph_of(CUgraphExec executable)
 {
-    uintptr_t packed = (uintptr_t)map_get(&graphs, (uintptr_t)executable);
-    return (struct graph){(uint32_t)(packed >> 32), (uint32_t)packed};
+    union packed_graph graph = find_graph(executable);
+    return (struct graph){graph.serial, graph.kernels, graph.timings_due > 0};
+}
+
+void graph_was_timed(CUgraphExec executable)
+{
+    guest_lock();
+    union packed_graph graph = find_graph(executable);
+    if (graph.timings_due) {
+        graph.timings_due--;
+        map_set(&graphs, (uintptr_t)executable, graph.value);
+    }
+    guest_unlock();
 }
 
 /* A graph that has other kernels now counts as a new one. */
 static void set_kernels(CUgraphExec executable, uint64_t kernels)
 {
     static _Atomic uint32_t serials;
-    map_set(&graphs, (uintptr_t)executable, (void *)((uintptr_t)++serials << 32 | (uint32_t)kernels));
+    union packed_graph graph = {
+        .serial = ++serials, .kernels = (uint32_t)kernels, .timings_due = FIRST_TIMED};
+    map_set(&graphs, (uintptr_t)executable, graph.value);
 }
 
 static bool has_type(CUgraphNode node, CUgraphNodeType wanted)

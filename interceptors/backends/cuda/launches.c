@@ -23,7 +23,7 @@ bool work_begin(const struct call *call, struct work *work, CUstream stream, boo
     if (is_wanted)
         session_expect_work();
     current_work = work;
-    return is_wanted && sampling_is_on();
+    return is_wanted && sampling_is_on() && session_is_timing();
 }
 
 void work_end(const struct call *call, struct work *work)
@@ -60,18 +60,21 @@ static void sample_kernel(struct cuda_launch *facts)
     };
     const uint64_t key[] = {(uintptr_t)facts->kernel, facts->placeholder.grid_x, facts->placeholder.grid_y,
                             facts->placeholder.grid_z};
-    work_sample(&facts->work, facts->kernel ? &facts->placeholder : NULL, hash_bytes(0, key, sizeof key));
+    work_sample(&facts->work, facts->kernel ? &facts->placeholder : NULL,
+                sampling_is_new(hash_bytes(0, key, sizeof key), 0));
 }
 
 /* Its serial number, in the place of a grid, tells a graph's placeholder from the others. */
 static void sample_graph(struct cuda_launch *facts, struct graph graph)
 {
-    static const char name[] = "Graph";
+    static const char name[] = "Graph"; /* the analysis knows it by this */
     facts->placeholder = (struct iprof_operation){
         .kind = IPROF_KIND_OTHER, .name = intern_name(name, sizeof name - 1), .grid_x = graph.serial};
-    work_sample(&facts->work, graph.kernels ? &facts->placeholder : NULL, (uint64_t)graph.serial << 32);
+    work_sample(&facts->work, graph.kernels ? &facts->placeholder : NULL, graph.is_new);
     if (facts->work.is_passed_over)
         facts->work.kernels = 1; /* its placeholder */
+    else if (graph.is_new)
+        graph_was_timed(facts->graph);
 }
 
 void cuda_launch_before(struct call *call, struct cuda_launch *facts)

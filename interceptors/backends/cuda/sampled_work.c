@@ -2,24 +2,21 @@
 #include "core/device/sampling.h"
 #include "core/record/intern.h"
 #include "cupti/record_switch.h"
-#include "cupti/session.h"
 #include "iprof/clock.h"
 #include "state.h"
 
 /* What CUPTI adds to a launch while its records are off, as measured on an H200. */
 #define CUPTI_IDLE_COST_NS 500
 
-void work_sample(struct work *work, const struct iprof_operation *placeholder, uint64_t key)
+void work_sample(struct work *work, const struct iprof_operation *placeholder, bool is_new)
 {
-    if (!session_is_timing())
-        return;
     struct submission *submission = &work->submission;
     uint64_t now_ns = iprof_now_ns(), until_ns;
     enum switch_wish wish = WISH_ON_ANYWAY;
     if (placeholder) {
         work->placeholder = placeholder;
         submission->in_window = sampling_window(now_ns, &until_ns);
-        wish = sampling_is_new(key, submission->bytes) || submission->in_window ? WISH_ON : WISH_OFF;
+        wish = is_new || submission->in_window ? WISH_ON : WISH_OFF;
     }
     bool has_records = switch_enter(wish, now_ns);
     work->holds_switch = true;

@@ -26,8 +26,11 @@ bool capture_is_open(void);
 struct graph {
     uint32_t serial;  /* 0 if its making was not seen */
     uint32_t kernels; /* that each launch is sure to run */
+    bool is_new;      /* --sample-kernels has yet to time its first few launches */
 };
 struct graph graph_of(CUgraphExec executable);
+/* After a launch of a new graph was chosen to be timed. */
+void graph_was_timed(CUgraphExec executable);
 /* For each timed launch outside a graph: warns once CUPTI has kept much memory for them. */
 void graph_count_leak(void);
 
@@ -58,8 +61,9 @@ uint32_t work_queue(uint32_t device, enum iprof_kind kind, uint32_t stream);
 
 /* sampled_work.c */
 
-/* Work without a `placeholder` cannot be counted, and is always timed. `key` is for sampling_is_new(). */
-void work_sample(struct work *work, const struct iprof_operation *placeholder, uint64_t key);
+/* Work without a `placeholder` cannot be counted, and is always timed. New work is timed outside the windows
+ * too, unless another thread holds the records off. */
+void work_sample(struct work *work, const struct iprof_operation *placeholder, bool is_new);
 /* Makes the placeholder the submission's operation. A kernel's gets its `name`. */
 void work_describe(struct work *work, uint32_t name);
 void work_pass_over(struct work *work);

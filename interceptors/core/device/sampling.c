@@ -8,9 +8,13 @@
 #include "core/record/totals.h"
 #include "iprof/sample_windows.h"
 
-/* Both tables are indexed by a hash, so their size also bounds the cost of a program that keeps making up
- * grids. */
-#define SLOT_BITS 12
+#define SLOT_BITS 12 /* of the batches */
+
+/* How often each kind was seen: a part of its hash, with the count in the lowest bits. The table's size also
+ * bounds the cost of a program that keeps making up grids: a kind that finds no room is not new. */
+#define SIGHTING_BITS 14
+#define SIGHTING_PROBES 16
+#define COUNT_MASK 15u
 #define FIRST_TIMED 8
 
 /* The operations of one kind that were timed in the latest window. */
@@ -21,7 +25,7 @@ struct batch {
 };
 
 static _Atomic uint64_t known_period_ns;
-static _Atomic uint8_t sightings[1 << SLOT_BITS];
+static _Atomic uint32_t sightings[1 << SIGHTING_BITS];
 static struct batch batches[1 << SLOT_BITS];
 
 static uint64_t period_ns(void)
@@ -67,20 +71,28 @@ static uint64_t with_size(uint64_t key, uint64_t bytes)
     return key * IPROF_SIZE_CLASSES + size_class(bytes);
 }
 
-static size_t slot_of(uint64_t key)
+static uint64_t hash_of(uint64_t key)
 {
     key *= 0x9e3779b97f4a7c15;
-    return (key ^ key >> 29) * 0xd6e8feb86659fd93 >> (64 - SLOT_BITS);
+    return (key ^ key >> 29) * 0xd6e8feb86659fd93;
 }
 
 bool sampling_is_new(uint64_t key, uint64_t bytes)
 {
-    _Atomic uint8_t *seen = &sightings[slot_of(with_size(key, bytes))];
-    uint8_t count = atomic_load_explicit(seen, memory_order_relaxed);
-    if (likely(count >= FIRST_TIMED))
-        return false;
-    atomic_store_explicit(seen, count + 1, memory_order_relaxed);
-    return true;
+    uint64_t hash = hash_of(with_size(key, bytes));
+    uint32_t tag = (uint32_t)(hash >> (32 - SIGHTING_BITS)) & ~COUNT_MASK;
+    for (size_t slot = hash >> (64 - SIGHTING_BITS), end = slot + SIGHTING_PROBES; slot < end; slot++) {
+        _Atomic uint32_t *entry = &sightings[slot % (1 << SIGHTING_BITS)];
+        uint32_t seen = atomic_load_explicit(entry, memory_order_relaxed);
+        if (seen && (seen & ~COUNT_MASK) != tag)
+            continue;
+        if (likely((seen & COUNT_MASK) >= FIRST_TIMED))
+            return false;
+        /* A count that another thread overwrites only has one more operation timed. */
+        atomic_store_explicit(entry, (seen | tag) + 1, memory_order_relaxed);
+        return true;
+    }
+    return false;
 }
 
 void sampling_pass_over(const struct submission *submission)
@@ -108,7 +120,7 @@ void sampling_describe(const struct submission *launch, uint32_t operation, uint
  * another thread or another kind in its slot begins a new batch. */
 static struct batch join_batch(uint64_t key, uint64_t period, uint64_t duration_ns)
 {
-    struct batch *batch = &batches[slot_of(key)];
+    struct batch *batch = &batches[hash_of(key) >> (64 - SLOT_BITS)];
     struct batch before = {0};
     if (atomic_exchange_explicit(&batch->is_locked, true, memory_order_acquire))
         return before;

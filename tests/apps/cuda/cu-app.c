@@ -2,10 +2,12 @@
  *
  *     launch=N      launches `tick` through the link; likewise dlsym=N, lookup=N and per-thread=N
  *     refused       a launch that fails
- *     graph=N       captures 5 launches, and replays them N times
+ *     graph=N       captures 5 launches, and replays them N times; replay=N does that again
  *     steps=N       launches `tick` twice and `tock` once, N times
  *     backward=N    launches in an NVTX range, from a thread with the name of PyTorch's and from another
  *     crowd=N       launches N times on each of four threads at once
+ *     grids=N       launches ten times with each of N grids
+ *     block         keeps another thread inside a launch (on the stand-in), until `unblock`
  *     copies        one of each kind
  *     peer          a copy to the second device, and a launch there
  *     hang          launches a kernel that never ends (on the stand-in)
@@ -43,6 +45,7 @@ static CUcontext context;
 static CUmodule module;
 static CUfunction tick;
 static CUstream stream;
+static CUgraphExec executable;
 
 static void *cupti;
 static CUpti_SubscriberHandle subscriber;
@@ -82,16 +85,20 @@ static void *look_up(const char *name, cuuint64_t flags)
     return found;
 }
 
+static void replay(long count)
+{
+    for (long i = 0; i < count; i++)
+        CHECK(cuGraphLaunch(executable, stream));
+}
+
 static void graph(long replays)
 {
     CUgraph captured;
-    CUgraphExec executable;
     CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     launch(cuLaunchKernel, 5, stream);
     CHECK(cuStreamEndCapture(stream, &captured));
     CHECK(cuGraphInstantiateWithFlags(&executable, captured, 0));
-    for (long i = 0; i < replays; i++)
-        CHECK(cuGraphLaunch(executable, stream));
+    replay(replays);
 }
 
 static void steps(long count)
@@ -136,6 +143,35 @@ static void crowd(long count)
         CHECK(pthread_create(&threads[i], NULL, launch_as, "crowd"));
     for (int i = 0; i < 4; i++)
         CHECK(pthread_join(threads[i], NULL));
+}
+
+static void grids(long count)
+{
+    for (long i = 0; i < 10 * count; i++)
+        CHECK(cuLaunchKernel(tick, (unsigned)(i / 10 + 1), 1, 1, 32, 1, 1, 0, stream, NULL, NULL));
+}
+
+static pthread_barrier_t blocked;
+static pthread_t blocked_thread;
+
+static void *launch_blocked(void *unused)
+{
+    CHECK(cuCtxSetCurrent(context));
+    CHECK(cuLaunchKernel(tick, 3, 1, 1, 32, 1, 1, 0, NULL, NULL, (void *[]){&blocked}));
+    return unused;
+}
+
+static void block(void)
+{
+    CHECK(pthread_barrier_init(&blocked, NULL, 2));
+    CHECK(pthread_create(&blocked_thread, NULL, launch_blocked, NULL));
+    pthread_barrier_wait(&blocked);
+}
+
+static void unblock(void)
+{
+    pthread_barrier_wait(&blocked);
+    CHECK(pthread_join(blocked_thread, NULL));
 }
 
 static void copies(void)
@@ -249,12 +285,20 @@ static void take_step(const char *step, long count)
         CHECK(!cuLaunchKernel(tick, 0, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
     else if (IS("graph"))
         graph(count);
+    else if (IS("replay"))
+        replay(count);
     else if (IS("steps"))
         steps(count);
     else if (IS("backward"))
         backward(count);
     else if (IS("crowd"))
         crowd(count);
+    else if (IS("grids"))
+        grids(count);
+    else if (IS("block"))
+        block();
+    else if (IS("unblock"))
+        unblock();
     else if (IS("copies"))
         copies();
     else if (IS("peer"))

@@ -234,6 +234,40 @@ def test_sampling_gives_the_counts_bytes_and_geometry_of_a_fully_timed_run(recor
     assert re.search(r"For \d+ launches", warning(sampled, "graph's nodes cannot be counted"))
 
 
+def test_printed_tally_of_a_sampled_run_has_no_placeholders(iprof, record):
+    recording = record("graph=90 steps=50 " + "copies " * 40, "--sample-kernels", 0.01)
+    text = iprof("-r", recording.directory, "-k").stdout
+    table = text.partition("Device profiling")[2].split("\n\n")[1]
+    rows = [[cell.strip() for cell in line.split("|")] for line in table.splitlines()[1:-1]]
+    assert sorted((row[0], int(row[3])) for row in rows) == [
+        ("Copy D2H", 80), ("Copy H2D", 40), ("Fill", 40), ("tick", 550), ("tock", 50)]
+    assert "never timed" not in text
+
+
+def test_sampling_times_the_first_launches_of_each_of_many_kinds(record):
+    rows = record("grids=3000", "-k", "--sample-kernels", 0.01, "--no-timeline").report["device"]
+    assert len(rows) == 3000 and {row["calls"] for row in rows} == {10}
+    assert min(row["timed"] for row in rows) >= 8
+
+
+def test_sampling_counts_the_kernels_of_every_graph_after_more_kinds_than_it_remembers(record):
+    recording = record("grids=20000 " + "graph=9 " * 500, "--sample-kernels", 0.01, "--no-timeline")
+    assert timed(recording) == {"tick": 20000 * 10 + 500 * 9 * 5} and recording.report["complete"]
+
+
+@pytest.mark.parametrize("later", [0, 1])
+def test_graph_that_finds_the_records_held_off_is_timed_later_or_missed(record, later):
+    """The records cannot be switched on while another thread is inside a launch."""
+    recording = record(f"graph=0 launch=20 sleep=5 block replay=30 unblock sleep=5 replay={later}",
+                       "--sample-kernels", 0.01)
+    calls = timed(recording)
+    if "Graph" in calls:
+        assert not later and not recording.report["complete"]
+        assert warning(recording, "30 launches of graphs that were never timed")
+    else:  # without a later launch, a window must have come by chance
+        assert calls == {"tick": 21 + (30 + later) * 5} and recording.report["complete"]
+
+
 def test_sampling_times_whole_windows_while_threads_launch(record):
     recording = record("crowd=200000", "--sample-kernels", 50, "--no-timeline")
     assert recording.report["complete"], recording.report["warnings"]

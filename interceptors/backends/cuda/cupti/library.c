@@ -150,8 +150,8 @@ static const char *load(struct clues *clues, const void *inside)
                        named);
     if (!handle)
         return "no CUPTI for this driver was found. Install it (the CUDA toolkit has it, and so has the "
-               "Python "
-               "package nvidia-cuda-cupti), then set CUDA_HOME or name its libcupti.so in " CUPTI_VARIABLE;
+               "Python package nvidia-cuda-cupti), then set CUDA_HOME or name its libcupti.so "
+               "in " CUPTI_VARIABLE;
     return take_functions(handle);
 }
 

@@ -5,6 +5,7 @@
 #include <cudaProfiler.h>
 #undef __CUDA_API_VERSION_INTERNAL
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,8 +83,11 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice dev
     return CUDA_SUCCESS;
 }
 
-static CUresult launch(CUfunction function, unsigned blocks, unsigned threads, CUstream stream)
+/* With `extra`, it blocks as if the queue were full: from one wait at the barrier in there until the next. */
+static CUresult launch(CUfunction function, unsigned blocks, unsigned threads, CUstream stream, void **extra)
 {
+    for (int i = 0; extra && i < 2; i++)
+        pthread_barrier_wait(extra[0]);
     CUgraph capture = (uintptr_t)stream > (uintptr_t)CU_STREAM_PER_THREAD ? stream->capture : NULL;
     struct stand_in_work work = {CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
                                  CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -105,7 +109,7 @@ static CUresult launch(CUfunction function, unsigned blocks, unsigned threads, C
                   unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **parameters,  \
                   void **extra)                                                                             \
     {                                                                                                       \
-        return launch(function, blocks, threads, stream);                                                   \
+        return launch(function, blocks, threads, stream, extra);                                            \
     }
 LAUNCH(cuLaunchKernel)
 LAUNCH(cuLaunchKernel_ptsz)
