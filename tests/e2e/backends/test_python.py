@@ -38,11 +38,13 @@ def logged_stacks(recording):
 
 def check_callback(iprof):
     """The C library's qsort stands between the Python function that calls it and the one that it calls."""
-    (names,) = [names for stack in launch_stacks(iprof) if "compare" in (names := [frame[0] or "" for frame in stack])]
-    sorting = [place for place, name in enumerate(names) if "qsort" in name or "msort" in name]
-    assert sorting and names.index("compare") < sorting[0] and sorting[-1] < names.index("sort")
-    assert names.index("sort") + 1 == names.index("everything")
-    assert any("libc_start" in name for name in names[names.index("<module>"):])
+    stacks = [names for stack in launch_stacks(iprof) if "compare" in (names := [frame[0] or "" for frame in stack])]
+    assert stacks  # AddressSanitizer's qsort makes comparisons of its own
+    for names in stacks:
+        sorting = [place for place, name in enumerate(names) if "qsort" in name or "msort" in name]
+        assert sorting and names.index("compare") < sorting[0] and sorting[-1] < names.index("sort")
+        assert names.index("sort") + 1 == names.index("everything")
+        assert any("libc_start" in name for name in names[names.index("<module>"):])
 
 
 @pytest.mark.parametrize("version", PREFIXES)
@@ -60,7 +62,7 @@ def test_every_python_frame_of_every_launch_is_right(iprof, version):
     assert recording.report["warnings"] == []
 
 
-@pytest.mark.parametrize("version", ["3.9", "3.14t", *(prefix.name for prefix in MORE)])
+@pytest.mark.parametrize("version", ["3.9", "3.12", *(prefix.name for prefix in MORE)])
 def test_code_at_the_address_of_freed_code_has_its_own_name_and_file(iprof, version):
     recording = record(iprof, python(version), LAUNCHES, "alike")
     assert python_stacks(iprof) == logged_stacks(recording)
