@@ -20,6 +20,10 @@ def commands(bench: Bench, env: dict[str, str]) -> None:
         figures.print_times(title, "us")
         row("iprof-c / own events", figures.ratio("iprof-c", "own events"), "x", 1.1)
         figures.print_overhead_estimates()
+        if workload == "launches":
+            whole_ns, sampled_ns = (sum(report["device"][0]["time_ns"] for report in reports)
+                                    for reports in figures.reports.values())
+            row("Their estimated time / that of a fully timed run", sampled_ns / whole_ns, "x")
 
 
 def calls(bench: Bench, env: dict[str, str]) -> None:
