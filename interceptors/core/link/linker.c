@@ -151,7 +151,9 @@ void *linker_next(void *_Atomic *cache, const char *name)
 {
     /* dlsym() would wait for the load lock. LTTng's threads get here while its constructor holds that and
      * waits for them, if a traced call has come before our own constructors. */
-    if (unlikely(!*cache) && !(*cache = module_next_function(find_real_linker, name))) {
+    if (unlikely(!*cache))
+        *cache = module_next_function(find_real_linker, name);
+    if (unlikely(!*cache)) {
         struct guest guest = linker_enter();
         *cache = linker_symbol(RTLD_NEXT, name);
         linker_leave(guest);
