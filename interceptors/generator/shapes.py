@@ -116,7 +116,7 @@ class Shapes:
 
     def check_text_member(self, form: Form, entry: Argument) -> None:
         structs = self.types.api.declarations.structs
-        members = next((structs[name] for name in self.types.chain(entry.type) if name in structs), [])
+        members = [member for name in self.types.chain(entry.type) for member in structs.get(name, [])]
         if form.text_member and Variable(form.text_member, "const char *") not in members:
             raise Mismatch(f"{form.text_member} is no @enum or @flags, and no string in what it points to")
 

@@ -54,6 +54,9 @@ static bool moment_of(struct device *device, uint64_t ticks, uint64_t latest_ns,
 bool clock_convert(struct device *device, ze_kernel_timestamp_data_t stamps, bool are_its_own,
                    uint64_t submit_ns, uint64_t earliest_ns, uint64_t *start_ns, uint64_t *end_ns)
 {
+    /* What a reset leaves. Just after a wrap it would pass for a time. */
+    if (stamps.kernelStart <= 1 && stamps.kernelEnd <= 1)
+        return false;
     uint64_t now_ns = iprof_now_ns();
     uint64_t slack_ns = SLACK_NS + (now_ns - submit_ns) / 1000;
     double duration_ns =

@@ -85,6 +85,7 @@ void ze_new_event_after(struct call *call, struct ze_new_event *facts)
     event->is_counter_based = !facts->pool || traits & POOL_IS_COUNTER_BASED;
     event->is_used = false;
     event->signals = 0;
+    event->may_signal_late = false;
     event->is_read_by_device = false;
     map_set(&events_by_handle, (uintptr_t)facts->event, event);
 }
@@ -145,8 +146,18 @@ static bool rescue_command(struct command *command, struct list *owner, struct l
     return false;
 }
 
+static bool nothing_is_pending(void)
+{
+    for (uint32_t number = 1; number <= lists.count; number++)
+        if (((struct list *)pool_item(&lists, number))->pending_count)
+            return false;
+    return true;
+}
+
 bool event_rescue(struct event *event, struct list *list, enum event_change change)
 {
+    if (unlikely(event->may_signal_late) && change == EVENT_SIGNALLED && nothing_is_pending())
+        event->may_signal_late = false;
     struct list *owner = event->list;
     if (!owner || !owner->pending_count || !timing_lock(&owner->lock))
         return false;
@@ -168,9 +179,12 @@ bool event_note_signal(struct event *event)
 /* A reset leaves the event unused only if no signal is still on its way. */
 static void note_host_reset(struct event *event)
 {
-    if (atomic_exchange(&event->signals, 0) == 1 &&
+    uint32_t signals = atomic_exchange(&event->signals, 0);
+    if (signals == 1 && !event->may_signal_late &&
         REAL(zeEventQueryStatus)(event->handle) == ZE_RESULT_SUCCESS)
         event->is_used = false;
+    else if (signals)
+        event->may_signal_late = true;
 }
 
 bool event_will_change(struct event *event, struct list *list, enum event_change change)

@@ -54,6 +54,7 @@ struct event {
     bool shows_stamps;              /* the program asked for them, so they must be those of its own command */
     bool is_counter_based;          /* it always stands for the latest command that was given it */
     _Atomic uint32_t signals;       /* since the host last reset it */
+    _Atomic bool may_signal_late;   /* by a command from before that reset */
     _Atomic bool is_used;           /* it may hold stamps already, or get them from an earlier command */
     _Atomic bool is_read_by_device; /* by something that we appended */
     struct list *_Atomic list;      /* whose lock guards `command` */

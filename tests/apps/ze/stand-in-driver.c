@@ -364,7 +364,7 @@ static ze_result_t append(ze_command_list_handle_t list, struct command command,
         engine_submit(list->engine, &command);
     else if ((list->commands = reallocarray(list->commands, list->count + 1, sizeof command)))
         list->commands[list->count++] = command;
-    while (list->is_synchronous && list->engine->unfinished)
+    while (list->engine && list->is_synchronous && list->engine->unfinished)
         pthread_cond_wait(&changed, &lock);
     pthread_mutex_unlock(&lock);
     return OK;

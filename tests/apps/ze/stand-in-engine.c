@@ -43,7 +43,7 @@ void check_alive(const struct object *object, const char *what)
 
 unsigned stamp_bits(void)
 {
-    return getenv("STAND_IN_BITS") ? (unsigned)atoi(getenv("STAND_IN_BITS")) : 32;
+    return (unsigned)atoi(getenv("STAND_IN_BITS") ?: "32");
 }
 
 static uint64_t ticks_at(uint64_t time_ns)

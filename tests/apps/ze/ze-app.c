@@ -97,7 +97,7 @@ static void immediate(void)
 {
     ze_command_list_handle_t list =
         new_immediate_list(0, says("counter") || says("in-order") ? QUEUE_FLAG_IN_ORDER : 0);
-    uint32_t length = getenv("SPIN") ? (uint32_t)atoi(getenv("SPIN")) : 100;
+    uint32_t length = (uint32_t)atoi(getenv("SPIN") ?: "100");
     make_event();
     for (uint32_t i = 0; i < count(); i++) {
         launch(list, spin, length + i, event);

@@ -182,7 +182,7 @@ def test_a_program_that_uses_only_some_dispatch_tables_is_timed(iprof, loader):
     assert recording.row("device")["time_ns"] == fill.duration_ns and recording.report["complete"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 6, 21])
 @pytest.mark.parametrize("racy", [None, 1], ids=["orderly", "racy"])
 def test_in_a_random_program_each_time_is_true_or_reported_lost(iprof, seed, racy):
     """Only a host that resets events while the device still uses them may cost times."""
