@@ -102,7 +102,7 @@ static void constructor(void)
 static void exit_again(int signal)
 {
     (void)signal;
-    exit(0);
+    exit(0); // NOLINT(bugprone-signal-handler): programs do this, and it is what is tested
 }
 
 /* A signal handler calls exit() while the tracer waits at exit for a kernel that never ends. */
