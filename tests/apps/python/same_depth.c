@@ -5,7 +5,7 @@
 
 int clWaitForEvents(unsigned count, void *events);
 
-#define FUNCTION __attribute__((noipa)) static int
+#define FUNCTION __attribute__((noinline)) static int
 
 FUNCTION descend_to(uintptr_t bottom)
 {

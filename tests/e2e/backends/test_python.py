@@ -71,8 +71,8 @@ def test_code_at_the_address_of_freed_code_has_its_own_name_and_file(iprof, vers
 @pytest.mark.parametrize("version", ["system", "3.9"])
 def test_repeated_stacks_that_differ_only_in_native_frames_stay_apart(iprof, version):
     library = iprof.cwd / "same_depth.so"
-    assert run(["gcc", "-O2", "-g", "-shared", "-fPIC", "-fno-stack-clash-protection", SCRIPTS / "same_depth.c",
-                "-lOpenCL", "-o", library]).returncode == 0
+    assert run(["gcc", "-O2", "-g", "-shared", "-fPIC", "-fno-ipa-icf", "-fno-stack-clash-protection",
+                SCRIPTS / "same_depth.c", "-lOpenCL", "-o", library]).returncode == 0
     ways = "0000" + "02" * 5 + "1111" + "012" * 7 + "22"
     record(iprof, python(version), "-c", f"import ctypes; ctypes.CDLL({str(library)!r}).take_ways(b'{ways}')")
     names = ["deep", "deep_twin", "shallow"]
