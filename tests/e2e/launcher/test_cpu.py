@@ -2,6 +2,7 @@
 import json
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from support import timeline
 from support.exports import query
 from support.launch import Running, eventually, has_ended, in_namespaces, state_of
+from support.load import Load, is_near
 from support.product import IPROF, SOURCE, Recording, run
 from support.pythons import PREFIXES, SCRIPTS, python
 
@@ -41,11 +43,18 @@ def truth(output):
     return [sum(map(int, column)) for column in zip(*(line.split() for line in output.splitlines()))]
 
 
-def check_split(recording, output=None):
+def check_split(recording, missed_ns, output=None):
+    """What was missed may have been either function's."""
     heavy_ns, light_ns = truth(output or recording.process.stdout)
     sampled = total_ns(recording, "heavy"), total_ns(recording, "light")
-    assert sampled[0] / sum(sampled) == pytest.approx(heavy_ns / (heavy_ns + light_ns), abs=0.03)
-    assert sum(sampled) == pytest.approx(heavy_ns + light_ns, rel=0.2)
+    least, most = (ns / (sum(sampled) + missed_ns) for ns in (sampled[0], sampled[0] + missed_ns))
+    assert least - 0.03 <= heavy_ns / (heavy_ns + light_ns) <= most + 0.03
+    assert is_near(sum(sampled), heavy_ns + light_ns, 0.2, missed_ns)
+
+
+@pytest.fixture
+def load():
+    return Load()
 
 
 def read_folded(path):
@@ -56,25 +65,27 @@ def read_folded(path):
 @pytest.fixture(scope="module")
 def threads(new_iprof, programs):
     """In a user namespace even root has no right to perf but an ordinary user's."""
-    iprof = new_iprof()
-    return iprof, record_under(in_namespaces(":"), iprof, "--sqlite", "run.db", "--folded", "out.folded",
-                               programs / "split", "threads", 500)
+    iprof, load = new_iprof(), Load()
+    recording = record_under(in_namespaces(":"), iprof, "--sqlite", "run.db", "--folded", "out.folded",
+                             programs / "split", "threads", 500)
+    return iprof, recording, load.missed_ns(recording)
 
 
 def test_split_between_two_functions_of_several_threads(threads):
-    _, recording = threads
-    check_split(recording)
+    _, recording, missed_ns = threads
+    check_split(recording, missed_ns)
     heavy, work = recording.row("cpu", function="heavy"), recording.row("cpu", function="work")
     assert heavy["file"] == str(SCRIPTS / "split.c") and heavy["self_ns"] > 0.9 * heavy["total_ns"]
     assert work["total_ns"] >= heavy["total_ns"] + total_ns(recording, "light") and work["self_ns"] < 3 * PERIOD_NS
-    assert len([row for row in recording.report["cpu_threads"] if row["sampled_ns"] > 400e6]) == 3
+    least_ns = max(400e6 - missed_ns, 50e6)
+    assert len([row for row in recording.report["cpu_threads"] if row["sampled_ns"] > least_ns]) == 3
     assert recording.report["cpu_sampling"]["method"] == "perf" and recording.report["complete"]
     paranoia = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     assert recording.report["cpu_sampling"]["includes_kernel"] == (paranoia < 2)
 
 
 def test_every_output_has_the_same_samples(threads):
-    iprof, recording = threads
+    iprof, recording, _ = threads
     whole_ns = sum(row["self_ns"] for row in recording.report["cpu"])
     assert whole_ns == recording.report["cpu_sampling"]["samples"] * PERIOD_NS
     stacks = {frames: ns for frames, ns in read_folded(iprof.cwd / "out.folded").items() if frames[0] == "cpu"}
@@ -93,18 +104,18 @@ def test_every_output_has_the_same_samples(threads):
 
 
 @pytest.mark.parametrize("version", PREFIXES)
-def test_split_between_two_python_functions_of_several_threads(iprof, version):
+def test_split_between_two_python_functions_of_several_threads(iprof, load, version):
     recording = iprof.record("--cpu", "--no-timeline", python(version), SCRIPTS / "split.py", 500)
-    check_split(recording)
+    check_split(recording, load.missed_ns(recording))
     assert recording.row("cpu", function="heavy")["file"] == str(SCRIPTS / "split.py")
     assert total_ns(recording, "work") >= total_ns(recording, "heavy") + total_ns(recording, "light")
-    assert recording.row("cpu", function="nap")["waiting_ns"] == pytest.approx(300e6, rel=0.5)
+    assert is_near(recording.row("cpu", function="nap")["waiting_ns"], 300e6, 0.5, load.others_ns(), load.others_ns())
 
 
-def test_without_perf_there_are_threads_python_stacks_and_what_to_ask_for(iprof, programs):
+def test_without_perf_there_are_threads_python_stacks_and_what_to_ask_for(iprof, load, programs):
     recording = record_under([programs / "forbid_perf"], iprof, "sh", "-c", '"$0" "$1" 700; "$2" threads 400 >&2',
                              python("system"), SCRIPTS / "split.py", programs / "split")
-    check_split(recording)
+    check_split(recording, load.missed_ns(recording))
     assert recording.report["cpu_sampling"]["method"] == "polling"
     assert ["Ask the administrator" in warning for warning in recording.report["warnings"]] == [True]
     assert len([row for row in recording.rows("cpu_threads", name="split") if 200e6 < row["user_ns"] < 450e6]) == 3
@@ -125,9 +136,9 @@ heavy()"""
     assert whole_ns > 0.9 * sum(stacks.values())
 
 
-def test_children_are_followed_through_fork_and_exec(iprof, programs):
+def test_children_are_followed_through_fork_and_exec(iprof, load, programs):
     recording = iprof.record("--cpu", "--no-timeline", "sh", "-c", '"$0" fork 500; true', programs / "split")
-    check_split(recording)
+    check_split(recording, load.missed_ns(recording))
     assert len({row["pid"] for row in recording.rows("cpu_threads", name="split")}) == 2
 
 
@@ -136,33 +147,35 @@ def test_stack_goes_on_through_a_signal_handler(iprof, programs):
     assert total_ns(recording, "main") >= total_ns(recording, "heavy") > 0
 
 
-def test_blocked_thread_has_a_native_stack_and_is_not_interrupted(iprof, programs):
+def test_blocked_thread_has_a_native_stack_and_is_not_interrupted(iprof, load, programs):
     recording = iprof.record("--cpu", "--cpu-rate", 1000, "--folded", "out.folded", programs / "split", "nap", 400)
-    assert recording.row("cpu", function="nap")["waiting_ns"] == pytest.approx(400e6, rel=0.5)
+    assert is_near(recording.row("cpu", function="nap")["waiting_ns"], 400e6, 0.5, load.others_ns(), load.others_ns())
     assert any(frames[0] == "waiting" and "main" in frames and "nap" in frames
                for frames in read_folded(iprof.cwd / "out.folded"))
 
 
-def test_range_and_pause_leave_out_the_samples_outside(iprof, programs):
+def test_range_and_pause_leave_out_the_samples_outside(iprof, load, programs):
     recording = iprof.record("--cpu", programs / "split", "marked", 150)
-    assert total_ns(recording, "heavy") == pytest.approx(150e6, rel=0.5) and total_ns(recording, "light") > 0
+    missed_ns = load.missed_ns(recording)
+    assert is_near(total_ns(recording, "heavy"), 150e6, 0.5, missed_ns) and total_ns(recording, "light") > 0
     narrowed = iprof.replay(recording.directory, "--range", "wanted")
-    assert total_ns(narrowed, "heavy") == pytest.approx(150e6, rel=0.5) and total_ns(narrowed, "light") == 0
+    assert is_near(total_ns(narrowed, "heavy"), 150e6, 0.5, missed_ns) and total_ns(narrowed, "light") == 0
 
 
-def test_samples_survive_sigkill_of_the_program(iprof, programs):
+def test_samples_survive_sigkill_of_the_program(iprof, load, programs):
     recording = iprof.record("--cpu", programs / "split", "killed", 600, status=-signal.SIGKILL)
-    check_split(recording, recording.process.stdout.partition("\n")[2])
+    check_split(recording, load.missed_ns(recording), recording.process.stdout.partition("\n")[2])
 
 
-def test_samples_survive_sigkill_of_the_launcher_too(iprof, programs):
+def test_samples_survive_sigkill_of_the_launcher_too(iprof, load, programs):
     with Running(iprof.cwd, "--cpu", "sh", "-c", '"$0" fork 300; read line', programs / "split") as running:
         running.line(), running.line()
         keeper = running.pid_of("iprof-keeper")
         eventually(lambda: total_ns(iprof.replay(running.directory), "light"), "a live report has the samples")
         os.killpg(running.pid, signal.SIGKILL)
         eventually(lambda: has_ended(keeper), "the run is saved")
-    assert total_ns(iprof.replay(running.directory), "heavy") == pytest.approx(420e6, rel=0.3)
+    saved = iprof.replay(running.directory)
+    assert is_near(total_ns(saved, "heavy"), 420e6, 0.3, load.missed_ns(saved))
 
 
 def test_samples_that_find_no_room_are_counted(iprof, programs):
@@ -176,6 +189,41 @@ def test_samples_that_find_no_room_are_counted(iprof, programs):
         sampling = running.finish().report["cpu_sampling"]
     assert sampling["lost"] > 0 and sampling["samples"] + sampling["lost"] >= 0.8 * spent_ns / 500_000
     assert "lost, because iprof-c fell behind" in iprof("-r", running.directory).stdout
+
+
+@pytest.fixture(scope="module")
+def held_up(new_iprof):
+    """The launcher stands still from the middle of one wait, through a new thread's work, into the next wait."""
+    iprof = new_iprof()
+
+    def is_seen_in(function):
+        return lambda: (process := iprof("-r", running.directory, "-j")).returncode == 0 and any(
+            row["function"] == function for row in json.loads(process.stdout).get("cpu", []))
+
+    with Running(iprof.cwd, "--cpu", python("system"), SCRIPTS / "held.py") as running:
+        eventually(is_seen_in("wait_for_line"), "the first wait is sampled")
+        os.kill(running.pid, signal.SIGSTOP)
+        eventually(lambda: state_of(running.pid) == "T", "the launcher has stopped")
+        least_ns = iprof.replay(running.directory).row("cpu", function="wait_for_line")["waiting_ns"] + 300e6
+        time.sleep(0.3)
+        running.process.stdin.write(b"\n")
+        most_ns = int(running.line())
+        os.kill(running.pid, signal.SIGCONT)
+        eventually(is_seen_in("wait_for_end"), "the second wait is sampled")
+        return running.finish(), least_ns, most_ns
+
+
+def test_wait_that_ends_while_the_launcher_is_held_up_counts_to_its_end(held_up):
+    recording, least_ns, most_ns = held_up
+    waiting_ns = recording.row("cpu", function="wait_for_line")["waiting_ns"]
+    assert least_ns - 2 * PERIOD_NS <= waiting_ns <= most_ns + 2 * PERIOD_NS
+
+
+def test_late_samples_of_a_new_thread_are_counted_and_not_given_to_a_later_function(held_up):
+    recording = held_up[0]
+    sampling = recording.report["cpu_sampling"]
+    assert total_ns(recording, "wait_for_end") <= 6 * PERIOD_NS
+    assert (sampling["late"] + sampling["lost"]) * PERIOD_NS >= 90e6
 
 
 @pytest.mark.parametrize("options, complaint", [(["--cpu-rate", 99], "Add --cpu"),

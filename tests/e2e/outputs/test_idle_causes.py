@@ -1,8 +1,7 @@
 """--cpu splits a device's idle time by function, and the rule host-bound says so."""
 import re
 
-import pytest
-
+from support.load import Load, is_near
 from support.pythons import SCRIPTS, VARIABLES, python, script_lines
 
 LOADER = SCRIPTS / "loader.py"
@@ -18,9 +17,10 @@ def record(iprof, mode):
 
 
 def test_loader_that_computes_is_named_with_its_line(iprof):
+    load = Load()
     recording, causes = record(iprof, "collate")
     cause = causes["running", "collate"]
-    assert cause["line"] == LINES["collate"] and cause["time_ns"] == pytest.approx(600e6, rel=0.2)
+    assert cause["line"] == LINES["collate"] and is_near(cause["time_ns"], 600e6, 0.2, load.missed_ns(recording))
     finding = recording.row("advice", rule="host-bound")
     assert finding["callsite"] == {"function": "collate", "file": str(LOADER), "line": LINES["collate"]}
     assert finding["cost_ns"] >= 600e6
@@ -29,16 +29,19 @@ def test_loader_that_computes_is_named_with_its_line(iprof):
 
 
 def test_loader_that_sleeps_is_named(iprof):
+    load = Load()
     recording, causes = record(iprof, "read")
     cause = causes["waiting", "read"]
-    assert cause["line"] == LINES["read"] and cause["time_ns"] == pytest.approx(600e6, rel=0.4)
+    # Under load, a sleep lasts until the thread has a CPU again, and the sampler may miss a whole one.
+    assert cause["line"] == LINES["read"] and is_near(cause["time_ns"], 600e6, 0.4, load.others_ns(), load.others_ns())
     assert f"blocked in read (loader.py:{LINES['read']})" in recording.row("advice", rule="host-bound")["text"]
 
 
 def test_loader_in_a_child_process_is_named_beside_the_wait_for_it(iprof):
+    load = Load()
     recording, causes = record(iprof, "receive")
     assert causes["waiting", "receive"]["line"] == LINES["receive"] and ("running", "collate") not in causes
-    assert causes["other_threads", "collate"]["time_ns"] == pytest.approx(600e6, rel=0.3)
+    assert is_near(causes["other_threads", "collate"]["time_ns"], 600e6, 0.3, load.missed_ns(recording))
     assert recording.row("advice", rule="host-bound")["callsite"]["function"] == "collate"
 
 

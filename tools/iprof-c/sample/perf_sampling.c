@@ -35,6 +35,15 @@ static void take_sample(struct sampled_threads *all, struct sampled_thread *thre
                        thread->unread_samples > MAX_SAMPLES_BEHIND);
 }
 
+/* A sampler that was kept from its CPU has missed ticks, but a blocked thread's stack held to the end. */
+static void finish_wait(struct sampled_threads *all, struct sampled_thread *thread, uint64_t end_ns)
+{
+    if (!thread->blocked_total || end_ns < thread->ticked_ns + all->period_ns)
+        return;
+    uint64_t periods = (end_ns - thread->ticked_ns) / all->period_ns;
+    sampled_thread_waited(all, thread, thread->ticked_ns + periods * all->period_ns, (uint32_t)periods);
+}
+
 static void take_record(struct sampled_threads *all, const struct perf_record *record)
 {
     if (record->type == PERF_LOST) {
@@ -66,6 +75,7 @@ static void take_record(struct sampled_threads *all, const struct perf_record *r
         sampled_process_reset(all, thread->process);
         break;
     default:
+        finish_wait(all, thread, record->time_ns);
         thread->is_blocked = record->type == PERF_BLOCKED;
         thread->blocked_ns = record->time_ns;
         thread->blocked_total = NULL;
@@ -77,11 +87,10 @@ void perf_sampling_drain(struct sampled_threads *all, struct perf_rings *rings)
 {
     const GArray *records = perf_rings_read(rings);
     const struct perf_record *first = (const void *)records->data;
-    for (guint i = 0; i < records->len; i++) {
-        struct sampled_thread *thread = g_hash_table_lookup(all->threads, GINT_TO_POINTER(first[i].tid));
-        if (thread && first[i].type == PERF_SAMPLE)
-            thread->unread_samples++;
-    }
+    /* A thread that began since the last drain may have run on as far as any other. */
+    for (guint i = 0; i < records->len; i++)
+        if (first[i].type == PERF_SAMPLE && first[i].tid > 0)
+            sampled_thread_find(all, first[i].pid, first[i].tid)->unread_samples++;
     for (guint i = 0; i < records->len; i++)
         take_record(all, &first[i]);
     perf_rings_release(rings);
@@ -98,5 +107,6 @@ void perf_sampling_tick(struct sampled_threads *all, uint64_t now_ns, uint32_t p
             continue;
         uint64_t whole_periods = (now_ns - thread->blocked_ns) / all->period_ns;
         sampled_thread_waited(all, thread, now_ns, (uint32_t)MIN(periods, whole_periods + 1));
+        thread->ticked_ns = now_ns;
     }
 }

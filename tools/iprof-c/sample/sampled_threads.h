@@ -29,6 +29,7 @@ struct sampled_thread {
     bool has_run; /* since its CPU time was last read */
     bool is_blocked;
     uint64_t blocked_ns;                   /* since when */
+    uint64_t ticked_ns;                    /* up to when that wait has been counted */
     struct iprof_cpu_total *blocked_total; /* of its stack, which stays as it is until it runs again */
     unsigned unread_samples;               /* for perf_sampling.c */
     uint64_t cpu_ns, unsampled_ns;         /* for proc_sampling.c */
