@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from support import timeline
 from support.product import app
 from support.rocm import START_TOLERANCE_NS, profile
 from support.synthetic import Part
@@ -126,7 +127,9 @@ def test_what_is_at_stake_is_the_kernel_time_that_a_prefetch_saves(iprof):
                      for mode in ("managed", "prefetched"))
     saved_ns = sum(sign * (one.end_ns - one.start_ns) for sign, run in ((1, faulty), (-1, cured))
                    for one in run.log.kernels if one.name == "timed_touch")
-    kernels = iprof.replay(faulty.recording.directory, "--from", "first-kernel", "--to", "last-kernel")
+    # Advice needs a share of the window, and on a busy machine the virtual GPU takes seconds to reach the next kernel.
+    first = timeline.load(faulty.recording.timeline, perfetto=False).find(name="timed_touch")[0]
+    kernels = iprof.replay(faulty.recording.directory, "--from", "first-kernel", "--to", first.end_ns / 1e9)
     # A fault stalls the virtual GPU's kernel for 10 us, of which its driver's two events span 8.
     assert kernels.row("advice", rule="first-touch-faults")["cost_ns"] == pytest.approx(0.8 * saved_ns, rel=0.05)
 
