@@ -16,6 +16,6 @@ def measure_messages(rig):
         program = app(f"mpi/scenes-{name}")
         if program.exists():
             pairs = [(send_ns(program), send_ns(IPROF, "--no-analysis", "--trace-output", rig.fresh_trace(), program))
-                     for _ in range(rig.rounds)]
+                     for _ in range(3 * rig.rounds)]
             row(f"A small MPI_Send, untraced: {name}", median(plain for plain, _ in pairs), "ns")
             row(f"Added to it: {name}", median(traced - plain for plain, traced in pairs), "ns", 100)
