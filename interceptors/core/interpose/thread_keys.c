@@ -1,12 +1,19 @@
 /* Stands in for pthread_key_create(), for the libraries that we load. LTTng and libunwind take their locks
  * again in a destructor when a thread ends. So a key that is made while forks are delayed gets a destructor
- * that delays them too. */
+ * that delays them too.
+ *
+ * The core makes its own keys under guest_lock(), where the list of libraries must not be read: a thread that
+ * is listing them may be waiting for that lock. */
 #include "core/guest/forks.h"
 #include "core/link/modules.h"
 
 typedef void destructor(void *value);
 
 #define SLOTS 4
+
+/* The link editor defines these. */
+extern const char core_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+extern const char core_code_end[] __asm__("_etext") __attribute__((visibility("hidden")));
 
 static destructor *originals[SLOTS];
 static _Atomic unsigned slots_used;
@@ -34,8 +41,7 @@ DEFINE_SLOT(3)
 static destructor *delaying_forks(destructor *original)
 {
     static destructor *const slots[SLOTS] = {run_slot_0, run_slot_1, run_slot_2, run_slot_3};
-    struct module core;
-    if (module_at(delaying_forks, &core) && module_holds(&core, original))
+    if ((uintptr_t)original >= (uintptr_t)core_start && (uintptr_t)original < (uintptr_t)core_code_end)
         return original;
     unsigned slot = slots_used++;
     if (slot >= SLOTS)
@@ -44,13 +50,19 @@ static destructor *delaying_forks(destructor *original)
     return slots[slot];
 }
 
-INTERPOSED int pthread_key_create(pthread_key_t *key, destructor *destroy)
+static __typeof__(&pthread_key_create) _Atomic next;
+
+/* Without dlsym, since an allocator makes a key while it starts, before any constructor. */
+__attribute__((constructor)) static void find_next(void)
 {
-    /* Without dlsym, since an allocator calls this while it starts. */
-    static __typeof__(&pthread_key_create) _Atomic next;
     if (!next)
         next = module_next_function(delaying_forks, "pthread_key_create");
     if (!next)
         next = module_libc_function("pthread_key_create");
+}
+
+INTERPOSED int pthread_key_create(pthread_key_t *key, destructor *destroy)
+{
+    find_next();
     return next(key, destroy && forks_are_delayed_here() ? delaying_forks(destroy) : destroy);
 }

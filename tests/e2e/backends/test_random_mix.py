@@ -34,3 +34,9 @@ def test_program_sees_the_same_and_every_call_is_counted(iprof, first):
     for name, (begun, returned) in counts.items():
         assert returned <= recording.calls(name) <= begun, name
     assert recording.report["complete"], recording.report["warnings"]
+
+
+def test_first_call_beside_a_thread_that_lists_libraries_does_not_hang(iprof):
+    """In this seed they race, and a wrong order of locks hangs about one process in ten."""
+    recording = iprof.record("--no-timeline", "sh", "-c", 'for i in $(seq 60); do "$0" 12 1 || exit; done', MIX)
+    assert recording.process.stdout == 60 * run([MIX, 12, 1]).stdout
