@@ -1,12 +1,15 @@
 /* split MODE MS: spends MS of CPU time in each of several threads, 70% in heavy() and 30% in light(), and
- * prints the sums that the kernel measured. */
+ * prints the sums that the kernel measured.
+ *
+ * perf lets tasks that alternate on a CPU share one timer, so chance decides which of them a sample meets.
+ * To leave nothing to it, the threads work one after another, and the processes change function together. */
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,7 +25,8 @@
 #endif
 
 static long budget_ns;
-static _Atomic long heavy_ns, light_ns;
+static long heavy_ns, light_ns;
+static pthread_barrier_t *halfway; /* NULL in a single process */
 
 static long cpu_ns(void)
 {
@@ -43,17 +47,18 @@ static long cpu_ns(void)
 SPINNER(heavy)
 SPINNER(light)
 
-OWN_FRAME static void *work(void *unused)
+OWN_FRAME static void work(void)
 {
     heavy_ns += heavy(budget_ns * 7 / 10);
+    if (halfway)
+        pthread_barrier_wait(halfway);
     light_ns += light(budget_ns * 3 / 10);
-    return unused;
 }
 
 static void on_signal(int number)
 {
     (void)number;
-    work(NULL);
+    work();
 }
 
 /* Fails if anything interrupts it, as ptrace and signals do. */
@@ -62,13 +67,38 @@ OWN_FRAME static int nap(int duration_ms)
     return epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, duration_ms) != 0;
 }
 
+static void *work_in_turn(void *all_done)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&turn);
+    work();
+    pthread_mutex_unlock(&turn);
+    pthread_barrier_wait(all_done);
+    return NULL;
+}
+
 static void run_threads(void)
 {
     pthread_t threads[THREADS];
+    pthread_barrier_t all_done;
+    pthread_barrier_init(&all_done, NULL, THREADS);
     for (int i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, work, NULL);
+        pthread_create(&threads[i], NULL, work_in_turn, &all_done);
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
+}
+
+static void run_processes(void)
+{
+    pthread_barrierattr_t attributes;
+    pthread_barrierattr_init(&attributes);
+    pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    halfway = mmap(NULL, sizeof *halfway, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_barrier_init(halfway, &attributes, 2);
+    pid_t child = fork();
+    work();
+    if (child)
+        waitpid(child, NULL, 0);
 }
 
 int main(int argc, char **argv)
@@ -79,9 +109,7 @@ int main(int argc, char **argv)
     if (strcmp(mode, "threads") == 0) {
         run_threads();
     } else if (strcmp(mode, "fork") == 0) {
-        pid_t child = fork();
-        work(NULL);
-        waitpid(child, NULL, 0);
+        run_processes();
     } else if (strcmp(mode, "handler") == 0) {
         signal(SIGUSR1, on_signal);
         raise(SIGUSR1);
@@ -98,7 +126,7 @@ int main(int argc, char **argv)
         puts("ready");
         fflush(stdout);
         getchar();
-        work(NULL);
+        work();
     }
     printf("%ld %ld\n", heavy_ns, light_ns);
     fflush(stdout);

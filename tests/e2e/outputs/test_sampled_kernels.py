@@ -103,7 +103,8 @@ def test_long_launch_between_the_windows_is_noticed(iprof):
 
 
 def test_hip_kernels_are_counted_as_the_gpu_ran_them(iprof):
-    gpu = profile(iprof, ROCM6, "hip-app launch 3000 graph copies", "--sample-kernels", 10)
+    """The long kernels keep the bursts of launches apart, so that no window holds two."""
+    gpu = profile(iprof, ROCM6, "hip-app " + "launch 300 long 25 " * 10 + "graph copies", "--sample-kernels", 10)
     assert gpu.kernel_counts == Counter(kernel.name for kernel in gpu.log.kernels)
     assert gpu.report["complete"] and not gpu.report["unfinished"], gpu.report["warnings"]
     row = gpu.recording.row("device", name="timed_short")
