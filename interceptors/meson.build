@@ -110,6 +110,7 @@ linker_lib = static_library('linker',
   override_options: ['b_lto=false', 'b_coverage=false'])
 
 recorder_sources = files(
+  'core/device/collector_thread.c',
   'core/device/correlation.c',
   'core/device/device.c',
   'core/device/memory.c',

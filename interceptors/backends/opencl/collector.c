@@ -1,9 +1,6 @@
 /* Collects the commands that the program does not wait for: from a thread of ours, and at exit. */
-#include <semaphore.h>
-
+#include "core/device/collector_thread.h"
 #include "core/guest/pool.h"
-#include "core/record/definitions.h"
-#include "core/record/emit.h"
 #include "iprof/clock.h"
 #include "state.h"
 
@@ -22,7 +19,7 @@ struct watch {
 };
 
 static struct pool watches = {.item_bytes = sizeof(struct watch)};
-static sem_t wake_up;
+static struct collector_thread thread;
 static _Atomic bool has_thread;
 static _Atomic bool is_exiting; /* the driver is about to shut down, so the thread must leave it alone */
 
@@ -71,10 +68,10 @@ static void *keep_collecting(void *unused)
     guest_enter();
     for (unsigned round = 1; !is_exiting; round++) {
         nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-        while (sem_trywait(&wake_up) == 0)
+        while (sem_trywait(&thread.wake_up) == 0)
             ;
         if (!look_around((struct search){.is_thorough = round % THOROUGH_EVERY == 0}))
-            sem_wait(&wake_up);
+            sem_wait(&thread.wake_up);
     }
     return unused;
 }
@@ -110,20 +107,8 @@ static void forget_parents_commands(void)
     has_thread = false;
 }
 
-static void start_thread(void)
-{
-    static struct process_hooks hooks = {wait_at_exit, forget_parents_commands};
-    static bool has_hooks;
-    if (!has_hooks)
-        process_add_hooks(&hooks);
-    has_hooks = true;
-
-    emit_start();
-    sem_init(&wake_up, 0, 0);
-    if (!guest_start_thread("iprof-opencl", keep_collecting, NULL))
-        define_warning(IPROF_LOSS_NONE, "no thread could be started to read device times: they are read "
-                                        "only when the program waits or exits");
-}
+static struct collector_thread thread = {
+    "iprof-opencl", keep_collecting, {wait_at_exit, forget_parents_commands}};
 
 void collector_watch(struct queue *queue)
 {
@@ -136,7 +121,7 @@ void collector_watch(struct queue *queue)
     }
     watch->queue = queue;
     if (atomic_exchange(&has_thread, true))
-        sem_post(&wake_up);
+        sem_post(&thread.wake_up);
     else
-        start_thread();
+        collector_thread_start(&thread);
 }

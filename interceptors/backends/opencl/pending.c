@@ -17,7 +17,6 @@
 /* Of commands that are read together, only some pay a query to keep the clocks aligned. */
 #define ALIGN_EVERY 16
 #define ALIGN_WITHIN_NS 1000000
-#define CACHE_LINE_BYTES 64
 #define EVENT_BYTES 512 /* a guess, for prefetching */
 
 struct command {

@@ -1,16 +1,13 @@
 /* Collects commands wherever the program learns that they are over, so that they are in the totals even if it
  * is killed next; and those that it does not wait for, from a thread of ours and at exit. */
-#include <semaphore.h>
-
-#include "core/record/definitions.h"
-#include "core/record/emit.h"
+#include "core/device/collector_thread.h"
 #include "timing.h"
 
 #define NAP_NS 10000000
 /* A quick search stops at unfinished commands, so now and then one goes to the end. */
 #define THOROUGH_EVERY 128
 
-static sem_t wake_up;
+static struct collector_thread thread;
 static _Atomic bool has_thread, is_asleep;
 static _Atomic bool is_exiting; /* the driver is about to shut down, so the thread must leave it alone */
 
@@ -43,7 +40,7 @@ static void *keep_collecting(void *unused)
         /* An appending thread counts its command and then reads this, so one of us sees the other. */
         is_asleep = true;
         if (!collect_all(round % THOROUGH_EVERY == 0) || !atomic_exchange(&is_asleep, false))
-            sem_wait(&wake_up);
+            sem_wait(&thread.wake_up);
     }
 }
 
@@ -75,25 +72,13 @@ static void forget_parents_commands(void)
     is_asleep = false;
 }
 
-static void start_thread(void)
-{
-    static struct process_hooks hooks = {wait_at_exit, forget_parents_commands};
-    static bool has_hooks;
-    if (!has_hooks)
-        process_add_hooks(&hooks);
-    has_hooks = true;
-
-    emit_start();
-    sem_init(&wake_up, 0, 0);
-    if (!guest_start_thread("iprof-ze", keep_collecting, NULL))
-        define_warning(IPROF_LOSS_NONE, "no thread could be started to read device times: they are read "
-                                        "only when the program waits or exits");
-}
+static struct collector_thread thread = {
+    "iprof-ze", keep_collecting, {wait_at_exit, forget_parents_commands}};
 
 void collector_wake(void)
 {
     if (unlikely(!has_thread) && !atomic_exchange(&has_thread, true))
-        start_thread();
+        collector_thread_start(&thread);
     else if (is_asleep && atomic_exchange(&is_asleep, false))
-        sem_post(&wake_up);
+        sem_post(&thread.wake_up);
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #define CHANGE ((uint64_t)1 << 32)
-#define CACHE_LINE_BYTES 64
 
 static unsigned chunk_of(uint32_t number)
 {

@@ -1,10 +1,8 @@
 /* The lists of operations in flight, and the thread that records them as they finish. */
 #include "timing/collector.h"
 
-#include <semaphore.h>
-
 #include "bridge.h"
-#include "core/record/definitions.h"
+#include "core/device/collector_thread.h"
 #include "core/record/emit.h"
 #include "hardware/counters.h"
 #include "hooks.h"
@@ -38,7 +36,7 @@ static struct pool lists = {.item_bytes = sizeof(struct pending_list)};
 static _Atomic uint64_t pending; /* in lists */
 static _Atomic bool has_thread;
 static _Atomic bool is_asleep;
-static sem_t wake_up;
+static struct collector_thread thread;
 
 uint64_t (*collector_backlog)(void);
 
@@ -62,7 +60,7 @@ void pending_list_add(struct pending_list *list, struct submitted_op *operation)
     while (!atomic_compare_exchange_weak(&list->incoming, &operation->next, operation))
         ;
     if (unlikely(is_asleep) && atomic_exchange(&is_asleep, false))
-        sem_post(&wake_up);
+        sem_post(&thread.wake_up);
 }
 
 static void mark_settled(struct submitted_op *operation)
@@ -173,7 +171,7 @@ static void sleep_until_needed(void)
 {
     is_asleep = true;
     if (!pending)
-        sem_wait(&wake_up);
+        sem_wait(&thread.wake_up);
     is_asleep = false;
 }
 
@@ -217,25 +215,12 @@ void collector_drain(void)
     device_drain(&drain);
 }
 
-static void start_thread(void)
-{
-    static struct process_hooks hooks = {.drain = collector_drain};
-    static bool has_hooks;
-    if (!has_hooks)
-        process_add_hooks(&hooks);
-    has_hooks = true;
-
-    emit_start();
-    sem_init(&wake_up, 0, 0);
-    if (!guest_start_thread("iprof-collector", keep_collecting, NULL))
-        define_warning(IPROF_LOSS_NONE, "no thread could be started to read device times: they are read "
-                                        "only when the program waits or exits");
-}
+static struct collector_thread thread = {"iprof-collector", keep_collecting, {.drain = collector_drain}};
 
 struct pending_list *pending_list_open(void)
 {
     if (!atomic_exchange(&has_thread, true))
-        start_thread();
+        collector_thread_start(&thread);
     struct pending_list *list = pool_take(&lists);
     if (list) {
         collector_lock();
