@@ -20,7 +20,7 @@ struct timeline_group {
 
 /* One lane of a thread, stream or queue: its slices nest or are disjoint. */
 struct timeline_track {
-    uint32_t id;    /* unique in its group: the tid or queue number where that is free; below 2^31 */
+    uint32_t id;    /* unique in its group: the tid where that is free, else made up; below 2^31 */
     uint32_t index; /* dense, from 0 */
     uint32_t order;
     uint32_t lane; /* from 0; the lanes of a track have one name */

@@ -175,6 +175,17 @@ static inline void add_short(struct lanes *lanes, struct lane *lane, const struc
     lane->latest = as_parent(span, placing.end_ns);
 }
 
+/* Whether a launch that is drawn at `start_ns` was moved so far that an operation of its does not follow it.
+ */
+static bool overtakes_its_operation(const struct span *span, uint64_t start_ns)
+{
+    const struct call_facts *facts = span->type == SPAN_CALL ? span->call.facts : NULL;
+    for (uint32_t i = 0; facts && i < facts->launched_count; i++)
+        if (facts->launched[i].start_ns <= start_ns)
+            return true;
+    return false;
+}
+
 static void add_long(struct lanes *lanes, struct lane *lane, const struct span *span, struct placing placing)
 {
     struct merged *merged = &lane->merged;
@@ -192,7 +203,7 @@ static void add_long(struct lanes *lanes, struct lane *lane, const struct span *
     lanes->slice_count++;
     lane->free_ns = placing.start_ns;
     push(lane, as_parent(span, placing.end_ns));
-    if (span->type == SPAN_CALL && span->call.facts && span->call.facts->launched_count)
+    if (overtakes_its_operation(span, placing.start_ns))
         lanes->launch_ns[span->thread->index] = MAX(lanes->launch_ns[span->thread->index], placing.start_ns);
 }
 

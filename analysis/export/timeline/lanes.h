@@ -20,7 +20,7 @@ struct lanes {
     struct slices *slices;
     struct ration ration;
     uint64_t spans_seen, spare_spent;
-    uint64_t *launch_ns; /* by thread index: where its latest launch was drawn */
+    uint64_t *launch_ns; /* by thread index: the start of its latest launch that overtook an operation */
     uint64_t slice_count, merged_spans, omitted_spans;
 };
 

@@ -6,8 +6,8 @@
 #include "model/compare.h"
 #include "model/cpu.h"
 
-/* Above every pid and tid that Linux gives. Perfetto's older versions sort threads by id, so a track's lanes
- * get neighbouring ones. */
+/* Above every pid and tid that Linux gives: scripts tell queues from threads by that. Perfetto's older
+ * versions sort threads by id, so a track's lanes get neighbouring ones. */
 #define FIRST_MADE_UP_ID 5000000
 #define IDS_PER_TRACK 100
 #define DEVICE_ORDER (1u << 30)
@@ -158,15 +158,6 @@ static int compare_queues(const void *left, const void *right)
     return 0;
 }
 
-/* Perfetto appends a track's id to its name. So the id is the number of the stream or queue, unless a track
- * before it on the device has reached that number. */
-static uint32_t queue_id(const struct queue *queue, const struct track *before)
-{
-    uint32_t number = queue->info.stream ? queue->info.stream : queue->info.number;
-    uint32_t least = before && before->device == queue->device ? before->queue_id + 1 : 1;
-    return number < FIRST_MADE_UP_ID ? MAX(number, least) : least;
-}
-
 /* A stream is one track, whichever hardware queues and copy engines serve it. Its group is filled in later.
  */
 static void add_queue_tracks(struct tracks *tracks)
@@ -185,9 +176,7 @@ static void add_queue_tracks(struct tracks *tracks)
                 name = names_printf(run->names, "Rank %d: %s", process->rank, name)->text;
             if (run->pids > run->parts->len)
                 name = names_printf(run->names, "%s (pid %u)", name, process->pid)->text;
-            uint32_t id = queue_id(queue, track);
             track = add_track(tracks, NULL, name, make_up_ids(tracks));
-            track->queue_id = id;
             track->device = queue->device;
         }
         tracks->of_queues[queue->index] = track;
@@ -222,8 +211,6 @@ void tracks_declare_lane(struct tracks *tracks, struct track *track, uint32_t nu
         id = track->first_id + number % IDS_PER_TRACK;
     }
     uint32_t order = track->tid == track->group->id ? 0 : track->tid ? track->tid : id;
-    if (!number && track->queue_id && track->queue_id < FIRST_MADE_UP_ID)
-        id = track->queue_id;
     *lane = (struct timeline_track){id, tracks->lane_count++, order, number, track->group, track->name};
     tracks->format->track(tracks->writer, lane);
 }

@@ -13,7 +13,6 @@ struct track {
     const char *name;
     uint32_t first_id; /* of the made-up ids of its lanes */
     uint32_t tid;      /* the id of its first lane, or 0 */
-    uint32_t queue_id; /* of a queue: the id of its first lane, unique on its device */
     bool nests;        /* a slice inside another is its child */
     GPtrArray *lanes;  /* see lanes.c */
     struct lane_index lane_index;

@@ -15,14 +15,13 @@ import pytest
 
 from support.product import SOURCE, run
 from support.skips import needs_perfetto
-from support.timeline import load
+from support.timeline import DEVICE_KINDS, load
 
 RUNS = sorted(path.parent for path in SOURCE.glob("tests/recorded/format-*/*/report.json"))
 # The version that wrote the database, and a marker's message, which was missing.
 CHANGED_COLUMNS = {("run", "version"), ("regions", "extdata")}
-# A queue is no thread, so its tid is made up: release 0.1.0 counted from 5000000, and now it is the queue's number.
 PERFETTO_QUERIES = ["""
-    SELECT pid, process.name, iif(pid < 5000000, tid, NULL), thread.name, slice.name, category, ts, dur FROM slice
+    SELECT pid, process.name, tid, thread.name, slice.name, category, ts, dur FROM slice
     JOIN thread_track ON thread_track.id = track_id JOIN thread USING (utid) JOIN process USING (upid)
     ORDER BY 1, 3, 4, 7, 8, 5""", """
     SELECT pid, process.name, track.name, ts, value FROM counter
@@ -94,7 +93,18 @@ def test_queries_of_the_releases_pftrace_by_thread_and_process_give_the_same_row
     assert then.returncode == now.returncode == 0, then.stderr + now.stderr
     assert now.stdout.splitlines() == then.stdout.splitlines()
     operations = json.loads((case / "report.json").read_text())["device"]
-    assert len(re.findall(r"^\d+\t[^\t]+\tNULL\t", now.stdout, re.M)) == sum(row["calls"] for row in operations) > 0
+    on_queues = re.findall(r"^5\d{6}\t[^\t]+\t5\d{6}\t", now.stdout, re.M)
+    assert len(on_queues) == sum(row["calls"] for row in operations) > 0
+
+
+@on_every_run
+def test_timeline_has_every_event_of_the_releases_with_its_ids_and_names(iprof, case):
+    iprof.replay(case / "run", "-l", "now.json")
+    then = json.loads(lzma.decompress((case / "trace.json.xz").read_bytes()))["traceEvents"]
+    now = json.loads((iprof.cwd / "now.json").read_text())["traceEvents"]
+    assert now.pop()["name"] == "Start of the run"
+    assert_holds(now, then, "traceEvents")
+    assert min(event["tid"] for event in now if event.get("cat") in DEVICE_KINDS) >= 5_000_000
 
 
 def test_arguments_are_listed_as_they_were(iprof):

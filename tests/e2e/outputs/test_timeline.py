@@ -68,7 +68,7 @@ def test_ranges_that_cross_calls_or_threads_get_lanes_and_samples_get_counters(i
     assert drawn.counters == {("app", "CPU (%)"): [(7, 12.5)]}
 
 
-def test_both_formats_mark_time_zero_sort_the_ranks_and_number_streams_as_they_are_named(iprof):
+def test_both_formats_mark_time_zero_sort_the_ranks_and_give_streams_ids_that_no_thread_has(iprof):
     for number, rank in enumerate([2, 0, 1], start=1):
         part = Part(number, rank=rank, ranks=3)
         thread = part.process(pid=900 - rank).thread()
@@ -80,7 +80,18 @@ def test_both_formats_mark_time_zero_sort_the_ranks_and_number_streams_as_they_a
         assert drawn.marks_origin
         assert [drawn.groups[pid][:6] for pid in sorted(drawn.groups, key=drawn.order.get)] == [
             "Rank 0", "Rank 1", "Rank 2", "GPU 0 ", "GPU 1 ", "GPU 2 "]
-        assert {(each.track[8:], each.tid) for each in drawn.operations} == {("Stream 3", 3)}
+        assert {(each.track[8:], each.tid) for each in drawn.operations} == {
+            ("Stream 3", 5_000_000), ("Stream 3", 5_000_100), ("Stream 3", 5_000_200)}
+
+
+def test_a_kernel_that_starts_together_with_a_later_launch_is_not_moved(iprof):
+    part = Part()
+    thread = part.process().thread()
+    for _ in range(2):
+        with thread.call("hipLaunchKernel", 5000):
+            thread.launch("kernel", 5000, 100)
+    _, drawn = draw(iprof, part.write(iprof.cwd / "run"), perfetto=False)
+    assert [(launch.start_ns, kernel.start_ns) for launch, kernel in drawn.arrows] == [(1000, 6000), (6000, 11_000)]
 
 
 def test_ranks_with_equal_pids_stay_apart_and_hosts_are_aligned(iprof):
