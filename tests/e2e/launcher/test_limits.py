@@ -35,12 +35,12 @@ def work():
         yield Path(name)
 
 
-def under(limit, public, work, *options, calls=3000):
+def under(limit, public, work, *options, calls=3000, first=":"):
     """As a user who has no other process, and with no OpenCL driver, whose needs are not ours."""
     launcher, program = public
     user = 100000 + os.getpid()
     return run(["bash", "-c", f'ulimit {limit}; exec "$@"', "bash", launcher, "-j", "--analysis-output", "-",
-                "--trace-output", "run", *options, "sh", "-c", f": >started; exec {program} {calls}"],
+                "--trace-output", "run", *options, "sh", "-c", f": >started; {first}; exec {program} {calls}"],
                cwd=work, env={"OCL_ICD_VENDORS": work}, user=user, group=user, extra_groups=[])
 
 
@@ -68,6 +68,19 @@ def test_limit_that_is_too_low_is_named_before_the_program_starts(public, work, 
     process = under(limit, public, work)
     assert process.returncode == 125 and not list(work.iterdir())
     assert f"ulimit {limit})" in process.stderr and reason in process.stderr and process.stderr.count("\n") == 1
+
+
+@needs_root
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer reserves terabytes")
+def test_program_that_raises_its_limit_beyond_ours_is_counted(public, work):
+    report = json.loads(under("-Sv 150000", public, work, "--no-timeline", first="ulimit -Sv unlimited").stdout)
+    assert [row["calls"] for row in report["api"]] == [3000] and report["complete"]
+
+
+@needs_root
+def test_totals_that_cannot_be_read_are_missed(public, work):
+    report = json.loads(under("-c 0", public, work, "--no-timeline", first="umask 777").stdout)
+    assert not report["complete"] and "could not be read: Permission denied" in "".join(report["warnings"])
 
 
 @needs_root

@@ -2,6 +2,7 @@
  * every thread is copied before it is used. */
 #include "summary/read_shared.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <sys/mman.h>
@@ -244,31 +245,46 @@ static void give_process(struct collector *collector, const char *file_name, uin
          .totals = collector->totals);
 }
 
+/* Sets collector->base and size. Returns 0 or an errno: ENOENT if the file is not ready. */
+static int map_process(struct collector *collector, const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    /* Reading a hole in a full file system raises SIGBUS. The program fills its file from the start. */
+    off_t filled = lseek(fd, 0, SEEK_HOLE);
+    struct stat status;
+    int cause = ENOENT;
+    if (fstat(fd, &status) == 0 && filled >= (off_t)sizeof(struct iprof_shared_process)) {
+        /* The whole has room for what a running process adds, but `ulimit -v` may not allow it. */
+        void *memory = mmap(NULL, collector->size = status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+        if (memory == MAP_FAILED)
+            memory = mmap(NULL, collector->size = filled, PROT_READ, MAP_SHARED, fd, 0);
+        cause = memory == MAP_FAILED ? errno : 0;
+        collector->base = memory;
+    }
+    close(fd);
+    return cause;
+}
+
 /* False if there is no such process: it may have died before its file was ready. */
 static bool collect_process(struct collector collector, const char *shared_dir, uint32_t number,
                             uint64_t end_ns)
 {
     g_autofree char *file_name = g_strdup_printf(IPROF_PROCESS_PREFIX "%u", number);
     g_autofree char *path = g_build_filename(shared_dir, file_name, NULL);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0)
-        return false;
-    /* Reading a hole in a full file system raises SIGBUS. The program fills its file from the start. */
-    off_t filled = lseek(fd, 0, SEEK_HOLE);
-    bool is_ready = fstat(fd, &status) == 0 && filled >= (off_t)sizeof(struct iprof_shared_process);
-    void *memory = is_ready ? mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
-    close(fd);
-    if (memory == MAP_FAILED)
+    int cause = map_process(&collector, path);
+    if (cause && cause != ENOENT)
+        give_warning(&collector, IPROF_LOSS_TOTALS, "the totals of a process could not be read: %s",
+                     g_strerror(cause));
+    if (cause)
         return false;
 
-    is_ready = ((const struct iprof_shared_process *)memory)->magic == IPROF_SHARED_MAGIC;
-    collector.base = memory;
-    collector.size = status.st_size;
+    bool is_ready = ((const struct iprof_shared_process *)collector.base)->magic == IPROF_SHARED_MAGIC;
     collector.process = collector.control->part | number;
     if (is_ready)
         give_process(&collector, file_name, end_ns);
-    munmap(memory, status.st_size);
+    munmap((void *)collector.base, collector.size);
     return is_ready;
 }
 
