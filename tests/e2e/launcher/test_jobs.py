@@ -1,6 +1,7 @@
 """Whole jobs: one run directory, one report and one timeline, whatever becomes of the ranks."""
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -220,11 +221,13 @@ def test_job_of_unknown_size_is_reported_once_its_ranks_have_ended(iprof):
 
 def test_rank_that_a_report_of_unknown_size_missed_says_so(iprof):
     def rank(number):
-        return iprof("--job-wait", 1, CL_CALLS, 5, env={"PMIX_RANK": number, "PMIX_NAMESPACE": "a"}).stderr
+        return iprof("--job-wait", 1, "--trace-output", 'a "$run"', CL_CALLS, 5,
+                     env={"PMIX_RANK": number, "PMIX_NAMESPACE": "a"}).stderr
 
     assert "BACKEND_OPENCL" in rank(0)
-    assert "rank 1 came late" in rank(1)
-    assert iprof.replay(*iprof.cwd.glob("iprof-c-runs/*")).calls(CALL) == 10
+    command = re.search("rank 1 came late.* run: (.*)", rank(1))[1]
+    whole = run(["sh", "-c", f"{IPROF.parent}/{command} -j"], cwd=iprof.cwd)
+    assert [row["calls"] for row in json.loads(whole.stdout)["api"]] == [10]
 
 
 def test_ranks_recorded_apart_report_alone_and_can_be_merged(iprof):

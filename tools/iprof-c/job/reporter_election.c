@@ -143,9 +143,11 @@ bool reporter_elect(const struct run_dir *run, const struct job *job, bool may_w
     }
     if (!all_published(run, job)) {
         /* The report could not name this rank as missing. */
-        if (!run->expected_parts && role_is_taken(run, "reporter"))
-            say("rank %d came late, and the report may lack it. For the whole job, run: iprof-c -r \"%s\"",
-                job->rank, run->path);
+        if (!run->expected_parts && role_is_taken(run, "reporter")) {
+            g_autofree char *command = run_dir_report_command(run->path);
+            say("rank %d came late, and the report may lack it. For the whole job, run: %s", job->rank,
+                command);
+        }
         if (!may_wait || !take_role(run, "waiter"))
             return false;
         debug("waiting for the other ranks");

@@ -2,7 +2,6 @@
 #include "record/record.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "amd/passes.h"
 #include "cli/message.h"
@@ -87,9 +86,8 @@ static int start_program(struct recording *part, const struct session_owner *ses
 
 static void say_how_to_report(const char *opening, const char *run)
 {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:@%";
-    g_autofree char *word = run[strspn(run, plain)] ? g_shell_quote(run) : g_strdup(run);
-    say("%s in \"%s\". Report on it with iprof-c -r %s%s", opening, run, *run == '-' ? "./" : "", word);
+    g_autofree char *command = run_dir_report_command(run);
+    say("%s in \"%s\". Report on it with %s", opening, run, command);
 }
 
 /* A run that nobody named and in which no process made a traced call. Kept, it would hide the last real run

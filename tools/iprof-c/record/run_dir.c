@@ -200,6 +200,13 @@ bool run_dir_is_run(const char *path)
     return run_time_ns(path) != 0;
 }
 
+char *run_dir_report_command(const char *path)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:@%";
+    g_autofree char *word = path[strspn(path, plain)] ? g_shell_quote(path) : g_strdup(path);
+    return g_strconcat("iprof-c -r ", *path == '-' ? "./" : "", word, NULL);
+}
+
 char *run_dir_newest(GError **error)
 {
     g_autoptr(GPtrArray) runs = files_list(RUN_DIR_DEFAULT_PARENT, "");

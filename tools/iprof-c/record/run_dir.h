@@ -55,6 +55,9 @@ GPtrArray *run_dir_live_parts(const char *path);
 /* Whether `path` has a part, or one in progress. */
 bool run_dir_is_run(const char *path);
 
+/* The command that reports on the run at `path`, as it would be typed into a shell. */
+char *run_dir_report_command(const char *path);
+
 /* The newest run in RUN_DIR_DEFAULT_PARENT. */
 char *run_dir_newest(GError **error);
 
