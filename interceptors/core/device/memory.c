@@ -70,30 +70,30 @@ static bool only_maps(uint16_t function)
     return api->functions[function % (1 << IPROF_FUNCTION_BITS)].class_ == IPROF_CLASS_MAP;
 }
 
-static bool is_part_of(const struct known_allocation *new, const struct known_allocation *old)
+static bool is_part_of(const struct known_allocation *added, const struct known_allocation *old)
 {
-    return only_maps(new->function) ||
-           (iprof_function_api(new->function) != iprof_function_api(old->function) &&
-            !only_maps(old->function) &&
-            new->allocation.address >= old->allocation.address &&end_of(&new->allocation) <=
-                end_of(&old->allocation));
+    return only_maps(added->function) ||
+           (iprof_function_api(added->function) != iprof_function_api(old->function) &&
+            !only_maps(old->function) && added->allocation.address >= old->allocation.address &&
+            end_of(&added->allocation) <= end_of(&old->allocation));
 }
 
-/* Puts `new` into the tree, after ending each stale allocation that is in its way. False if it is not put in.
+/* Puts `added` into the tree, after ending each stale allocation that is in its way. False if it is not put
+ * in.
  */
-static bool insert(struct known_allocation *new)
+static bool insert(struct known_allocation *added)
 {
     for (;;) {
         guest_lock();
-        struct known_allocation **node = tsearch(new, &allocations, compare_ranges);
+        struct known_allocation **node = tsearch(added, &allocations, compare_ranges);
         struct known_allocation *found = node ? *node : NULL;
-        bool is_stale = found && found != new && !is_part_of(new, found);
+        bool is_stale = found && found != added && !is_part_of(added, found);
         if (is_stale)
             tdelete(found, &allocations, compare_ranges);
         changes++;
         guest_unlock();
         if (!is_stale)
-            return found == new;
+            return found == added;
         memory_free_end((struct origin){0}, (struct pending_free){found, iprof_now_ns()}, false);
     }
 }
