@@ -4,8 +4,8 @@ if not ze_loader.found()
 endif
 
 ze_program = {'override_options': 'b_sanitize=none', 'c_args': '-g', 'include_directories': contracts}
-shared_library('ze_stand_in', 'stand-in-driver.c', 'stand-in-engine.c', dependencies: threads_dep,
-               gnu_symbol_visibility: 'hidden', kwargs: ze_program)
+shared_library('ze_stand_in', 'stand-in-driver.c', 'stand-in-engine.c', 'stand-in-events.c', 'stand-in-lists.c',
+               'stand-in-memory.c', dependencies: threads_dep, gnu_symbol_visibility: 'hidden', kwargs: ze_program)
 ze_common = static_library('ze-common', 'common.c', 'spirv.c', kwargs: ze_program)
 foreach name : ['ze-app', 'ze-random']
   executable(name, name + '.c', link_with: ze_common, dependencies: [ze_loader, threads_dep, dl_dep], kwargs: ze_program)

@@ -2,10 +2,12 @@
  * device, with a compute engine (ordinal 0) and a copy engine (1). A kernel sleeps for as many microseconds
  * as its second argument says, and stores that number through its first.
  *
- *   STAND_IN_LOG       a file that gets "ran NAME START_NS DURATION_NS SIZE" for each command,
- *                      where SIZE is its bytes or its groups in x; and "misuse WHAT" STAND_IN_BITS      how
- * many bits a kernel's stamps have (default 32). They wrap 50 ms after the start. STAND_IN_NO_CLOCK
- * zeDeviceGetGlobalTimestamps fails */
+ * Its variables:
+ *
+ * - STAND_IN_LOG names a file that gets "ran NAME START_NS DURATION_NS SIZE" for each command, where SIZE is
+ *   its bytes or its groups in x; and "misuse WHAT".
+ * - STAND_IN_BITS is how many bits a kernel's stamps have (default 32). They wrap 50 ms after the start.
+ * - With STAND_IN_NO_CLOCK, zeDeviceGetGlobalTimestamps fails. */
 #ifndef STAND_IN_H
 #define STAND_IN_H
 

@@ -1,8 +1,10 @@
 /* Programs that reach Level Zero through its dispatch tables, and do not link the loader.
  *
- *   ze-tables only | after-init    counts drivers, allocates and fills memory, with or without the exported
- * zeInit first ze-tables every GETTER...      prints the symbol of each entry of those tables, as of
- * API 1.$API_MINOR; or, with CALL set, calls each with zeros */
+ * `ze-tables only` counts drivers, and allocates and fills memory. `ze-tables after-init` calls the exported
+ * zeInit first.
+ *
+ * `ze-tables every GETTER...` prints the symbol of each entry of those tables, as of API 1.$API_MINOR; or,
+ * with CALL set, calls each with zeros. */
 #include <dlfcn.h>
 #include <level_zero/ze_ddi.h>
 #include <stdio.h>
