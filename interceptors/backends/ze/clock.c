@@ -5,6 +5,7 @@
 #include "timing.h"
 
 #define ALIGN_EVERY_NS 10000000
+#define ALIGN_TRIES 4
 /* How far the two clocks may disagree: this much, and a thousandth of the time since the submission. */
 #define SLACK_NS 1000000
 
@@ -16,21 +17,27 @@ static uint64_t raw_now_ns(void)
 }
 
 /* The driver's host time is exact, if it is CLOCK_MONOTONIC_RAW, as the specification has it since API 1.10.
- */
+ * But a thread that is interrupted between two clocks gets moments that do not belong together. So after a
+ * slow answer a recent alignment is kept, and without one the driver is asked again. */
 static void align(struct device *device)
 {
-    uint64_t before_ns = iprof_now_ns(), driver_ns, ticks;
-    device->tried_ns = before_ns;
-    if (REAL(zeDeviceGetGlobalTimestamps)(device->handle, &driver_ns, &ticks) != ZE_RESULT_SUCCESS)
-        return;
-    uint64_t ago_ns = raw_now_ns() - driver_ns, after_ns = iprof_now_ns();
-    uint64_t taken_ns = after_ns - before_ns;
-    /* If this thread was interrupted meanwhile, the earlier alignment is the better one. */
-    if (taken_ns > SLACK_NS / 2 && device->aligned_ns &&
-        before_ns - device->aligned_ns < 100 * ALIGN_EVERY_NS)
-        return;
-    device->aligned_ns = after_ns - (ago_ns <= taken_ns ? ago_ns : taken_ns / 2);
-    device->aligned_ticks = ticks;
+    device->tried_ns = iprof_now_ns();
+    bool has_recent = device->aligned_ns && device->tried_ns - device->aligned_ns < 100 * ALIGN_EVERY_NS;
+    uint64_t quickest_ns = UINT64_MAX;
+    for (int tries = 0; tries < ALIGN_TRIES && quickest_ns > SLACK_NS / 2; tries++) {
+        uint64_t before_ns = iprof_now_ns(), driver_ns, ticks;
+        if (REAL(zeDeviceGetGlobalTimestamps)(device->handle, &driver_ns, &ticks) != ZE_RESULT_SUCCESS)
+            return;
+        uint64_t ago_ns = raw_now_ns() - driver_ns, after_ns = iprof_now_ns();
+        uint64_t taken_ns = after_ns - before_ns;
+        if (taken_ns > SLACK_NS / 2 && has_recent)
+            return;
+        if (taken_ns >= quickest_ns)
+            continue;
+        quickest_ns = taken_ns;
+        device->aligned_ns = after_ns - (ago_ns <= taken_ns ? ago_ns : taken_ns / 2);
+        device->aligned_ticks = ticks;
+    }
 }
 
 /* The latest moment up to `latest_ns` at which the timer showed `ticks`. False if the driver gives no timer.

@@ -120,14 +120,17 @@ static void choose_event(struct ze_command *facts, struct event *event, bool is_
 void ze_command_before(struct call *call, struct ze_command *facts)
 {
     struct list *list = facts->state = list_of(facts->list);
-    if (!timing_is_on() || !list || list_may_be_captured(list))
+    if (!timing_is_on())
         return;
-    describe(call, facts);
-    if (list->is_immediate) {
+    bool is_followed = list && !list_may_be_captured(list);
+    if (is_followed)
+        describe(call, facts);
+    if (is_followed && list->is_immediate) {
         facts->submission =
             (struct submission){.origin = origin_of(call), .queue = list->queue, .submit_ns = iprof_now_ns()};
         decide_for_now(facts);
     }
+    /* Any other command still takes its event away from an earlier one. */
     struct event *event = event_of(facts->step.event = *facts->event);
     bool is_fresh = !event || event_will_be_appended(event, list, EVENT_SIGNALLED);
     if (facts->step.fate == FATE_TIMED)
@@ -174,6 +177,8 @@ void ze_command_after(struct call *call, struct ze_command *facts)
         facts->submission.origin = origin_of(call);
         step->fate = FATE_NONE;
     }
+    if (!list && timing_is_on())
+        list_report_unknown();
     if (list && !list->is_immediate) {
         list_add_step(list, step);
         return;

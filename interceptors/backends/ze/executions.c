@@ -221,15 +221,14 @@ void ze_execute_before(struct call *call, struct ze_execute *facts)
     facts->given_lists = *facts->lists;
     facts->given_count =
         facts->given_lists && !(immediate && list_may_be_captured(immediate)) ? *facts->count : 0;
-    if (!timing_is_on() || !facts->given_count)
-        return;
     struct event *event = event_of(facts->event);
     if (event)
         event_will_change(event, immediate, EVENT_SIGNALLED);
+    if (!timing_is_on() || !facts->given_count)
+        return;
 
-    facts->executions = calloc(facts->given_count, sizeof *facts->executions);
     facts->with_readers = calloc(facts->given_count, 2 * sizeof(ze_command_list_handle_t));
-    if (!facts->executions || !facts->with_readers)
+    if (!facts->with_readers || !(facts->executions = calloc(facts->given_count, sizeof *facts->executions)))
         return;
     uint64_t until_ns;
     submission->queue = immediate ? immediate->queue : queue_id(facts->queue);
@@ -302,6 +301,8 @@ void ze_execute_after(struct call *call, struct ze_execute *facts)
 {
     for (uint32_t i = 0; i < facts->given_count && (facts->executions || !call->failed); i++) {
         struct list *list = list_of(facts->given_lists[i]);
+        if (!list && !call->failed)
+            list_report_unknown();
         if (list && !list->is_immediate)
             finish(call, list,
                    facts->executions ? facts->executions[i] : (struct execution){.is_sampled = true},

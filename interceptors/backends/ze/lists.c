@@ -58,6 +58,14 @@ struct list *list_of(ze_command_list_handle_t handle)
     return map_get(&lists_by_handle, (uintptr_t)handle);
 }
 
+/* A loader that serves several drivers gives out handles of its own, and a program then passes the driver's
+ * to an extension. */
+void list_report_unknown(void)
+{
+    define_warning(IPROF_LOSS_TOTALS, "the program used a Level Zero list whose creation was not seen: "
+                                      "its commands have no device times, and its executions no bytes");
+}
+
 bool list_add_step(struct list *list, const struct step *step)
 {
     if (list->step_count == list->step_capacity) {
@@ -84,6 +92,19 @@ static bool is_mutable(const ze_command_list_desc_t *description)
     return description->flags & LIST_FLAG_CLONEABLE;
 }
 
+/* A driver may clone a list that was not declared cloneable. Our events remain the original's. */
+static void copy_steps(struct list *clone, const struct list *original)
+{
+    for (uint32_t i = 0; i < original->step_count; i++) {
+        struct step step = original->steps[i];
+        step.own = NULL;
+        step.is_saved = false;
+        if (step.fate == FATE_TIMED)
+            step.fate = FATE_LOST;
+        list_add_step(clone, &step);
+    }
+}
+
 static void describe(struct list *list, const struct ze_new_list *facts, const struct list *original)
 {
     list->handle = facts->list;
@@ -95,8 +116,8 @@ static void describe(struct list *list, const struct ze_new_list *facts, const s
                     : facts->regular ? facts->regular->commandQueueGroupOrdinal
                                      : 0;
     list->context = original ? original->context : facts->context;
-    for (uint32_t i = 0; original && i < original->step_count; i++)
-        list_add_step(list, &original->steps[i]);
+    if (original)
+        copy_steps(list, original);
 
     bool can_be_timed = timing_is_on() && list->device;
     list->only_copies =

@@ -39,9 +39,10 @@ bool pending_add(struct list *list, const struct command *given)
 
 void pending_unlink(struct command *command)
 {
+    /* `list` goes last: a thread that finds none takes no lock, and may lend or destroy the event at once. */
     if (command->lender) {
-        command->lender->list = NULL;
         command->lender->command = NULL;
+        command->lender->list = NULL;
     }
     command->lender = NULL;
 }

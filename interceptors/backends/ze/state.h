@@ -63,6 +63,8 @@ extern struct pool lists;
 
 /* NULL for one whose creation was not seen. */
 struct list *list_of(ze_command_list_handle_t handle);
+/* Has the report say that such a list was given work. */
+void list_report_unknown(void);
 
 /* Keeps a copy for the executions of a regular list. False when out of memory. */
 bool list_add_step(struct list *list, const struct step *step);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #define QUEUE_FLAG_IN_ORDER (1 << 1)
+#define LIST_FLAG_IN_ORDER (1 << 3)
 #define LIST_FLAG_CLONEABLE (1 << 4)
 #define INIT_DESCRIPTION 0x20021
 #define COUNTER_DESCRIPTION 0x2003a
@@ -35,6 +36,10 @@ typedef ze_result_t launch_function(ze_command_list_handle_t list, ze_kernel_han
 typedef ze_result_t append_lists_function(ze_command_list_handle_t immediate, uint32_t count,
                                           ze_command_list_handle_t *lists, ze_event_handle_t signal,
                                           uint32_t wait_count, ze_event_handle_t *waits);
+typedef ze_result_t fill_function(ze_command_list_handle_t list, void *target, const void *pattern,
+                                  size_t pattern_bytes, size_t bytes, const void *next,
+                                  ze_event_handle_t signal, uint32_t wait_count, ze_event_handle_t *waits);
+typedef ze_result_t clone_function(ze_command_list_handle_t list, ze_command_list_handle_t *clone);
 typedef ze_result_t pool_flags_function(ze_event_pool_handle_t pool, ze_event_pool_flags_t *flags);
 typedef ze_result_t import_function(ze_driver_handle_t driver, void *address, size_t bytes);
 typedef ze_result_t release_function(ze_driver_handle_t driver, void *address);

@@ -1,5 +1,6 @@
 /* The stand-in driver's device and context, its look-up of extensions, and the tables that it leaves empty.
  */
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -93,8 +94,11 @@ static ze_result_t queue_groups(void *device, uint32_t *count, ze_command_queue_
 
 static ze_result_t global_timestamps(void *device, uint64_t *host_ns, uint64_t *ticks)
 {
+    static _Atomic bool was_asked;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    if (getenv("STAND_IN_INTERRUPTED") && !atomic_exchange(&was_asked, true))
+        nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
     *ticks = ticks_now() & ((1ull << 36) - 1);
     *host_ns = now.tv_sec * 1000000000ull + now.tv_nsec;
     return getenv("STAND_IN_NO_CLOCK") ? ZE_RESULT_ERROR_DEVICE_LOST : OK;
@@ -121,6 +125,8 @@ static ze_result_t look_up(void *driver, const char *name, void **function)
         *function = create_counter_event;
     else if (strcmp(name, "zeCommandListImmediateAppendCommandListsExp") == 0)
         *function = append_lists;
+    else if (strcmp(name, "zexCommandListAppendMemoryFillWithParameters") == 0)
+        *function = fill_with_parameters;
     else if (strstr(name, "zexDriver") || strstr(name, "GraphCaptureExp"))
         *function = succeed;
     return *function ? OK : ZE_RESULT_ERROR_INVALID_ARGUMENT;

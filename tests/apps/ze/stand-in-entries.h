@@ -29,10 +29,12 @@ ze_result_t succeed(void);
 bool is_allocated(const void *address);
 void check_stamps(ze_event_handle_t event);
 
-/* These are also extensions. */
+/* The extensions. */
 ze_result_t create_counter_event(void *context, void *device, const struct flags_description *description,
                                  ze_event_handle_t *event);
 ze_result_t append_lists(ze_command_list_handle_t list, uint32_t count, ze_command_list_handle_t *lists,
                          EVENTS);
+ze_result_t fill_with_parameters(ze_command_list_handle_t list, void *target, const uint8_t *pattern,
+                                 size_t pattern_bytes, size_t bytes, const void *next, EVENTS);
 
 #endif

@@ -59,6 +59,7 @@ static ze_result_t create_list(void *context, void *device, const ze_command_lis
                                ze_command_list_handle_t *list)
 {
     NEW(list)->only_copies = description->commandQueueGroupOrdinal;
+    (*list)->is_in_order = description->flags & LIST_FLAG_IN_ORDER;
     return OK;
 }
 
@@ -69,6 +70,17 @@ static ze_result_t create_immediate(void *context, void *device, const ze_comman
     (*list)->is_in_order = description->flags & QUEUE_FLAG_IN_ORDER;
     (*list)->is_synchronous = description->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
     (*list)->engine = engine_start();
+    return OK;
+}
+
+static ze_result_t clone_list(ze_command_list_handle_t list, ze_command_list_handle_t *clone)
+{
+    *NEW(clone) = *list;
+    (*clone)->commands = calloc(list->count, sizeof *list->commands);
+    for (size_t i = 0; i < list->count; i++) {
+        (*clone)->commands[i] = list->commands[i];
+        (*clone)->commands[i].list = &(*clone)->object;
+    }
     return OK;
 }
 
@@ -88,6 +100,7 @@ static ze_result_t reset_list(ze_command_list_handle_t list)
 static ze_result_t append(ze_command_list_handle_t list, struct command command, EVENTS)
 {
     if (list->is_closed || wait_count > MOST_WAITS ||
+        (signal && signal->is_counter_based && !list->is_in_order) ||
         (list->only_copies && (command.action == RUN || command.action == QUERY))) {
         log_line("misuse a list cannot take command %d\n", command.action);
         return ZE_RESULT_ERROR_INVALID_ARGUMENT;
@@ -182,6 +195,12 @@ static ze_result_t fill(ze_command_list_handle_t list, void *target, const uint8
     return APPEND(.action = FILL, .name = "fill", .target = target, .value = *pattern, .bytes = bytes);
 }
 
+ze_result_t fill_with_parameters(ze_command_list_handle_t list, void *target, const uint8_t *pattern,
+                                 size_t pattern_bytes, size_t bytes, const void *next, EVENTS)
+{
+    return fill(list, target, pattern, pattern_bytes, bytes, signal, wait_count, waits);
+}
+
 static ze_result_t append_reset(ze_command_list_handle_t list, ze_event_handle_t event)
 {
     return append(list, (struct command){.action = RESET, .subject = event}, NULL, 0, NULL);
@@ -229,6 +248,15 @@ TABLE(CommandList, command_list)
     SET(AppendQueryKernelTimestamps, append_query);
     SET(AppendLaunchKernel, launch);
     SET_NEWER(14, 37, launch_with_arguments);
+    return OK;
+}
+
+/* The oldest headers lack this table. */
+ze_result_t newer_list_table(ze_api_version_t version,
+                             void *table) __asm__("zeGetCommandListExpProcAddrTable");
+ze_result_t newer_list_table(ze_api_version_t version, void *table)
+{
+    SET_NEWER(9, 0, clone_list);
     return OK;
 }
 

@@ -7,7 +7,8 @@
  * - STAND_IN_LOG names a file that gets "ran NAME START_NS DURATION_NS SIZE" for each command, where SIZE is
  *   its bytes or its groups in x; and "misuse WHAT".
  * - STAND_IN_BITS is how many bits a kernel's stamps have (default 32). They wrap 50 ms after the start.
- * - With STAND_IN_NO_CLOCK, zeDeviceGetGlobalTimestamps fails. */
+ * - With STAND_IN_NO_CLOCK, zeDeviceGetGlobalTimestamps fails.
+ * - With STAND_IN_INTERRUPTED, its first caller loses the CPU between the two clocks. */
 #ifndef STAND_IN_H
 #define STAND_IN_H
 

@@ -1,5 +1,6 @@
 /* ze-app SCENE [WORD]...: small Level Zero programs. Each scene's function says what it does. */
 #include <dlfcn.h>
+#include <level_zero/loader/ze_loader.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -121,6 +122,22 @@ static void immediate(void)
     CHECK(zeCommandListDestroy(list));
 }
 
+/* An event that holds commands back until the host has queued all that follows them. */
+
+static ze_event_pool_handle_t gate_pool;
+static ze_event_handle_t gate;
+
+static void make_gate(void)
+{
+    gate = new_event(gate_pool = new_pool(0));
+}
+
+static void destroy_gate(void)
+{
+    CHECK(zeEventDestroy(gate));
+    CHECK(zeEventPoolDestroy(gate_pool));
+}
+
 static void record_pair(ze_command_list_handle_t list)
 {
     launch(list, store, 7, says("twice") ? event : NULL);
@@ -140,7 +157,8 @@ static void record_pair(ze_command_list_handle_t list)
 static void regular(void)
 {
     ze_command_queue_handle_t queue = new_queue(0);
-    ze_command_list_handle_t list = new_regular_list(0, says("cloneable") ? LIST_FLAG_CLONEABLE : 0);
+    ze_command_list_handle_t list = new_regular_list(0, (says("cloneable") ? LIST_FLAG_CLONEABLE : 0) |
+                                                            (says("counter") ? LIST_FLAG_IN_ORDER : 0));
     ze_command_list_handle_t runner = says("on-immediate") ? new_immediate_list(0, 0) : NULL;
     append_lists_function *append =
         runner ? from_driver("zeCommandListImmediateAppendCommandListsExp") : NULL;
@@ -186,9 +204,8 @@ static void copy_engine(void)
 {
     ze_command_queue_handle_t queue = new_queue(1);
     ze_command_list_handle_t list = new_regular_list(1, 0);
-    ze_event_pool_handle_t gate_pool = new_pool(0);
-    ze_event_handle_t gate = new_event(gate_pool);
     void *buffer = new_memory(ZE_MEMORY_TYPE_DEVICE, 1000);
+    make_gate();
     make_event();
     CHECK(zeCommandListAppendMemoryCopy(list, buffer, out, 1000, event, !says("synchronized"), &gate));
     CHECK(zeCommandListClose(list));
@@ -200,8 +217,7 @@ static void copy_engine(void)
     CHECK(zeEventHostSignal(gate));
     CHECK(zeCommandQueueSynchronize(queue, FOR_EVER));
     destroy_event();
-    CHECK(zeEventDestroy(gate));
-    CHECK(zeEventPoolDestroy(gate_pool));
+    destroy_gate();
     CHECK(zeCommandListDestroy(list));
     CHECK(zeCommandQueueDestroy(queue));
     CHECK(zeMemFree(context, buffer));
@@ -315,8 +331,7 @@ static void extension(void)
 static void other_list(void)
 {
     ze_command_list_handle_t first = new_immediate_list(0, 0), second = new_immediate_list(0, 0);
-    ze_event_pool_handle_t gate_pool = new_pool(0);
-    ze_event_handle_t gate = new_event(gate_pool);
+    make_gate();
     make_event();
     CHECK(zeCommandListAppendBarrier(first, NULL, 1, &gate));
     launch(first, spin, 100, event);
@@ -325,25 +340,83 @@ static void other_list(void)
     finish(second);
     finish(first);
     destroy_event();
-    CHECK(zeEventDestroy(gate));
-    CHECK(zeEventPoolDestroy(gate_pool));
+    destroy_gate();
     CHECK(zeCommandListDestroy(first));
     CHECK(zeCommandListDestroy(second));
 }
 
-/* `store` is launched during the capture of a graph, and `spin` after it. */
+/* `store` is launched during the capture of a graph, and `spin` after it. If there is an event, a `spin` that
+ * has yet to start at the capture signals it, and so does `store`. */
 static void capture(void)
 {
     ze_result_t (*begin)(ze_command_list_handle_t, void *) = from_driver("zeCommandListBeginGraphCaptureExp");
     ze_result_t (*end)(ze_command_list_handle_t, void **, void *) =
         from_driver("zeCommandListEndGraphCaptureExp");
-    ze_command_list_handle_t list = new_immediate_list(0, 0);
+    ze_command_list_handle_t list = new_immediate_list(0, says("counter") ? QUEUE_FLAG_IN_ORDER : 0);
+    make_gate();
+    make_event();
+    CHECK(zeCommandListAppendBarrier(list, NULL, 1, &gate));
+    if (event)
+        launch(list, spin, 1, event);
     CHECK(begin(list, NULL));
-    launch(list, store, 1, NULL);
+    launch(list, store, 1, event);
     CHECK(end(list, &(void *){NULL}, NULL));
     launch(list, spin, 1, NULL);
+    CHECK(zeEventHostSignal(gate));
     finish(list);
+    destroy_event();
+    destroy_gate();
     CHECK(zeCommandListDestroy(list));
+}
+
+static void record_launch_and_fill(ze_command_list_handle_t list)
+{
+    launch(list, spin, 1, NULL);
+    CHECK(zeCommandListAppendMemoryFill(list, out, "x", 1, 100, NULL, 0, NULL));
+    CHECK(zeCommandListClose(list));
+}
+
+/* Executes a list of `spin` and a fill of 100 bytes once, and its clone COUNT times. The specification
+ * asks for a list that is "cloneable". */
+static void clones(void)
+{
+    clone_function *create_clone = from_loader("zeCommandListCreateCloneExp");
+    ze_command_queue_handle_t queue = new_queue(0);
+    ze_command_list_handle_t list = new_regular_list(0, says("cloneable") ? LIST_FLAG_CLONEABLE : 0), clone;
+    record_launch_and_fill(list);
+    CHECK(create_clone(list, &clone));
+    for (uint32_t i = 0; i <= count(); i++)
+        CHECK(zeCommandQueueExecuteCommandLists(queue, 1, i ? &clone : &list, NULL));
+    CHECK(zeCommandQueueSynchronize(queue, FOR_EVER));
+    CHECK(zeCommandListDestroy(clone));
+    CHECK(zeCommandListDestroy(list));
+    CHECK(zeCommandQueueDestroy(queue));
+}
+
+static ze_command_list_handle_t drivers_handle(ze_command_list_handle_t list)
+{
+    void *own;
+    CHECK(zelLoaderTranslateHandle(ZEL_HANDLE_COMMAND_LIST, list, &own));
+    return own;
+}
+
+/* Calls an extension with the driver's own handles, as SYCL's runtime does. They are not the loader's where
+ * that serves several drivers. The extension executes a list of `spin` and a fill, or with "fill" appends a
+ * fill. */
+static void translated(void)
+{
+    append_lists_function *append = from_driver("zeCommandListImmediateAppendCommandListsExp");
+    fill_function *fill = from_driver("zexCommandListAppendMemoryFillWithParameters");
+    ze_command_list_handle_t runner = new_immediate_list(0, 0), list = new_regular_list(0, 0);
+    record_launch_and_fill(list);
+    if (says("fill"))
+        CHECK(fill(drivers_handle(runner), out, "x", 1, 100, NULL, NULL, 0, NULL));
+    else
+        CHECK(append(drivers_handle(runner), 1, (ze_command_list_handle_t[]){drivers_handle(list)}, NULL, 0,
+                     NULL));
+    finish(runner);
+    CHECK(zeCommandListDestroy(list));
+    CHECK(zeCommandListDestroy(runner));
 }
 
 /* A launch and an execution that fail, and then succeed. */
@@ -389,10 +462,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"immediate", immediate},   {"regular", regular},   {"copy-engine", copy_engine},
-                  {"transfers", transfers},   {"threads", threads},   {"newest", newest},
-                  {"extension", extension},   {"failures", failures}, {"wasteful", wasteful},
-                  {"other-list", other_list}, {"capture", capture},   {"name", name}};
+    } scenes[] = {{"immediate", immediate},   {"regular", regular},      {"copy-engine", copy_engine},
+                  {"transfers", transfers},   {"threads", threads},      {"newest", newest},
+                  {"extension", extension},   {"failures", failures},    {"wasteful", wasteful},
+                  {"other-list", other_list}, {"capture", capture},      {"name", name},
+                  {"clones", clones},         {"translated", translated}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) != 0)
             continue;

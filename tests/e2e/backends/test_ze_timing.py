@@ -32,8 +32,9 @@ def assert_exact(recording, log):
 
 
 def assert_placed(kernels, truth):
+    """An alignment of the clocks that may be off by half a millisecond is not taken."""
     offsets = [real.start_ns - kernel.start_ns for kernel, real in zip(kernels, truth)]
-    assert max(offsets) - min(offsets) < 20_000_000
+    assert max(offsets) - min(offsets) < 1_000_000
     assert all(kernel.start_ns >= kernel.launch.start_ns for kernel in kernels)
 
 
@@ -61,7 +62,8 @@ REGULAR = ["", "synchronized", "rerecorded", "double", "on-immediate", "plain ho
            "plain twice", "stamps host-reset", "stamps twice device-reset", "ipc host-reset"]
 
 
-@pytest.mark.parametrize("loader, how", [(LOADERS[i % 2], each) for i, each in enumerate(REGULAR)])
+@pytest.mark.parametrize("loader, how", [(LOADERS[i % 2], each) for i, each in enumerate(REGULAR)]
+                         + [("newest", "counter"), ("newest", "counter stamps")])
 def test_each_execution_of_a_regular_list_is_timed(iprof, loader, how):
     recording, log = profile(iprof, f"regular {COUNT} {how}", loader=loader)
     kernels, truth = assert_exact(recording, log)
@@ -111,8 +113,8 @@ def test_times_that_a_copy_engine_overwrites_are_reported_lost(iprof):
 
 
 def test_kernels_are_timed_across_the_wrap_of_the_clock(iprof):
-    """The stamps wrap every 1.4 s, for the first time 50 ms after the start."""
-    recording, log = profile(iprof, "immediate 8 in-order", loader="newest", STAND_IN_BITS=24, SPIN=200_000)
+    """The stamps wrap every 2.8 s, for the first time 50 ms after the start. The last kernel is queued for longer."""
+    recording, log = profile(iprof, "immediate 16 in-order", loader="newest", STAND_IN_BITS=25, SPIN=200_000)
     assert_placed(*assert_exact(recording, log))
 
 
@@ -120,6 +122,11 @@ def test_a_kernel_that_outlasts_the_clock_gets_no_time(iprof):
     recording, _ = profile(iprof, "immediate 1", STAND_IN_BITS=20, SPIN=150_000)
     assert kernels_of(recording) == [] and not recording.report["complete"]
     assert "wraps every 0.0874 s" in " ".join(recording.report["warnings"])
+
+
+def test_an_interrupted_alignment_of_the_clocks_costs_no_time(iprof):
+    recording, log = profile(iprof, "immediate 5 plain host-reset", STAND_IN_INTERRUPTED=1)
+    assert_placed(*assert_exact(recording, log))
 
 
 def test_durations_are_exact_without_the_devices_clock(iprof):
@@ -165,6 +172,7 @@ def test_an_excluded_kernel_is_left_out(iprof):
 
 @pytest.mark.parametrize("scene", ["immediate 600 plain host-reset", "regular 600 synchronized"])
 def test_sampling_times_some_and_counts_all(iprof, scene):
+    """The program waits for each kernel, which sleeps for 100 µs or more. So no two windows hold all launches."""
     recording, _ = profile(iprof, scene, "--sample-kernels", 1)
     row = recording.row("device", name="spin")
     assert row["calls"] == 600 and 0 < row["timed"] < 600 and recording.report["complete"]
@@ -174,6 +182,24 @@ def test_a_cloneable_list_is_left_alone_and_reported(iprof):
     recording, log = profile(iprof, "regular 2 cloneable", loader="newest")
     assert len(log) == 4 and kernels_of(recording) == [] and not recording.report["complete"]
     assert "cloneable" in " ".join(recording.report["warnings"])
+
+
+@pytest.mark.parametrize("flag, timed", [("cloneable", 0), ("", 2)], ids=["cloneable", "unasked"])
+def test_a_clone_has_the_bytes_of_its_original_and_is_reported_untimed(iprof, flag, timed):
+    recording, log = profile(iprof, f"clones 3 {flag}", loader="newest")
+    row = recording.row("traffic")
+    assert (row["calls"], row["bytes"]) == (4, sum(each.size for each in log if each.name == "fill")) == (4, 400)
+    assert recording.report["dispatches"] == {"seen": len(log), "timed": timed} and not recording.report["complete"]
+    assert sum(row["time_ns"] for row in recording.report["device"]) == sum(each.duration_ns for each in log[:timed])
+
+
+@pytest.mark.parametrize("how, commands", [("", 2), ("fill", 1)], ids=["execution", "fill"])
+@pytest.mark.parametrize("wrapped", [None, 1], ids=["same", "other"])
+def test_work_under_the_drivers_own_handles_is_timed_or_reported(iprof, how, commands, wrapped):
+    recording, log = profile(iprof, f"translated {how}", ZE_ENABLE_LOADER_INTERCEPT=wrapped)
+    assert len(log) == commands and recording.report["dispatches"]["timed"] == (0 if wrapped else commands)
+    assert recording.report["complete"] == (not wrapped)
+    assert ["whose creation was not seen" in each for each in recording.report["warnings"]] == [True] * bool(wrapped)
 
 
 @pytest.mark.parametrize("loader", LOADERS)
@@ -204,3 +230,10 @@ def test_what_is_captured_into_a_graph_is_left_alone_and_reported(iprof):
     recording, _ = profile(iprof, "capture")
     assert [kernel.name for kernel in kernels_of(recording)] == ["spin"] and not recording.report["complete"]
     assert ["captured a Level Zero graph" in each for each in recording.report["warnings"]] == [True]
+
+
+def test_a_kernel_whose_event_goes_into_a_graph_gets_no_other_kernels_time(iprof):
+    recording, log = profile(iprof, "capture counter stamps", loader="newest")
+    assert [each.name for each in log] == ["spin", "store", "spin"]
+    assert [kernel.duration_ns for kernel in kernels_of(recording)] == [log[2].duration_ns]
+    assert recording.report["dispatches"] == {"seen": 2, "timed": 1}
