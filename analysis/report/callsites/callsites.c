@@ -28,9 +28,10 @@ static bool has_twin(const GPtrArray *sites, unsigned shown, const struct site_r
     return false;
 }
 
-static void add_row(struct table *table, const struct site_row *site, bool with_signature)
+static void add_row(struct table *table, const struct site_row *site, bool with_signature,
+                    const struct report *report)
 {
-    g_autofree char *label = site_row_label(site);
+    g_autofree char *label = site_row_label(site, report);
     table_cellf(table, "%s%s%s", label, with_signature ? ": " : "",
                 with_signature ? site->frame->function : "");
     table_cell(table, site->called->name->text);
@@ -55,7 +56,7 @@ static void print_table(void *data, struct report *report)
     for (guint i = 0; i < sites->len; i++) {
         const struct site_row *site = sites->pdata[i];
         if (i < shown) {
-            add_row(table, site, has_twin(sites, shown, site));
+            add_row(table, site, has_twin(sites, shown, site), report);
             lacks_lines |= !*site->frame->file && site->frame->owner == OWNER_USER;
             has_libraries |= site->frame->owner != OWNER_USER;
         }

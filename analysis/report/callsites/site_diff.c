@@ -181,7 +181,7 @@ static void print_table(void *self, struct report *report)
     for (unsigned i = 0; i < shown; i++) {
         const struct site_pair *pair = &g_array_index(pairs, struct site_pair, i);
         struct site_row a = figures(pair, BEFORE), b = figures(pair, AFTER);
-        g_autofree char *label = site_row_label(shown_row(pair));
+        g_autofree char *label = site_row_label(shown_row(pair), report);
         table_cell(table, label);
         table_cell(table, shown_row(pair)->called->name->text);
         table_cellf(table, "%" PRIu64, a.calls);

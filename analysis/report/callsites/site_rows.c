@@ -79,13 +79,13 @@ GPtrArray *site_rows_new(struct run *run, bool by_process)
     return sites;
 }
 
-char *site_row_label(const struct site_row *row)
+char *site_row_label(const struct site_row *row, const struct report *report)
 {
     const struct stack_frame *frame = row->frame;
     if (!*frame->name)
         return g_strdup(frame->place);
-    return *frame->file ? g_strdup_printf("%s in %s", frame->place, frame->name)
-                        : g_strdup_printf("%s in %s", frame->name, frame->place);
+    return *frame->file || !report->is_terminal ? g_strdup_printf("%s in %s", frame->place, frame->name)
+                                                : g_strdup_printf("%s in %s", frame->name, frame->place);
 }
 
 void site_row_json(const struct site_row *row, struct json *json)

@@ -4,6 +4,7 @@
 
 #include "model/stacks.h"
 #include "write/json.h"
+#include "write/report.h"
 
 struct site_row {
     const struct function *called;
@@ -15,9 +16,9 @@ struct site_row {
 /* An array of struct site_row, the costliest first, on the host or on the device. */
 GPtrArray *site_rows_new(struct run *run, bool by_process);
 
-/* For a table, which cuts long names at their end: "solver.c:42 in solve", or without a line "solve in
- * libsolver.so+0x1a2b". To be freed. */
-char *site_row_label(const struct site_row *row);
+/* "solver.c:42 in solve". A terminal cuts long names at their end, so there a site without a line is "solve
+ * in libsolver.so+0x1a2b". To be freed. */
+char *site_row_label(const struct site_row *row, const struct report *report);
 
 /* The members that say which call it is, and where. */
 void site_row_json(const struct site_row *row, struct json *json);

@@ -1,5 +1,6 @@
 """Which frame of a stack is the site, and where sites are shown."""
 import json
+import re
 
 import pytest
 
@@ -90,7 +91,9 @@ def test_backward_thread_is_labelled_by_its_autograd_node(iprof):
     program = build(iprof.cwd, "app", {"site-packages/torch.cpp": source}, "-g0", "-std=c++17", compiler="g++")
     recording = iprof.record("--stacks", "--no-timeline", program.rename(
         iprof.cwd / "site-packages/app"))
-    assert "torch::autograd::generated::MmBackward0::apply in app+0x" in iprof("-r", recording.directory).stdout
+    node = "torch::autograd::generated::MmBackward0::apply"
+    assert f"{node} in app+0x" in Terminal("-r", recording.directory, columns=160).screen()
+    assert re.search(rf"app\+0x\w+ in {node} \|", iprof("-r", recording.directory).stdout)  # as scripts know it
 
 
 def test_diff_pairs_the_sites_of_an_edited_program(iprof):
