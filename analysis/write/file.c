@@ -36,12 +36,17 @@ static bool names_a_descriptor(const char *path)
            g_str_has_prefix(path, "/proc/self/fd/");
 }
 
+bool file_is_stream(const char *path)
+{
+    struct stat status;
+    return names_a_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
 struct file *file_create(const char *path, const char *what, GError **error)
 {
     struct file *file = file_of_stream(-1);
     file->path = g_strdup(path);
-    struct stat status;
-    if (names_a_descriptor(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
+    if (file_is_stream(path)) {
         file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     } else {
         g_autofree char *directory = g_path_get_dirname(path);

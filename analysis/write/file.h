@@ -13,6 +13,9 @@ struct file {
     char *temporary; /* renamed to `path` by file_commit(); NULL if `path` is a pipe or a device */
 };
 
+/* Whether file_create() would write straight to `path`, with no `temporary`. */
+bool file_is_stream(const char *path);
+
 /* `what` names the file in an error: "the timeline". A library that opens files itself can be given
  * `temporary`. */
 struct file *file_create(const char *path, const char *what, GError **error);

@@ -244,7 +244,7 @@ GPtrArray *database_texts(struct database *database, const char *sql)
 
 struct database *database_create(const char *path, bool keep, GError **error)
 {
-    if (strcmp(path, "-") == 0 || (access(path, F_OK) == 0 && !g_file_test(path, G_FILE_TEST_IS_REGULAR))) {
+    if (strcmp(path, "-") == 0 || file_is_stream(path)) {
         g_set_error(error, ANALYSIS_ERROR, 0, "cannot write " WHAT " \"%s\": it must be a regular file.",
                     path);
         return NULL;

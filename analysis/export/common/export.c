@@ -186,6 +186,7 @@ char **export_settings(const struct options *options, const char *key)
     return (char **)g_ptr_array_free(values, false);
 }
 
+/* Quotes more than text_append_shell_word() does, such as all that is not ASCII. Scripts know both forms. */
 static void append_word(GString *line, const char *word)
 {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=.,/:@%";

@@ -79,10 +79,12 @@ static inline const struct device *export_peer(struct run *run, const struct ope
     return id ? run_device(run, copy->process, id)->shared : NULL;
 }
 
-/* The end of the interval that the spans cover; it starts at 0. */
+/* The end of the interval that the spans cover; it starts at the run's `from_ns`. */
 static inline uint64_t export_covered_ns(const struct run *run)
 {
-    return !run->has_detail ? 0 : run->detail_end_ns ? run->detail_end_ns : run->wall_ns;
+    if (!run->has_detail)
+        return run->from_ns;
+    return run->detail_end_ns ? CLAMP(run->detail_end_ns, run->from_ns, run->to_ns) : run->to_ns;
 }
 
 /* The recorded command, and the options that narrow the export (or NULL), as typed in a shell. To be freed.

@@ -66,7 +66,7 @@ static void write_run(struct exporter *exporter)
         {"command", command},
         {"origin_unix_ns", NULL, run->origin_ns},
         {"wall_ns", NULL, run->wall_ns},
-        {"start_ns", NULL, 0},
+        {"start_ns", NULL, run->from_ns},
         {"end_ns", NULL, export_covered_ns(run)},
         {"complete", NULL, run->complete},
         {"detail_complete", NULL, run->detail_complete},

@@ -29,7 +29,7 @@ static void write_run(struct database *database, const struct run *run, uint64_t
     insert_text(row, command);
     insert_integer(row, run->origin_ns - origin_ns);
     insert_integer(row, run->wall_ns);
-    insert_integer(row, origin_ns);
+    insert_integer(row, origin_ns + run->from_ns);
     insert_integer(row, origin_ns + export_covered_ns(run));
     insert_integer(row, run->complete);
     insert_integer(row, run->detail_complete);

@@ -213,7 +213,7 @@ CREATE TABLE cpu_threads (
 );
 
 CREATE TABLE rank_messages (
-    -- Point-to-point and one-sided transfers, from the totals. One pair of ranks may have several rows.
+    -- Point-to-point and one-sided transfers. One pair of ranks may have several rows.
     backend TEXT,
     function TEXT,
     from_rank INTEGER,  -- NULL if it is not known

@@ -52,12 +52,15 @@ def test_every_family_has_its_calls_and_bytes(traffic):
     assert_whole(traffic)
 
 
-def test_database_has_the_bytes_from_rank_to_rank(traffic):
+@pytest.mark.parametrize("from_spans", [False, True], ids=["the run", "a window"])
+def test_database_has_the_bytes_from_rank_to_rank(traffic, iprof, from_spans):
+    if from_spans:
+        iprof.replay(traffic.directory, "--from", 0, "--sqlite", "run.db")
     to_next = 200 * 40 + 12 + 56 + 16 + 4 * 100 + 3 * 64 + 24 + 160 + 320
     expected = Counter({(rank, (rank + 1) % RANKS): to_next for rank in range(RANKS)})
     expected += Counter({(rank, (rank - 1) % RANKS): 4 * 300 + 240 for rank in range(RANKS)})
     expected += Counter({(0, RANKS - 1): 1000, (RANKS - 1, 1): 2000})
-    with sqlite3.connect(traffic.directory.parent / "run.db") as database:
+    with sqlite3.connect((iprof.cwd if from_spans else traffic.directory.parent) / "run.db") as database:
         rows = database.execute("SELECT from_rank, to_rank, bytes FROM rank_traffic WHERE backend = 'mpi'").fetchall()
     assert {(source, target): size for source, target, size in rows} == expected
 

@@ -364,9 +364,12 @@ def test_failed_write_leaves_the_earlier_files_whole(opencl, iprof, export):
     assert files_in(iprof.cwd) == before
 
 
-def test_database_is_refused_where_it_cannot_be_a_file(opencl, iprof):
-    failed = iprof("-r", opencl.recording.directory, "--sqlite", "-")
-    assert failed.returncode == 125 and "must be a regular file" in failed.stderr and not files_in(iprof.cwd)
+@pytest.mark.parametrize("path", ["-", "/dev/stdout"])
+def test_database_is_refused_where_it_cannot_be_a_file(opencl, iprof, path):
+    failed = run(["sh", "-c", '"$@" >out', "sh", IPROF, "-r", opencl.recording.directory, "--sqlite", path],
+                 cwd=iprof.cwd)
+    assert failed.returncode == 125 and failed.stderr.endswith("must be a regular file.\n")
+    assert failed.stderr.count("\n") == 1 and [str(name) for name in files_in(iprof.cwd)] == ["out"]
 
 
 @pytest.mark.skipif(not shutil.which("babeltrace2"), reason="babeltrace2 is not installed")

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import pftrace, timeline
+from support.exports import query, read_csv
 from support.synthetic import Part
 
 STEPS = 5
@@ -65,6 +66,14 @@ def test_window_from_first_kernel_to_last(steps):
     assert recording.row("device")["calls"] == STEPS and not recording.calls("hipInit")
     assert "busy 91.8% of the 49.00us reported on" in iprof("-r", run, *options).stdout
     assert "Window 49.00us -> 49.00us" in iprof("--diff", run, run, *options).stdout
+
+
+def test_exports_of_a_window_say_that_they_cover_only_that(steps):
+    iprof, run, _ = steps
+    iprof.replay(run, "--from", 110e-6, "--to", 130e-6, "--sqlite", "run.db", "--csv", "csv")
+    assert query(iprof.cwd / "run.db", "SELECT start_ns, end_ns FROM run") == [(110_000, 130_000)]
+    info = {row["Key"]: row["Value"] for row in read_csv(iprof.cwd / "csv/run_info.csv")}
+    assert (info["start_ns"], info["end_ns"]) == ("110000", "130000")
 
 
 def test_with_a_range_both_shares_of_busy_time_are_of_that_range(steps):
