@@ -4,27 +4,28 @@
 #include "model/compare.h"
 #include "write/text.h"
 
-static int compare_parts(const struct part *a, const struct part *b)
+static int compare_parts(const void *left, const void *right)
 {
+    const struct part *a = *(struct part *const *)left, *b = *(struct part *const *)right;
     RETURN_IF_DIFFERENT(b->begun, a->begun);
     RETURN_IF_DIFFERENT(a->begin.rank, b->begin.rank);
     RETURN_IF_DIFFERENT(a->id, b->id);
     return 0;
 }
 
-static const struct part *first_part(const struct run *run)
+GPtrArray *run_parts_by_rank(const struct run *run)
 {
-    const struct part *first = NULL;
-    for (guint i = 0; i < run->parts->len; i++)
-        if (!first || compare_parts(run->parts->pdata[i], first) < 0)
-            first = run->parts->pdata[i];
-    return first;
+    GPtrArray *parts = g_ptr_array_new();
+    g_ptr_array_extend(parts, run->parts, NULL, NULL);
+    g_ptr_array_sort(parts, compare_parts);
+    return parts;
 }
 
 GPtrArray *run_command(const struct run *run)
 {
     GPtrArray *words = g_ptr_array_new();
-    const struct part *part = first_part(run);
+    g_autoptr(GPtrArray) parts = run_parts_by_rank(run);
+    const struct part *part = parts->len ? parts->pdata[0] : NULL;
     for (guint i = 0; part && i < part->properties->len; i++) {
         const struct property *property = part->properties->pdata[i];
         if (g_str_equal(property->key, "argv"))
@@ -51,7 +52,7 @@ const struct iprof_part_end *run_ending(const struct run *run)
             continue;
         if (!part->end.signal && !part->end.exit_code)
             succeeded = part;
-        else if (!failed || compare_parts(part, failed) < 0)
+        else if (!failed || compare_parts(&part, &failed) < 0)
             failed = part;
     }
     return failed ? &failed->end : succeeded ? &succeeded->end : NULL;

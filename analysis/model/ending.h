@@ -4,6 +4,9 @@
 
 #include "model/run.h"
 
+/* Those whose start is missing come last. Free the array, but not the parts. */
+GPtrArray *run_parts_by_rank(const struct run *run);
+
 /* The words of the command of its lowest rank. Free the array, but not the texts. */
 GPtrArray *run_command(const struct run *run);
 

@@ -35,6 +35,14 @@ uint64_t sampling_period_ns(const struct process *process)
     return period_ns > IPROF_WINDOW_NS && period_ns < RUN_MAX_NS ? period_ns : 0;
 }
 
+double sampled_percent(const struct run *run)
+{
+    uint64_t period_ns = 0;
+    for (guint i = 0; i < run->processes->len && !period_ns; i++)
+        period_ns = sampling_period_ns(run->processes->pdata[i]);
+    return period_ns ? 100.0 * IPROF_WINDOW_NS / (double)period_ns : 0;
+}
+
 static struct stratum *stratum_of(struct extrapolation *self, uint64_t key)
 {
     struct stratum *stratum = g_hash_table_lookup(self->strata, &key);

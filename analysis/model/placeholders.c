@@ -116,6 +116,7 @@ void placeholders_replace(struct run *run)
     for (guint i = 0; i < run->processes->len; i++)
         if (sampling_period_ns(run->processes->pdata[i]))
             replace_in(run, run->processes->pdata[i], &graphs);
+    run->has_uncounted_graphs = graphs.replaced || graphs.unknown;
     if (graphs.replaced)
         run_warn(run, IPROF_LOSS_NONE,
                  "A graph's nodes cannot be counted between the timed windows. For %s launch%s, the counts "

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/compare.h"
+#include "model/extrapolation.h"
 #include "model/filter.h"
 #include "model/objects.h"
 
@@ -98,13 +99,26 @@ static void link_queue(struct run *run, struct queue *queue)
         queue->label = names_intern(run->names, "Copy engine")->text;
 }
 
+/* Under --sample-kernels, a copy or fill without a name is a placeholder. It is named as its timed launches
+ * are, so that those of a size that was never timed share their row. */
+static struct name *name_unnamed(struct run *run, const struct operation *operation)
+{
+    const struct iprof_operation *info = &operation->info;
+    if ((info->kind != IPROF_KIND_COPY && info->kind != IPROF_KIND_FILL) ||
+        !sampling_period_ns(operation->process))
+        return names_intern(run->names, kind_name(info->kind));
+    if (info->kind == IPROF_KIND_COPY && info->direction != IPROF_DIRECTION_NONE)
+        return names_printf(run->names, "Copy %s", direction_name(info->direction));
+    return names_intern(run->names, info->kind == IPROF_KIND_COPY ? "Copy" : "Fill");
+}
+
 static void link_operation(struct run *run, struct operation *operation)
 {
     const struct options *options = run->options;
     if (operation->info.name)
         operation->symbol = run_name(run, operation->process, operation->info.name);
     else
-        operation->symbol = names_intern(run->names, kind_name(operation->info.kind));
+        operation->symbol = name_unnamed(run, operation);
     struct name *symbol = operation->symbol;
     operation->name =
         options->basenames ? names_base(run->names, symbol) : names_demangled(run->names, symbol);

@@ -154,7 +154,8 @@ struct run {
     uint32_t pids;      /* processes as users count them */
     uint64_t origin_ns; /* CLOCK_REALTIME at time 0 of the run */
     uint64_t wall_ns;
-    struct overhead overhead; /* of the whole run, whatever part of it is reported on */
+    struct overhead overhead;  /* of the whole run, whatever part of it is reported on */
+    bool has_uncounted_graphs; /* --sample-kernels passed over launches of graphs, and so over their nodes */
     /* Set by order_finish(). The kernels' are 0 if there is none; without a window, its edges are the run's.
      */
     uint64_t first_kernel_ns, last_kernel_ns;

@@ -13,10 +13,10 @@ from contextlib import contextmanager
 from support.ctf import SCHEMAS, write_trace
 
 APIS = {"hip": 1, "hsa": 2}
-KINDS = {"kernel": 0, "copy": 1}
+KINDS = {"kernel": 0, "copy": 1, "fill": 2, "other": 4}
 DIRECTIONS = {None: 0, "H2D": 1, "D2H": 2}
 CALLS, HISTOGRAM, ERRORS, SUBMITTED, DEVICE, TRAFFIC, MARKERS, CONTEXT, _, EVENTS = range(1, 11)
-DURATIONS = 17
+DURATIONS, PASSED_OVER, SAMPLED, _, PLACEHOLDER = range(17, 22)
 COUNT, TIME, THIRD, FAILED, MAX, NOT_MIN = 0, 1, 2, 3, 6, 7
 DONE, FAILED_FLAG, LATE = 1, 2, 4
 ALL_ONES = 2 ** 64 - 1
@@ -113,9 +113,7 @@ class Thread:
     def launch(self, name, delay_ns, duration_ns, device=0, stream=1, kind="kernel", direction=None, grid=64):
         """An operation of the call in progress. With a duration of None it never ends."""
         process = self.process
-        operation = process.intern("operation", kind=KINDS[kind], name=process.intern("name", text=name),
-                                   direction=DIRECTIONS[direction], grid_x=grid, grid_y=1, grid_z=1,
-                                   workgroup_x=64, workgroup_y=1, workgroup_z=1, vgprs=24, sgprs=16)
+        operation = process.operation(name, kind, direction, grid)
         self._total(SUBMITTED, operation)[COUNT] += 1
         if duration_ns is None:
             return
@@ -129,6 +127,21 @@ class Thread:
                      context=context, submit_ns=self.now, start_ns=self.now + delay_ns,
                      end_ns=self.now + delay_ns + duration_ns)
         process.latest_ns = max(process.latest_ns, self.now + delay_ns + duration_ns)
+
+    def pass_over(self, name, count, kind="kernel", direction=None, turned_out=None):
+        """Launches that --sample-kernels only counted. Those of that name so far count as timed in its windows.
+        `turned_out` is the kernel that a timed launch of this placeholder ran."""
+        process = self.process
+        operation = process.operation(name, kind, direction)
+        queue = process.intern("queue", device=process.device(0), number=1, stream=1)
+        process.define("property", key="sample-period", value=str(200 * 10 ** 6))
+        self._total(PASSED_OVER, operation, queue)[COUNT] += count
+        timed = process.totals.get((self.id, DEVICE, operation, queue, self.id))
+        if timed:
+            self._total(SAMPLED, operation)[:2] = timed[:2]
+        if turned_out:
+            self._total(PLACEHOLDER, operation)[COUNT] = 1
+            self._total(PLACEHOLDER, operation, process.operation(turned_out))[COUNT] = 1
 
     @contextmanager
     def range(self, name, skew_ns=0):
@@ -181,6 +194,11 @@ class Process:
             self.ids[name] = APIS[name[:3]] << 10 | len(self.ids)
             self.define("function", function=self.ids[name], name=name)
         return self.ids[name]
+
+    def operation(self, name, kind="kernel", direction=None, grid=64):
+        name_id = 0 if name is None else self.intern("name", text=name)
+        return self.intern("operation", kind=KINDS[kind], name=name_id, direction=DIRECTIONS[direction], grid_x=grid,
+                           grid_y=1, grid_z=1, workgroup_x=64, workgroup_y=1, workgroup_z=1, vgprs=24, sgprs=16)
 
     def device(self, index):
         return self.intern("device", api=APIS["hsa"], index=index, identity=f"0000:0{index}:00.0", name="gfx942",

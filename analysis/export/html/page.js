@@ -29,9 +29,25 @@ function adviceSection() {
 function deviceSection() {
   const durations = report.device.flatMap((row) => (row.histogram ?? []).map((bar) => Math.max(bar[0], 1)));
   const range = [Math.min, Math.max].map((extreme) => durations.reduce((a, b) => extreme(a, b), durations[0]));
-  return table("Kernels and copies", "device", [nameColumn, ...timeColumns,
+  const isSampled = report.device.some((row) => row.timed < row.calls);
+  const rows = report.device.map((row) => row.timed ? row : {...row, time_ns: row.time_ns || undefined, max_ns: undefined});
+  const shown = table("Kernels and copies", "device", [nameColumn, ...timeColumns,
+    countColumn("Timed", (row) => isSampled ? row.timed : null),
+    column("Error bound", (row) => row.error_ns / row.time_ns, {format: (share) => `±${percent(share)}`}),
     column("Distribution", (row) => row.histogram && row.p99_ns / row.p50_ns, {draw: (row) => histogramChart(row, range)}),
-    column("Grid", (row) => row.grid?.join("x")), column("Workgroup", (row) => row.workgroup?.join("x")), ...placeColumns]);
+    column("Grid", (row) => row.grid?.join("x")), column("Workgroup", (row) => row.workgroup?.join("x")), ...placeColumns], rows);
+  if (isSampled)
+    shown.append(note("With --sample-kernels, the time of a row that was not timed in full is an estimate. The charts, " +
+      "the advice and the device times of ranges and call sites have only what was timed."));
+  return shown;
+}
+
+function ownCodeSection() {
+  const states = {running: "running", waiting: "blocked", other_threads: "another thread, meanwhile"};
+  const rows = (report.breakdown ?? []).flatMap((device) => (device.own_code ?? []).map((row) => ({...row, device})));
+  return tableSection("Own code while the device idled", rows, [column("Site", (row) => place(row) || "(unknown)", {long: true}),
+    column("State", (row) => states[row.state]), timeColumn("Time", "time_ns", {bar: true}),
+    column("Device", (row) => report.breakdown.length > 1 ? deviceTitle(row.device) : null)]);
 }
 
 function gapColumns() {
@@ -52,7 +68,7 @@ function runSections() {
       timeColumn("Waiting", (row) => row.caller === "program" && !row.pid && waits.get(row.name) || null), ...placeColumns]),
     table("Call sites", "callsites", [column("Site", place, {long: true}), column("Call", "name"), timeColumn("Host time", "time_ns", bar),
       countColumn("Calls", "calls"), timeColumn("Device time", (row) => row.device_ns || null, bar), ...placeColumns]),
-    flameSection(report), table("Own code while the device idled", "own_code"), table("CPU", "cpu"),
+    flameSection(report), ownCodeSection(), table("CPU", "cpu"),
     table("Markers", "markers", [nameColumn, ...timeColumns, timeColumn("Device time", "device_ns", bar), ...placeColumns]),
     table("Ranks", "ranks", [column("Rank", "rank", {format: String}), column("Host", "host"), timeColumn("Wall", "wall_ns", bar),
       timeColumn("Kernels", "kernels_ns", bar), timeColumn("Copies", "copies_ns", bar), timeColumn("In calls", "calls_ns", bar),

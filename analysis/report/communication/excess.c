@@ -1,6 +1,7 @@
 /* Compares a late rank's totals with the other ranks', and words the largest difference. */
 #include "report/communication/excess.h"
 
+#include "model/extrapolation.h"
 #include "write/text.h"
 
 /* In the order in which they are preferred as the cause: a kernel says more than the wait for it. */
@@ -26,10 +27,11 @@ static void add(GHashTable *by_name, const struct name *name, bool is_late, uint
 
 static void add_process(struct run *run, struct process *process, bool is_late, GHashTable *const *works)
 {
+    struct extrapolation *extrapolation = extrapolation_new(run, process);
     uint64_t in_calls_ns = 0;
     EACH_TOTAL (total, &process->totals) {
-        uint64_t time_ns = total->values[IPROF_TIME];
-        if (total->key.kind == IPROF_TOTAL_DEVICE) {
+        uint64_t time_ns = total_time_ns(extrapolation, total);
+        if (total_is_of_device(total)) {
             add(works[WORK_KERNEL], run_operation(run, process, total->key.a)->name, is_late, time_ns);
         } else if (total->key.kind == IPROF_TOTAL_MARKERS) {
             add(works[WORK_RANGE], run_name(run, process, total->key.a), is_late, time_ns);
@@ -40,6 +42,7 @@ static void add_process(struct run *run, struct process *process, bool is_late, 
                 add(works[WORK_CALL], function->name, is_late, time_ns);
         }
     }
+    extrapolation_free(extrapolation);
     uint64_t life_ns = process->end_ns - MIN(process->start_ns, process->end_ns);
     add(works[WORK_OWN_CODE], NULL, is_late, life_ns - MIN(in_calls_ns, life_ns));
 }

@@ -189,8 +189,9 @@ static void write_thread(const struct cpu_thread *thread, struct json *json)
     json_begin_object(json, NULL);
     json_text(json, "name", thread->name);
     json_text(json, "host", thread->part->begin.host);
-    if (thread->part->begin.rank >= 0)
-        json_signed(json, "rank", thread->part->begin.rank);
+    int32_t rank = thread->process ? thread->process->rank : thread->part->begin.rank;
+    if (rank >= 0)
+        json_signed(json, "rank", rank);
     json_unsigned(json, "pid", thread->pid);
     json_unsigned(json, "tid", thread->tid);
     json_unsigned(json, "sampled_ns", thread->sampled_ns);

@@ -40,6 +40,12 @@ static void add_warnings(GPtrArray *warnings, const struct compared_rows *run)
     if (lacks_range(run))
         g_ptr_array_add(warnings,
                         g_strdup_printf("Run %s has no marker range that --range names.", run->title));
+    if (sampled_percent(run->of.run))
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("Run %s was recorded with --sample-kernels: %s.", run->title,
+                                        run->of.run->options->is_narrowed
+                                            ? "only the operations that were timed are compared"
+                                            : "its device times are estimates"));
     if (!run->of.run->complete)
         g_ptr_array_add(
             warnings, g_strdup_printf("Run %s is incomplete: its report says what is missing.", run->title));

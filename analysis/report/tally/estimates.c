@@ -1,7 +1,6 @@
 /* Words the overhead estimate, and says what is estimated and what may be missing under --sample-kernels. */
 #include "report/tally/estimates.h"
 
-#include "iprof/sample_windows.h"
 #include "write/text.h"
 
 /* Below either, the overhead is not worth a line. */
@@ -12,15 +11,6 @@
  * warning. */
 #define WAIT_LATENCY_NS 50000
 #define MIN_UNEXPLAINED_PERCENT 5
-
-/* The percentage that --sample-kernels was given, or 0. */
-static double sampled_percent(const struct run *run)
-{
-    uint64_t period_ns = 0;
-    for (guint i = 0; i < run->processes->len && !period_ns; i++)
-        period_ns = sampling_period_ns(run->processes->pdata[i]);
-    return period_ns ? 100.0 * IPROF_WINDOW_NS / (double)period_ns : 0;
-}
 
 static void warn_of_never_timed(struct run *run, const GPtrArray *operations)
 {
@@ -106,11 +96,12 @@ static void print_overhead(const struct run *run, struct report *report)
 void estimates_print(const struct run *run, const struct rows *rows, struct report *report)
 {
     if (rows->estimated) {
-        g_autofree char *text = g_strdup_printf("With --sample-kernels %g, device times marked ~ are "
-                                                "estimates, and the counts are exact. The timeline, "
-                                                "the breakdown, the advice and the device times of ranges "
-                                                "and call sites have only what was timed.",
-                                                sampled_percent(run));
+        const char *counts = run->complete && !run->has_uncounted_graphs ? ", and the counts are exact" : "";
+        g_autofree char *text =
+            g_strdup_printf("With --sample-kernels %g, device times marked ~ are estimates%s. "
+                            "The timeline, the breakdown, the advice and the device times of "
+                            "ranges and call sites have only what was timed.",
+                            sampled_percent(run), counts);
         report_paragraph(report, 0, text);
     }
     print_overhead(run, report);

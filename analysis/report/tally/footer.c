@@ -119,10 +119,11 @@ static GPtrArray *unfinished_calls(struct run *run, bool of_runtimes_too)
 
 static const char *where(struct run *run, const struct process *process)
 {
-    const struct iprof_part *part = &process->part->begin;
-    if (part->rank < 0)
+    if (process->rank < 0)
         return names_printf(run->names, "process %u", process->pid)->text;
-    return names_printf(run->names, "process %u (rank %d on %s)", process->pid, part->rank, part->host)->text;
+    return names_printf(run->names, "process %u (rank %d on %s)", process->pid, process->rank,
+                        process->part->begin.host)
+        ->text;
 }
 
 static void print_rest(struct report *report, guint shown, guint count)

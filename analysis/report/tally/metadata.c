@@ -12,23 +12,6 @@ static void *open_metadata(struct analysis *analysis, GError **error)
     return analysis->report && !analysis->baseline ? analysis : NULL;
 }
 
-static int compare_parts(const void *left, const void *right)
-{
-    const struct part *a = *(struct part *const *)left, *b = *(struct part *const *)right;
-    RETURN_IF_DIFFERENT(b->begun, a->begun);
-    RETURN_IF_DIFFERENT(a->begin.rank, b->begin.rank);
-    RETURN_IF_DIFFERENT(a->id, b->id);
-    return 0;
-}
-
-static GPtrArray *parts_by_rank(const struct run *run)
-{
-    GPtrArray *parts = g_ptr_array_new();
-    g_ptr_array_extend(parts, run->parts, NULL, NULL);
-    g_ptr_array_sort(parts, compare_parts);
-    return parts;
-}
-
 static GPtrArray *hosts_of(const GPtrArray *parts)
 {
     GPtrArray *hosts = g_ptr_array_new();
@@ -113,7 +96,7 @@ static void print_metadata(void *self, struct report *report)
     const struct run *run = ((const struct analysis *)self)->run;
     if (!options_flag(run->options, "metadata"))
         return;
-    g_autoptr(GPtrArray) parts = parts_by_rank(run);
+    g_autoptr(GPtrArray) parts = run_parts_by_rank(run);
     g_autoptr(GPtrArray) command = run_command(run);
     g_autoptr(GPtrArray) hosts = hosts_of(parts);
     g_autofree char *start = start_text(run);
@@ -203,7 +186,7 @@ static void write_metadata(void *self, struct json *json)
 {
     const struct analysis *analysis = self;
     const struct run *run = analysis->run;
-    g_autoptr(GPtrArray) parts = parts_by_rank(run);
+    g_autoptr(GPtrArray) parts = run_parts_by_rank(run);
     g_autoptr(GPtrArray) command = run_command(run);
     json_text(json, "run", analysis->run_name);
     write_words(json, "command", command);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/compare.h"
+#include "model/extrapolation.h"
 #include "output.h"
 #include "write/text.h"
 
@@ -12,6 +13,7 @@ struct spread {
     const struct name *name;
     const char *group; /* the backend, or the kind of operation */
     bool on_device;
+    bool is_estimated;
     uint32_t ranks; /* that have it; the others count as 0 */
     int32_t latest_rank, slowest_rank;
     uint64_t latest_ns; /* of that rank, so far */
@@ -52,7 +54,7 @@ static struct spread row_of_total(struct run *run, struct process *process, cons
         const struct function *function = run_function(run, process, total->key.a);
         return (struct spread){function->hidden ? NULL : function->name, function->api->name, false};
     }
-    if (total->key.kind == IPROF_TOTAL_DEVICE) {
+    if (total_is_of_device(total)) {
         const struct operation *operation = run_operation(run, process, total->key.a);
         return (struct spread){operation->hidden ? NULL : operation->name, kind_name(operation->info.kind),
                                true};
@@ -63,6 +65,7 @@ static struct spread row_of_total(struct run *run, struct process *process, cons
 static void add_process(struct run *run, struct process *process, GHashTable *known, GPtrArray *rows)
 {
     int32_t rank = process->rank;
+    struct extrapolation *extrapolation = extrapolation_new(run, process);
     EACH_TOTAL (total, &process->totals) {
         struct spread wanted = row_of_total(run, process, total);
         if (!wanted.name || !total->values[IPROF_COUNT])
@@ -77,8 +80,10 @@ static void add_process(struct run *run, struct process *process, GHashTable *kn
             close_rank(row);
         }
         row->latest_rank = rank;
-        row->latest_ns += total->values[IPROF_TIME];
+        row->latest_ns += total_time_ns(extrapolation, total);
+        row->is_estimated |= total->key.kind == IPROF_TOTAL_PASSED_OVER;
     }
+    extrapolation_free(extrapolation);
 }
 
 static int compare_ranks(const void *left, const void *right)
@@ -150,9 +155,9 @@ static void print_table(void *data, struct report *report)
             continue;
         table_cell(table, row->name->text);
         table_cell(table, row->group);
-        table_cell(table, text_duration(row->min_ns).text);
-        table_cell(table, text_duration(row->mean_ns).text);
-        table_cell(table, text_duration(row->max_ns).text);
+        const uint64_t times_ns[] = {row->min_ns, row->mean_ns, row->max_ns};
+        for (size_t j = 0; j < G_N_ELEMENTS(times_ns); j++)
+            table_cellf(table, "%s%s", row->is_estimated ? "~" : "", text_duration(times_ns[j]).text);
         char ratio[G_ASCII_DTOSTR_BUF_SIZE];
         table_cell(table, g_ascii_formatd(ratio, sizeof ratio, "%.2f",
                                           row->mean_ns ? (double)row->max_ns / (double)row->mean_ns : 1));

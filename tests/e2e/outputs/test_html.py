@@ -116,15 +116,44 @@ def test_activity_and_histogram_are_what_the_device_did(iprof):
                                               [pytest.approx(900 * US, rel=0.13), 1]]
 
 
-def test_ranks_stand_side_by_side(browser, iprof):
+@pytest.mark.parametrize("has_one_part", [False, True], ids=["mpirun iprof-c", "iprof-c mpirun"])
+def test_ranks_stand_side_by_side(browser, iprof, has_one_part):
+    parts = [Part()] if has_one_part else [Part(rank + 1, rank=rank, ranks=3) for rank in range(3)]
     for rank in range(3):
-        part = Part(rank + 1, rank=rank, ranks=3)
-        thread = part.process().thread()
+        process = parts[rank % len(parts)].process(pid=100 + rank)
+        process.define("property", key="rank", value=str(rank))
+        thread = process.thread()
         with thread.call("hipLaunchKernel", 100):
             thread.launch("kernel", 10, (rank + 1) * US)
+    for part in parts:
         part.write(iprof.cwd / "run")
     browser.open(page_of(iprof, "-r", "run"))
+    assert browser.texts("#ranks td:nth-child(1)") == ["0", "1", "2"]
     assert browser.texts("#ranks td:nth-child(4)") == ["1.00 µs", "2.00 µs", "3.00 µs"]
+
+
+def test_page_names_the_own_code_that_the_device_waited_for(browser, iprof):
+    gpu = ToyGpu()
+    for _ in range(3):
+        gpu.compute("prepare", 10_000 * US)
+        gpu.launch(US)
+        gpu.wait()
+    browser.open(page_of(iprof, "-r", gpu.write(iprof.cwd / "run")))
+    assert browser.texts("#own-code-while-the-device-idled td") == ["app.c:7 in prepare", "running", "30.00 ms"]
+
+
+def test_page_tells_estimates_from_measured_times(browser, iprof):
+    part = Part()
+    thread = part.process().thread()
+    with thread.call("hipLaunchKernel", 100):
+        thread.launch("often", 10, US)
+    thread.pass_over("often", 9)
+    thread.pass_over("missed", 2)
+    browser.open(page_of(iprof, "-r", part.write(iprof.cwd / "run")))
+    titles = browser.texts("#kernels-and-copies th")
+    rows = [dict(zip(titles, browser.texts(f"#kernels-and-copies tr:nth-child({row}) td"))) for row in (1, 2)]
+    assert [(row["Time"], row["Calls"], row["Timed"]) for row in rows] == [("10.00 µs", "10", "1"), ("", "2", "0")]
+    assert "is an estimate" in browser.texts("#kernels-and-copies p")[0]
 
 
 def test_roofline_has_each_kernel(browser, iprof):

@@ -163,6 +163,15 @@ def test_a_hang_is_named_but_a_runtimes_idle_helper_is_not(iprof):
     assert wait.parent.name == "hipDeviceSynchronize"
 
 
+def test_a_hang_names_its_rank_where_the_ranks_share_a_launcher(iprof):
+    part = Part()
+    for rank in range(2):
+        process = part.process(pid=100 + rank)
+        process.define("property", key="rank", value=str(rank))
+    process.thread().enter("hipDeviceSynchronize")
+    assert "of process 101 (rank 1 on node1) had been inside" in text_report(iprof, part.write(iprof.cwd / "run"))
+
+
 def test_hostile_names_stay_text(iprof):
     names = ['a"b,c\\', "line\nbreak", "\x1b]0;title\x07\x9b2J\u202e", b"\xff\xed\xa0\x80", "x" * 65536, "核函数😀"]
     part = Part(host="\x1b[31m")
