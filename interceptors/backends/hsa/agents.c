@@ -71,19 +71,26 @@ uint32_t hsa_gpu_device_at(uint32_t location, uint32_t index)
     return matches == 1 ? device : 0;
 }
 
+/* The first line of a file, without its newline. Empty if it cannot be read. */
+static void read_line(const char *path, char *text, size_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
+    if (fd >= 0)
+        close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    text[strcspn(text, "\n")] = '\0';
+}
+
 uint32_t gpu_driver_id(const struct gpu *gpu)
 {
     uint32_t node = 0;
     char path[80];
-    char text[16] = "";
+    char text[16];
     rocr.hsa_agent_get_info(gpu->agent, (hsa_agent_info_t)HSA_AMD_AGENT_INFO_DRIVER_NODE_ID, &node);
     snprintf(path, sizeof path, "/sys/class/kfd/kfd/topology/nodes/%u/gpu_id", node);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    bool was_read = read(fd, text, sizeof text - 1) > 0;
-    close(fd);
-    return was_read ? (uint32_t)strtoul(text, NULL, 10) : 0;
+    read_line(path, text, sizeof text);
+    return (uint32_t)strtoul(text, NULL, 10);
 }
 
 /* A partition's number takes the place of the PCI function, but only function 0 is in sysfs. */
@@ -92,12 +99,7 @@ static void read_card_file(const struct gpu *gpu, const char *name, char *text, 
     char path[128];
     snprintf(path, sizeof path, "/sys/bus/pci/devices/%.*s.0/%s", (int)strcspn(gpu->identity, "."),
              gpu->identity, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
-    if (fd >= 0)
-        close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    text[strcspn(text, "\n")] = '\0';
+    read_line(path, text, size);
 }
 
 /* The pools of a GPU are views of one memory. */

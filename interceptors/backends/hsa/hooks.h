@@ -43,6 +43,15 @@ struct hsa_async_copy {
 void hsa_async_copy_before(struct call *call, struct hsa_async_copy *facts);
 void hsa_async_copy_after(struct call *call, struct hsa_async_copy *facts);
 
+struct hsa_blocking_copy {
+    const void *target;
+    const void *source; /* NULL for a fill */
+    size_t bytes;
+};
+void hsa_blocking_copy_after(struct call *call, struct hsa_blocking_copy *facts);
+
+/* batch_copies.c */
+
 struct hsa_batch_copy {
     const void **operations; /* hsa_amd_memory_copy_op_t[count] */
     uint32_t count;
@@ -54,13 +63,6 @@ struct hsa_batch_copy {
 };
 void hsa_batch_copy_before(struct call *call, struct hsa_batch_copy *facts);
 void hsa_batch_copy_after(struct call *call, struct hsa_batch_copy *facts);
-
-struct hsa_blocking_copy {
-    const void *target;
-    const void *source; /* NULL for a fill */
-    size_t bytes;
-};
-void hsa_blocking_copy_after(struct call *call, struct hsa_blocking_copy *facts);
 
 /* memory.c */
 

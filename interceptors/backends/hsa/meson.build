@@ -11,6 +11,7 @@ api = {
     'memory.c',
     'rocr.c',
     'submitter.c',
+    'timing/batch_copies.c',
     'timing/code_objects.c',
     'timing/collector.c',
     'timing/copies.c',
