@@ -127,6 +127,13 @@ const struct definition *definitions_find(const struct architecture *architectur
                                : find_reduction(architecture, name);
 }
 
+bool definitions_can_accumulate(const struct architecture *architecture, const char *level, const char *block)
+{
+    const struct definition *found = definitions_find(architecture, level);
+    return g_str_equal(level, ACCUMULATES_PREVIOUS) ||
+           (found && g_strcmp0(found->block, block) == 0 && !found->accumulates);
+}
+
 static bool expand(const struct architecture *architecture, const char *word, unsigned depth,
                    GPtrArray *words)
 {

@@ -58,6 +58,10 @@ void definitions_add(struct architecture *architecture, struct definition defini
  * result is valid until the next definitions_add(). */
 const struct definition *definitions_find(const struct architecture *architecture, const char *name);
 
+/* Whether a counter of `block` can have `level` as its `accumulates`. */
+bool definitions_can_accumulate(const struct architecture *architecture, const char *level,
+                                const char *block);
+
 /* Appends the words of a counter's or a metric's formula, with the metrics in it replaced by their own. They
  * belong to the definitions. False if the formula depends on itself, or grows too long. */
 bool definitions_expand(const struct architecture *architecture, const char *name, GPtrArray *words);

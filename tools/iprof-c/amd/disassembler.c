@@ -92,8 +92,8 @@ void disassemble(struct machine_code *codes, size_t count, const char *runtime)
         return;
     memcpy(shared, codes, bytes);
     g_autofree char *beside = runtime && *runtime == '/' ? g_path_get_dirname(runtime) : NULL;
-    g_autofree char *rocm =
-        g_build_filename(g_getenv("ROCM_PATH") ? g_getenv("ROCM_PATH") : "/opt/rocm", "lib", NULL);
+    const char *root = g_getenv("ROCM_PATH");
+    g_autofree char *rocm = g_build_filename(root && *root ? root : "/opt/rocm", "lib", NULL);
     const char *const dirs[] = {beside, rocm, NULL};
     bool is_done = false;
     for (size_t i = beside ? 0 : 1; i < G_N_ELEMENTS(dirs); i++)

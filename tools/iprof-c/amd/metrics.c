@@ -92,15 +92,6 @@ static bool read_block(struct architecture *architecture, const struct line *lin
     return true;
 }
 
-static bool check_accumulated(const struct architecture *architecture, const char *name, const char *block,
-                              GError **error)
-{
-    const struct definition *level = definitions_find(architecture, name);
-    return g_str_equal(name, ACCUMULATES_PREVIOUS) ||
-           (level && g_strcmp0(level->block, block) == 0 && !level->accumulates) ||
-           fail(error, "\"%s\" is no counter of %s that can be accumulated.", name, block);
-}
-
 static bool read_counter(struct architecture *architecture, const struct line *line, GError **error)
 {
     const char *block = line->words[2], *reduction = line->words[4], *level = line->words[5];
@@ -115,8 +106,8 @@ static bool read_counter(struct architecture *architecture, const struct line *l
         return false;
     if (!g_str_equal(reduction, "sum") && !g_str_equal(reduction, "max"))
         return fail(error, "\"%s\" is neither sum nor max.", reduction);
-    if (level && !check_accumulated(architecture, level, block, error))
-        return false;
+    if (level && !definitions_can_accumulate(architecture, level, block))
+        return fail(error, "\"%s\" is no counter of %s that can be accumulated.", level, block);
     g_auto(GStrv) names = g_strsplit(line->words[1], "|", 0);
     for (char **name = names; *name; name++) {
         struct definition counter = {DEFINITION_COUNTER, .block = g_strdup(block), .event = (uint32_t)event,

@@ -49,6 +49,13 @@ static bool add_once(GPtrArray *array, const void *item)
     return is_new;
 }
 
+/* False for an accumulator whose level a later line has redefined as something that it cannot add up. */
+static bool can_be_counted(const struct architecture *architecture, const struct definition *counter)
+{
+    return !counter->accumulates ||
+           definitions_can_accumulate(architecture, counter->accumulates, counter->block);
+}
+
 /* The counters that a name needs, or NULL if its formula is too long or has lost one of them. */
 static GPtrArray *inputs_of(const struct architecture *architecture, const char *name)
 {
@@ -58,10 +65,10 @@ static GPtrArray *inputs_of(const struct architecture *architecture, const char 
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     for (guint i = 0; i < words->len; i++) {
         const struct definition *counter = definitions_find(architecture, words->pdata[i]);
+        if (counter ? !can_be_counted(architecture, counter) : formula_needs_definition(words->pdata[i]))
+            return NULL;
         if (counter)
             add_once(inputs, counter);
-        else if (formula_needs_definition(words->pdata[i]))
-            return NULL;
     }
     return g_steal_pointer(&inputs);
 }
@@ -181,9 +188,16 @@ static bool show(struct schedule *schedule, const struct definition *definition,
 {
     const struct architecture *architecture = schedule->architecture;
     if (definition->kind == DEFINITION_GROUP) {
-        for (char **member = definition->words; *member; member++)
-            if (!show(schedule, definitions_find(architecture, *member), error))
+        for (char **name = definition->words; *name; name++) {
+            const struct definition *member = definitions_find(architecture, *name);
+            if (!member)
+                return fail(error,
+                            "%s, of the group %s, needs a counter that was redefined. Mend it in the file of "
+                            "--metrics.",
+                            *name, definition->name);
+            if (!show(schedule, member, error))
                 return false;
+        }
         return true;
     }
     g_autoptr(GPtrArray) inputs = inputs_of(architecture, definition->name);
