@@ -68,7 +68,8 @@ static void add_paging(const struct tables *tables, const struct span *span, con
     insert_text(row, blamed->kernel->text);
     insert_nonzero(row, blamed->is_one_dispatch ? blamed->operation->op.dispatch : 0);
     insert_integer(row, tables->origin_ns + event->start_ns);
-    event->flags &IPROF_PAGING_HALF ? insert_null(row) : insert_integer(row, event->end_ns - event->start_ns);
+    bool is_half = event->flags & IPROF_PAGING_HALF;
+    is_half ? insert_null(row) : insert_integer(row, event->end_ns - event->start_ns);
     insert_nonzero(row, event->address);
     insert_nonzero(row, blamed->allocation ? blamed->allocation->address : 0);
     insert_nonzero(row, event->bytes);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "amd/common.h"
+#include "model/filter.h"
 
 #define ATTACHMENT_PAGING (ATTACHMENT_PRIVATE + 1)
 #define ATTACHMENT_REACH (ATTACHMENT_PRIVATE + 2) /* words: a dispatch, then its allocations */
@@ -225,6 +226,17 @@ static void find_kernel(struct blame *blame, const struct span *span, bool by_ar
         blamed->kernel = names->len == 1 ? names->pdata[0] : name_of_several(blame->run, names);
 }
 
+/* A kernel that the options leave out has no span. It may have been running too, and been given the memory.
+ */
+static void doubt_kernel(struct run *run, struct blamed *blamed)
+{
+    if (!blamed->operation || !blamed->allocation || !(filter_is_set_in(run) || *run->options->ranges))
+        return;
+    blamed->kernel = names_printf(run->names, "(%s, or a kernel left out)", blamed->kernel->text);
+    blamed->operation = NULL;
+    blamed->is_one_dispatch = false;
+}
+
 bool blame_take(struct blame *blame, const struct span *span, struct blamed *blamed)
 {
     if (span->type == SPAN_ALLOCATION)
@@ -252,8 +264,10 @@ bool blame_take(struct blame *blame, const struct span *span, struct blamed *bla
     bool is_of_a_kernel = event->kind != IPROF_PAGING_MIGRATION || event->cause == CAUSE_GPU_FAULT;
     if (is_of_a_kernel)
         find_kernel(blame, span, true, blamed);
-    if (is_of_a_kernel && !blamed->kernel)
+    if (is_of_a_kernel && !blamed->kernel) {
         find_kernel(blame, span, false, blamed);
+        doubt_kernel(blame->run, blamed);
+    }
     if (!blamed->kernel && hardware_is_selective(blame->run))
         return false;
     if (!blamed->kernel)

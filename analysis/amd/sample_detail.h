@@ -1,4 +1,4 @@
-/* The single PC samples of a run, each tied to its dispatch. They are kept in memory, 48 bytes each. */
+/* The single PC samples of a run, each tied to its dispatch. They are kept in memory, 56 bytes each. */
 #ifndef AMD_SAMPLE_DETAIL_H
 #define AMD_SAMPLE_DETAIL_H
 

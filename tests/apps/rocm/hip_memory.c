@@ -161,7 +161,7 @@ void mode_overlapped(unsigned n)
         /* The first launch loads the code and makes the queue, which may outlast any kernel. */
         launch(TIMED_SHORT, 5 * US, 1, NULL);
         launch(TIMED_LONG, 400 * MS, 1, stream);
-        usleep(20000);
+        usleep(100000);
         launch_touch(100 * US, buffer, bytes);
         CHECK(hipDeviceSynchronize());
         CHECK(hipStreamDestroy(stream));

@@ -110,6 +110,11 @@ def test_a_fault_among_several_kernels_goes_to_one_only_if_the_arguments_decide_
     assert faults_by_kernel(iprof.replay(overlapping_kernels(iprof.cwd, reach))) == expected
 
 
+@pytest.mark.parametrize("reach, expected", [([1], {"first": 400}), ([2], {"(first, or a kernel left out)": 400})])
+def test_a_kernel_does_not_inherit_the_faults_of_one_that_is_filtered_out(iprof, reach, expected):
+    assert faults_by_kernel(iprof.replay(overlapping_kernels(iprof.cwd, reach), "--exclude", "second")) == expected
+
+
 def test_advice_names_the_kernels_that_paid_and_counts_overlapping_faults_once(iprof):
     advice = iprof.replay(overlapping_kernels(iprof.cwd, [2])).row("advice", rule="first-touch-faults")
     assert (advice["count"], advice["cost_ns"]) == (400, 200 * 10_000)
@@ -134,14 +139,25 @@ def test_what_is_at_stake_is_the_kernel_time_that_a_prefetch_saves(iprof):
     assert kernels.row("advice", rule="first-touch-faults")["cost_ns"] == pytest.approx(0.8 * saved_ns, rel=0.05)
 
 
+def overlaps(log, gpu):
+    busy, = (one for one in log.kernels if (one.name, one.gpu) == ("timed_long", gpu))
+    return any(busy.start_ns < one.start_ns < busy.end_ns for one in log.faults if one.gpu == gpu)
+
+
 def test_fault_goes_to_the_kernel_that_was_given_the_memory_while_another_stream_is_busy(iprof):
-    result = profile(iprof, ROCM6, "hip-app overlapped 2000", "--page-faults", env=XNACK, gpus=2)
-    for gpu in (0, 1):
-        busy, = (one for one in result.log.kernels if (one.name, one.gpu) == ("timed_long", gpu))
-        own = [fault for fault in result.log.faults if fault.gpu == gpu]
-        assert len(own) == 2000 * (gpu + 1) and any(busy.start_ns < one.start_ns < busy.end_ns for one in own)
-        result.recording.row("page_faults_by_device", device=gpu, faults=len(own))
-    assert faults_by_kernel(result.recording) == Counter(fault.name for fault in result.log.faults)
+    # A starved machine may run the two kernels apart. Such a run must be right too, but proves too little.
+    for _ in range(10):
+        result = profile(iprof, ROCM6, "hip-app overlapped 2000", "--page-faults", env=XNACK, gpus=2)
+        assert Counter(fault.gpu for fault in result.log.faults) == {0: 2000, 1: 4000}
+        for gpu in (0, 1):
+            result.recording.row("page_faults_by_device", device=gpu, faults=2000 * (gpu + 1))
+        assert faults_by_kernel(result.recording) == Counter(fault.name for fault in result.log.faults)
+        if overlaps(result.log, 0) and overlaps(result.log, 1):
+            break
+    else:
+        pytest.fail("the two kernels never ran side by side")
+    assert list(faults_by_kernel(iprof.replay(result.recording.directory, "--exclude", "timed_touch"))) == [
+        "(timed_long, or a kernel left out)"]
 
 
 def test_openmp_zero_copy_faults_are_the_logs(iprof):
