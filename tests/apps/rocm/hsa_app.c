@@ -332,6 +332,23 @@ static void mode_fork(unsigned n)
     finish(queue, "timed_raw_long", 1);
 }
 
+static void mode_cancel(unsigned n)
+{
+    hsa_queue_t *queue = create_queue(gpus, SLOTS);
+    hsa_signal_t never = create_signal();
+    write_barrier(queue, never, NO_SIGNAL);
+    submit(queue, prepare(gpus, "timed_raw_long", MS), 1, n);
+    CHECK(hsa_queue_destroy(queue));
+    CHECK(hsa_signal_destroy(never));
+}
+
+static void mode_null_executable(unsigned n)
+{
+    (void)n;
+    prepare(gpus, "timed_raw", US);
+    CHECK(hsa_executable_destroy((hsa_executable_t){0}) != HSA_STATUS_ERROR_INVALID_EXECUTABLE);
+}
+
 static const struct mode modes[] = {
     {"dispatch", mode_dispatch, 10, "N packets without completion signals"},
     {"signals", mode_signals, 10, "N packets with signals, whose times are read; packet i lasts 100 i us"},
@@ -356,6 +373,9 @@ static const struct mode modes[] = {
     {"shared-signal", mode_shared_signal, 32,
      "N packets on a small queue, then N copies, counting down one signal"},
     {"fork", mode_fork, 100, "a child exits while a kernel of N ms runs"},
+    {"cancel", mode_cancel, 2, "destroys a queue whose N kernels wait behind a barrier"},
+    {"null-executable", mode_null_executable, 0,
+     "loads the kernels, then fails to destroy a null executable"},
     {NULL},
 };
 

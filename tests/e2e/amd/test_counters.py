@@ -114,6 +114,12 @@ def test_a_program_that_restarts_the_runtime_runs_on_and_is_counted_until_then(i
     assert reported(result.report) == truth(result)
 
 
+def test_kernels_of_a_destroyed_queue_do_not_hold_up_those_of_the_next(iprof):
+    result = count(iprof, "hsa-app cancel 2 dispatch 100", ["SQ_WAVES"], stack=ROCM6)
+    assert result.kernel_counts == {"timed_raw": 100} and reported(result.report) == truth(result)
+    assert {row["name"] for row in result.report["unfinished"]} == {"timed_raw_long"}
+
+
 @pytest.fixture(scope="module", params=["mi300x", "mi250x", "mi350x"])
 def derived(request, new_iprof):
     """Several passes over kernels of different lengths."""
@@ -244,6 +250,20 @@ def test_a_bad_definition_is_refused_by_its_line(iprof, line, said):
     process = iprof("--metrics", "bad.conf", "--counters", "SQ_WAVES", "touch", "ran")
     assert process.returncode == 125 and '"bad.conf", line 3: ' in process.stderr and said in process.stderr
     assert sorted(path.name for path in iprof.cwd.iterdir()) == ["bad.conf"]
+
+
+@pytest.mark.parametrize("lines, name", [
+    ("metric SQ_LEVEL_WAVES = SQ_WAVES", "MeanOccupancyPerCU"),
+    ("counter SQ_LEVEL_WAVES TCC 1 sum", "SQ_LEVEL_WAVES_ACCUM"),
+    ("counter SQ_LEVEL_WAVES SQ 1 sum SQ_LEVEL_WAVES", "SQ_LEVEL_WAVES"),
+    ("counter A SQ 1 sum SQ_WAVES_max\nmetric SQ_WAVES = 2 * SQ_CYCLES", "A"),
+    ("metric A = TCC_HIT_sum\nmetric TCC_HIT = TCC_MISS", "A"),
+    ("group A = TCC_HIT_sum\nmetric TCC_HIT = TCC_MISS", "A")],
+    ids=["level-derived", "level-moved", "own-level", "level-gone", "input-gone", "member-gone"])
+def test_a_name_that_needs_what_was_later_redefined_is_refused(iprof, lines, name):
+    (iprof.cwd / "own.conf").write_text(f"[gfx942]\n{lines}\n")
+    process = iprof("--metrics", "own.conf", "--counters", name, "touch", "ran")
+    assert process.returncode == 125 and "redefined" in process.stderr and not (iprof.cwd / "ran").exists()
 
 
 @pytest.mark.parametrize("options, said", [

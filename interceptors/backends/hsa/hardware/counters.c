@@ -9,6 +9,7 @@
 #include "core/record/emit.h"
 #include "core/record/totals.h"
 #include "iprof/clock.h"
+#include "timing/queues.h"
 
 /* A launching thread is held back beyond this many counter slots, or this share of its queue: each has
  * buffers in pinned memory, and takes six packets of the ring. */
@@ -25,6 +26,7 @@ struct counter_slot {
     hsa_signal_t over; /* the next slot waits for it */
     struct counter_buffer *counter_buffer;
     _Atomic bool awaits_record;
+    uint32_t queue; /* its number */
     uint32_t name, device;
     uint64_t key;
 };
@@ -103,7 +105,7 @@ bool counter_slot_is_over(const struct counter_slot *counter_slot)
 static void recycle(struct counting *counting)
 {
     for (struct counter_slot *counter_slot;
-         (counter_slot = counting->oldest) && counter_slot->next &&
+         (counter_slot = counting->oldest) && counter_slot->next && counter_slot_is_over(counter_slot) &&
          counter_slot_is_over(counter_slot->next) &&
          !atomic_load_explicit(&counter_slot->awaits_record, memory_order_acquire);) {
         counting->oldest = counter_slot->next;
@@ -197,11 +199,12 @@ static void add_counter_buffer(struct counter_buffer *counter_buffer, struct cou
     }
 }
 
-bool counter_slot_take(const struct gpu *gpu, uint32_t queue_size, struct submitted_op *operation,
-                       const struct kernel *kernel, struct counter_slot_packets *packets)
+bool counter_slot_take(const struct queue *queue, struct submitted_op *operation, const struct kernel *kernel,
+                       struct counter_slot_packets *packets)
 {
+    const struct gpu *gpu = queue->gpu;
     struct counting *counting = gpu->counting;
-    make_room(counting, queue_size);
+    make_room(counting, queue->handle->size);
     struct counter_slot *counter_slot = new_counter_slot(counting);
     if (counter_slot && operation && !counter_slot->counter_buffer)
         counter_slot->counter_buffer = counter_buffer_new(counting->set);
@@ -212,6 +215,7 @@ bool counter_slot_take(const struct gpu *gpu, uint32_t queue_size, struct submit
         return false;
     }
 
+    counter_slot->queue = queue->number;
     *packets = (struct counter_slot_packets){{{BARRIER_HEADER}}, {{BARRIER_HEADER}}, 1, 1};
     if (counting->newest)
         packets->before[0].dep_signal[0] = counting->newest->over;
@@ -231,6 +235,26 @@ bool counter_slot_take(const struct gpu *gpu, uint32_t queue_size, struct submit
     counting->counter_slots++;
     pthread_mutex_unlock(&counting->lock);
     return true;
+}
+
+void counter_slots_cancel(const struct queue *queue)
+{
+    struct counting *counting = queue->gpu->counting;
+    if (!counting)
+        return;
+    uint64_t first_nap_ns = 0;
+    pthread_mutex_lock(&counting->lock);
+    for (struct counter_slot *counter_slot = counting->oldest, *before = NULL; counter_slot;
+         before = counter_slot, counter_slot = counter_slot->next) {
+        if (counter_slot->queue != queue->number)
+            continue;
+        /* The kernel after it would otherwise start beside the one before it, and both be miscounted. */
+        while (before && !counter_slot_is_over(before) && guest_nap(&first_nap_ns, EXIT_PATIENCE_MS))
+            ;
+        __atomic_store_n(&signal_fields(counter_slot->over)->value, 0, __ATOMIC_RELEASE);
+        counter_slot->awaits_record = false;
+    }
+    pthread_mutex_unlock(&counting->lock);
 }
 
 static void record_reading(const struct counter_slot *counter_slot, const struct reading *reading,

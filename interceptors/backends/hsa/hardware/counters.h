@@ -27,8 +27,13 @@ void counters_trim(void);
 /* In the packet handler, for a GPU that has a `counting`: gives a dispatch the next slot. With an `operation`
  * that is not in a pending list yet, it is also counted, as a launch of `kernel`. May wait for the GPU to
  * catch up. False if there is no memory. */
-bool counter_slot_take(const struct gpu *gpu, uint32_t queue_size, struct submitted_op *operation,
-                       const struct kernel *kernel, struct counter_slot_packets *packets);
+struct queue;
+bool counter_slot_take(const struct queue *queue, struct submitted_op *operation, const struct kernel *kernel,
+                       struct counter_slot_packets *packets);
+
+/* Once the queue is destroyed and its pending list closed: ends the slots that it will never finish, for
+ * which every later kernel would wait. */
+void counter_slots_cancel(const struct queue *queue);
 
 /* Whether the values are ready. */
 bool counter_slot_is_over(const struct counter_slot *counter_slot);

@@ -83,8 +83,8 @@ struct sampler {
     uint32_t device;
 };
 
-static pthread_mutex_t lock =
-    PTHREAD_MUTEX_INITIALIZER; /* not taken by take_samples(), which a flush calls */
+/* Not taken by take_samples(), which a flush calls. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sampler *samplers;
 static enum iprof_pc_method method;
 static _Atomic unsigned sampler_count;
@@ -255,7 +255,7 @@ void pc_sampling_unload(void)
     }
     sampler_count = 0;
     pthread_mutex_unlock(&lock);
-    code_objects_remove((hsa_executable_t){0});
+    code_objects_remove_all();
     guest_leave(guest);
 }
 
@@ -328,8 +328,7 @@ static void start_sampler(const struct gpu *gpu)
     if (method == IPROF_PC_STOCHASTIC && (!is_offered || !driver_has_stochastic(gpu))) {
         define_warning(IPROF_LOSS_TOTALS,
                        "--pc-sampling: the amdgpu driver offers no stochastic sampling on %s. It takes an "
-                       "MI300 or later, "
-                       "and AMD's own driver, of ROCm 7. Try --pc-sampling-method host-trap.",
+                       "MI300 or later, and AMD's own driver, of ROCm 7. Try --pc-sampling-method host-trap.",
                        gpu->name);
         return;
     }

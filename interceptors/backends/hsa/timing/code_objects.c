@@ -109,8 +109,15 @@ void code_objects_remove(hsa_executable_t executable)
 {
     guest_lock();
     for (size_t i = object_count; i-- > 0;)
-        if (!executable.handle || objects[i].executable.handle == executable.handle)
+        if (objects[i].executable.handle == executable.handle)
             objects[i] = objects[--object_count];
+    guest_unlock();
+}
+
+void code_objects_remove_all(void)
+{
+    guest_lock();
+    object_count = 0;
     guest_unlock();
 }
 

@@ -14,8 +14,8 @@ struct code_object {
 /* After the executable is frozen: defines its code objects, and copies their files into the run. */
 void code_objects_add(hsa_executable_t executable);
 
-/* With a handle of 0, those of all executables. */
 void code_objects_remove(hsa_executable_t executable);
+void code_objects_remove_all(void);
 
 /* On any thread. False if no code object holds the address. */
 bool code_objects_find(uint64_t address, struct code_object *found);

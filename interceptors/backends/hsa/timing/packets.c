@@ -164,7 +164,7 @@ static void take_counter_slot(struct queue *queue, struct submitted_op *counted,
                               struct rewrite *rewrite)
 {
     struct counter_slot_packets counter_slot;
-    if (!counter_slot_take(queue->gpu, queue->handle->size, counted, kernel, &counter_slot))
+    if (!counter_slot_take(queue, counted, kernel, &counter_slot))
         return;
     union packet own[TIMED_REWRITE];
     unsigned own_count = rewrite->count;

@@ -49,6 +49,7 @@ static void free_queue(struct queue *queue)
     pacing_stop(&queue->pacing);
     if (queue->pending_list)
         pending_list_close(queue->pending_list);
+    counter_slots_cancel(queue);
     if (queue->window) {
         window_close(queue->window);
         window_free(queue->window);
