@@ -90,6 +90,7 @@ static void read_settings(void)
         .smi = number("VGPU_SMI", 1, 0, 1),
         .pc_sampling = number("VGPU_PC_SAMPLING", 1, 0, 1),
         .pc_sampling_minor = number("VGPU_PC_SAMPLING_MINOR", 4, 0, 9),
+        .pc_overflow = number("VGPU_PC_OVERFLOW", 0, 0, 1 << 20),
         .smi_fifo_bytes = number("VGPU_SMI_FIFO_BYTES", 0, 0, 8192),
         .fault_pages = number("VGPU_FAULT_PAGES", 256, 0, 1 << 20),
         .neighbour = number("VGPU_NEIGHBOUR", 0, 0, 1),

@@ -28,6 +28,8 @@
  *
  *   VGPU_PC_SAMPLING=0     the driver lacks PC sampling
  *   VGPU_PC_SAMPLING_MINOR its version. Stochastic sampling takes 3, or 4 on gfx950.
+ *   VGPU_PC_OVERFLOW       so many samples are lost each time that the buffer fills, before ROCr is told.
+ *                          After those, the GPU waits up to 5 s for room.
  */
 #pragma once
 
@@ -76,7 +78,8 @@ struct config {
     int64_t stamp_bias_ns;
     bool xnack, smi, pc_sampling; /* whether the driver offers them */
     unsigned pc_sampling_minor;   /* of the sampling interface's version */
-    int smi_fifo_bytes;           /* 0: events are never dropped */
+    unsigned pc_overflow;
+    int smi_fifo_bytes; /* 0: events are never dropped */
     unsigned fault_pages;
     unsigned evictions;
     bool neighbour;             /* another process causes the same events */

@@ -27,6 +27,8 @@ enum {
 };
 enum {
     LOOK_AGAIN_NS = 10000000,
+    NAP_NS = 100000,
+    PATIENCE_NAPS = 50000,
     MAX_SAMPLES_PER_TRAP = MAX_XCCS * (MAX_XCCS + 1) / 2
 };
 
@@ -61,6 +63,7 @@ static struct sampler {
     struct trap_buffer **trap_memory;
     struct method method; /* of kind 0 until one is created */
     bool running;
+    bool stalled; /* waiting for room did not help */
     uint64_t taken;
 } samplers[MAX_GPUS];
 static pthread_mutex_t lock;
@@ -188,13 +191,29 @@ static uint64_t choose_pc(const struct kernel *kernel, unsigned xcc, uint64_t se
     return walk_code(kernel, &number);
 }
 
-static bool store(struct trap_buffer *buffer, const struct sample *sample)
+static struct trap_buffer *buffer_of(const struct sampler *sampler)
 {
+    return sampler->running && sampler->trap_memory ? sampler->trap_memory[sampler->method.kind == STOCHASTIC]
+                                                    : NULL;
+}
+
+/* Unlike the real one, this GPU waits for a slow reader, so that no test depends on the scheduler. */
+static bool store(struct sampler *sampler, const struct sample *sample)
+{
+    struct trap_buffer *buffer = buffer_of(sampler);
+    uint64_t overflow = config()->pc_overflow, most_claims = buffer->capacity + overflow;
+    for (unsigned naps = 0; (buffer->claimed & INT64_MAX) >= most_claims && !sampler->stalled;
+         sleep_ns(NAP_NS))
+        sampler->stalled = ++naps == PATIENCE_NAPS;
+
     uint64_t claim = buffer->claimed++, half = claim >> 63, slot = claim & INT64_MAX;
-    if (slot >= buffer->capacity)
+    if (slot >= buffer->capacity) {
+        if (slot + 1 == most_claims)
+            signal_set(buffer->halves[half].signal, 0);
         return false;
+    }
     buffer->samples[half * buffer->capacity + slot] = *sample;
-    if (buffer->halves[half].written++ == buffer->halves[half].watermark)
+    if (buffer->halves[half].written++ == buffer->halves[half].watermark && !overflow)
         signal_set(buffer->halves[half].signal, 0);
     return true;
 }
@@ -223,12 +242,6 @@ static bool add_snapshot(struct sample *sample, unsigned xcc, uint64_t serial, c
     return validity == VALID;
 }
 
-static struct trap_buffer *buffer_of(const struct sampler *sampler)
-{
-    return sampler->running && sampler->trap_memory ? sampler->trap_memory[sampler->method.kind == STOCHASTIC]
-                                                    : NULL;
-}
-
 /* XCC x has x + 1 waves in flight, each of which is sampled. */
 static void trap(struct sampler *sampler, const struct dispatch *dispatch, uint64_t time_ns)
 {
@@ -249,7 +262,7 @@ static void trap(struct sampler *sampler, const struct dispatch *dispatch, uint6
             char snapshot[32] = "";
             bool is_valid =
                 sampler->method.kind != STOCHASTIC || add_snapshot(&sample, xcc, serial, snapshot);
-            if (!store(buffer_of(sampler), &sample))
+            if (!store(sampler, &sample))
                 lost++;
             else if (!is_valid)
                 invalid++;

@@ -288,11 +288,18 @@ static void shut_in_then_call(long spare, const char *how)
 static _Atomic long handled;
 static sigjmp_buf way_out;
 
+static void set_timer(long us)
+{
+    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, us}}, NULL));
+}
+
+/* It sets the timer anew, since on a slow machine a periodic one would leave the thread no time. */
 static void call_in_handler(int signal)
 {
     (void)signal;
     clFlush(NULL); /* NOLINT(bugprone-signal-handler): the loader only tests the handle */
-    handled++;
+    if (++handled < count)
+        set_timer(100); /* NOLINT(bugprone-signal-handler): a plain system call */
 }
 
 static void jump_out_of_handler(int signal)
@@ -300,11 +307,6 @@ static void jump_out_of_handler(int signal)
     (void)signal;
     handled++;
     siglongjmp(way_out, 1); /* NOLINT(bugprone-signal-handler) */
-}
-
-static void set_timer(long first_us, long interval_us)
-{
-    CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, interval_us}, {0, first_us}}, NULL));
 }
 
 /* Calls clFinish until a timer's handler has called clFlush NUMBER times, with WORD on a stack of its own.
@@ -319,10 +321,10 @@ static void handler_calls(long signals, const char *word)
                     &(struct sigaction){.sa_handler = call_in_handler, .sa_flags = *word ? SA_ONSTACK : 0},
                     NULL));
     long calls = 0;
-    set_timer(50, 100);
+    count = signals;
+    set_timer(50);
     for (; handled < signals; calls++)
         clFinish(NULL);
-    set_timer(0, 0);
     printf("%ld %ld\n", calls, handled);
 }
 
@@ -337,7 +339,7 @@ static void handler_jumps(long signals, const char *word)
     signal(SIGALRM, jump_out_of_handler);
     sigsetjmp(way_out, true);
     if (handled < signals) {
-        set_timer(20 + handled % 100, 0);
+        set_timer(20 + handled % 100);
         for (;; calls++)
             clFinish(NULL);
     }

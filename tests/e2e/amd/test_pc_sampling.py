@@ -10,7 +10,7 @@ import pytest
 
 from support.rocm import profile
 from support.synthetic import Part
-from support.virtual_gpu import ROCM6, SYSTEM
+from support.virtual_gpu import ROCM6, ROCM7, SYSTEM
 
 RECORD_PC_SAMPLES, TOTAL_SAMPLER = 1 << 5, 12
 CASES = {
@@ -46,7 +46,7 @@ def test_samples_are_the_logs_by_kernel_instruction_and_xcc(iprof, case):
     assert reported(result.report) == logged(result)
     assert {key[1::2] for key in logged(result)} == {(gpu, xcc) for gpu in range(settings.get("gpus", 1))
                                                      for xcc in range(result.gpu.model.xccs)}
-    assert result.report["pc_sampling"]["lost_at_least"] <= result.log.lost_samples
+    assert result.report["pc_sampling"]["lost_at_least"] == result.log.lost_samples == 0
     assert result.kernel_counts == Counter(kernel.name for kernel in result.log.kernels)
 
 
@@ -106,6 +106,11 @@ def test_modules_that_take_each_others_addresses_keep_their_samples(iprof):
     assert len({one.name for one in result.log.samples}) > 1 and reported(result.report) == logged(result)
 
 
+def test_destroying_a_null_executable_costs_no_sample(iprof):
+    result = sample(iprof, "hsa-app null-executable long 5")
+    assert result.log.samples and reported(result.report) == logged(result)
+
+
 def test_a_runtime_that_starts_again_is_sampled_again_also_without_timing(iprof):
     result = sample(iprof, "hsa-app long 20 restart 0 long 20", "--no-profile")
     assert len({one.queue for one in result.log.samples}) == 2 and reported(result.report) == logged(result)
@@ -114,6 +119,13 @@ def test_a_runtime_that_starts_again_is_sampled_again_also_without_timing(iprof)
 def test_nothing_counts_while_paused(iprof):
     result = sample(iprof, "hsa-app long 20", "--start-paused")
     assert result.log.samples and not result.report["pc_samples"]
+
+
+@pytest.mark.parametrize("stack", (ROCM6, ROCM7), ids=str)
+def test_samples_that_found_the_buffer_full_are_counted_as_far_as_rocr_tells(iprof, stack):
+    result = profile(iprof, stack, "hsa-app long 50", "--pc-sampling", "--pc-interval", 100, "--per-xcc", pc_overflow=7)
+    assert reported(result.report) == logged(result)
+    assert 7 <= result.report["pc_sampling"]["lost_at_least"] <= result.log.lost_samples
 
 
 def test_lost_samples_and_a_buffer_that_was_never_flushed_are_stated(iprof):

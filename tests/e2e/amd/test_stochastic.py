@@ -56,7 +56,7 @@ def rings(new_iprof):
 def assert_each_sample_has_its_dispatch(result):
     dispatches = dispatches_of(result)
     expected = Counter((dispatches[one.queue, one.index], one.xcc, state_of(one)) for one in result.log.samples)
-    assert len({key[0] for key in expected}) > 150  # more than both rings have slots
+    assert len({key[0] for key in expected}) == 400  # each kernel outlasts the interval, and the rings have 64 slots
     assert states_in(result.report["dispatch_pc_samples"], lambda row: (row["dispatch"], row["xcc"])) == expected
 
 
