@@ -35,16 +35,23 @@ def test_the_parts_add_up_to_the_wall_time(sleeps, overlap):
         assert all(sum(gap["idle"].values()) == gap["idle_ns"] for gap in recording.report["gaps"])
 
 
-@pytest.mark.parametrize("activity, key", [("own_code", "slept_ns"), ("building", "built_ns")])
-def test_idle_time_is_split_as_the_program_measured_it(sleeps, activity, key):
+@pytest.mark.parametrize("activity, key, sign", [("own_code", "slept_ns", 1), ("building", "built_ns", -1)])
+def test_idle_time_is_split_as_the_program_measured_it(sleeps, activity, key, sign):
     _, recording = sleeps
     measured = values(recording)[key]
     reported = [gap["idle"][activity] for gap in gaps_with_a_sleep(recording)]
     assert len(reported) == len(measured) == ROUNDS
-    # A thread that is preempted between its own clock and a call spoils that round only.
-    errors = sorted(abs(ours / theirs - 1) for ours, theirs in zip(reported, measured))
-    assert errors[ROUNDS // 2] < 0.02
+    # The program's clock is read inside its own code and outside the build. So being preempted beside a reading
+    # makes a round err in one direction only, and the least error is that of the breakdown.
+    errors = [sign * (ours / theirs - 1) for ours, theirs in zip(reported, measured)]
+    assert -0.001 < min(errors) < 0.02
     assert recording.row("breakdown")["idle"][activity] >= sum(reported)
+
+
+def test_each_gap_has_the_whole_build_that_it_holds(sleeps):
+    iprof, recording = sleeps
+    builds = iprof.replay(recording.directory, "-t").rows("trace", name="clBuildProgram")
+    assert [gap["idle"]["building"] for gap in gaps_with_a_sleep(recording)] == [row["time_ns"] for row in builds[1:]]
 
 
 def test_gaps_come_longest_first(sleeps):
@@ -54,10 +61,10 @@ def test_gaps_come_longest_first(sleeps):
 
 def test_a_gap_names_the_innermost_range_that_the_host_was_in(sleeps):
     gaps = gaps_with_a_sleep(sleeps[1])
-    assert gaps
-    for gap in gaps:
-        share = gap["idle"]["own_code"] / gap["idle_ns"]
-        assert gap["range"] in (["think"] if share > 0.6 else ["think", "round"])
+    thoughts = sleeps[0].replay(sleeps[1].directory, "-t").rows("trace", name="think")
+    assert len(gaps) == len(thoughts) == ROUNDS
+    for gap, thought in zip(gaps, thoughts):
+        assert gap["range"] == ("think" if thought["time_ns"] >= gap["idle_ns"] // 2 else "round")
 
 
 def test_with_a_range_the_whole_is_that_range(sleeps):
@@ -111,9 +118,11 @@ def test_bandwidth_matches_the_gpus_log(overlap, direction):
 
 
 def test_latency_is_no_more_than_the_program_saw_from_launch_to_finish(sleeps):
-    _, recording = sleeps
-    latency = recording.row("launch_latency", name="advance")
-    assert latency["calls"] == latency["unqueued_calls"] == ROUNDS + 1
+    iprof, recording = sleeps
+    assert recording.row("launch_latency", name="advance")["calls"] == ROUNDS + 1
+    # The launch before the rounds counts as a compilation if it is slow to start.
+    latency = iprof.replay(recording.directory, "--range", "round").row("launch_latency", name="advance")
+    assert latency["calls"] == latency["unqueued_calls"] == ROUNDS
     assert 0 < latency["min_ns"] <= min(values(recording)["round_trip_ns"])
 
 

@@ -6,6 +6,8 @@ from support.pythons import SCRIPTS, VARIABLES, python, script_lines
 
 LOADER = SCRIPTS / "loader.py"
 LINES = script_lines("loader.py")
+# Advice needs a share of the time. The steps last as long on any machine, but the start-up before them does not.
+LOOP = "--from", "first-kernel", "--to", "last-kernel"
 
 
 def record(iprof, mode):
@@ -16,16 +18,20 @@ def record(iprof, mode):
     return recording, {(row["state"], row["function"]): row for row in device["own_code"] if row["file"] == str(LOADER)}
 
 
+def advice(iprof, recording):
+    return iprof.replay(recording.directory, *LOOP).row("advice", rule="host-bound")
+
+
 def test_loader_that_computes_is_named_with_its_line(iprof):
     load = Load()
     recording, causes = record(iprof, "collate")
     cause = causes["running", "collate"]
     assert cause["line"] == LINES["collate"] and is_near(cause["time_ns"], 600e6, 0.2, load.missed_ns(recording))
-    finding = recording.row("advice", rule="host-bound")
+    finding = advice(iprof, recording)
     assert finding["callsite"] == {"function": "collate", "file": str(LOADER), "line": LINES["collate"]}
     assert finding["cost_ns"] >= 600e6
     assert re.search(rf"idle [\d.]+% while the host was in collate \(loader.py:{LINES['collate']}\)",
-                     iprof("-r", recording.directory).stdout)
+                     iprof("-r", recording.directory, *LOOP).stdout)
 
 
 def test_loader_that_sleeps_is_named(iprof):
@@ -34,7 +40,7 @@ def test_loader_that_sleeps_is_named(iprof):
     cause = causes["waiting", "read"]
     # Under load, a sleep lasts until the thread has a CPU again, and the sampler may miss a whole one.
     assert cause["line"] == LINES["read"] and is_near(cause["time_ns"], 600e6, 0.4, load.others_ns(), load.others_ns())
-    assert f"blocked in read (loader.py:{LINES['read']})" in recording.row("advice", rule="host-bound")["text"]
+    assert f"blocked in read (loader.py:{LINES['read']})" in advice(iprof, recording)["text"]
 
 
 def test_loader_in_a_child_process_is_named_beside_the_wait_for_it(iprof):
@@ -42,7 +48,7 @@ def test_loader_in_a_child_process_is_named_beside_the_wait_for_it(iprof):
     recording, causes = record(iprof, "receive")
     assert causes["waiting", "receive"]["line"] == LINES["receive"] and ("running", "collate") not in causes
     assert is_near(causes["other_threads", "collate"]["time_ns"], 600e6, 0.3, load.missed_ns(recording))
-    assert recording.row("advice", rule="host-bound")["callsite"]["function"] == "collate"
+    assert advice(iprof, recording)["callsite"]["function"] == "collate"
 
 
 def test_phases_that_come_once_are_no_reason_for_advice(iprof):
