@@ -118,7 +118,7 @@ def return_result(function: Function) -> list[str]:
     return [] if function.returns == "void" else ["return result;"]
 
 
-def any_call(api: Api, function: Function, begin: str) -> list[str]:
+def any_call(api: Api, function: Function, begin: str, end: str) -> list[str]:
     body = ["struct call call;", f"if (!{begin}) {{", *indent(without_runtime(function)), "}"]
     body += record_entry(function) + own_status(function)
     if function.hook:
@@ -127,7 +127,7 @@ def any_call(api: Api, function: Function, begin: str) -> list[str]:
         body.append("call_restart(&call);")
     else:
         body += ["if (unlikely(call.detailed))", "    call_restart(&call);"]
-    body += [*real_call(function, "call.real"), f"call_end(&call, {outcome(api, function)});"]
+    body += [*real_call(function, "call.real"), f"{end}(&call, {outcome(api, function)});"]
     if function.hook:
         body += hook_after(function.hook)
     return body + record_exit(function) + return_result(function)
@@ -142,14 +142,15 @@ def wrapper(api: Api, function: Function) -> list[str]:
     head = f"INTERPOSED {signature(function)}"
     site = "RETURN_ADDRESS, STACK_POINTER"
     if function.hook:
-        return definition(head, any_call(api, function, f"call_begin(&call, {entry}, {site})"))
+        return definition(head, any_call(api, function, f"call_begin(&call, {entry}, {site})", "call_end"))
 
     # With the rest in a function of its own, the usual call has no arguments to keep and few registers to save.
     unusual = f"unusual_{function.symbol}"
     parameters = [*map(declare, function.parameters), "const void *return_address", "const void *stack_pointer"]
     arguments = [*(parameter.name for parameter in function.parameters), site]
     rest = definition(f"NEVER_INLINE {declare(Variable(unusual, function.returns))}({', '.join(parameters)})",
-                      any_call(api, function, f"call_begin_slowly(&call, {entry}, return_address, stack_pointer)"))
+                      any_call(api, function, f"call_begin_slowly(&call, {entry}, return_address, stack_pointer)",
+                               "call_end_unusual"))
     real = f"RELAXED(FUNCTION({function.symbol}).real)"
     return rest + definition(head, [
         f"enum call_route route = call_route({entry}, RETURN_ADDRESS);",

@@ -145,6 +145,12 @@ HOT_PATH void call_end(struct call *call, int32_t status, bool failed)
     guest_set_busy(NULL);
 }
 
+/* For the rare half of a wrapper. With call_end() inlined there, wrappers take a third longer to compile. */
+__attribute__((unused)) NEVER_INLINE void call_end_unusual(struct call *call, int32_t status, bool failed)
+{
+    call_end(call, status, failed);
+}
+
 /* Ends what call_begin_usual() began. Out of line, it leaves the wrapper no registers to save for it. */
 __attribute__((unused)) NEVER_INLINE void call_end_usual(struct call *call, int32_t status, bool failed)
 {
