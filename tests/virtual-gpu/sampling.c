@@ -26,6 +26,8 @@ enum {
     CYCLES = 1
 };
 enum {
+    FIRST_WAVE_NS =
+        1000, /* after the start, so that no sample is stamped like the packet before its kernel */
     LOOK_AGAIN_NS = 10000000,
     NAP_NS = 100000,
     PATIENCE_NAPS = 50000,
@@ -288,7 +290,7 @@ static uint64_t interval_ns(const struct sampler *sampler)
 bool sampling_wait(const struct dispatch *dispatch)
 {
     struct sampler *sampler = &samplers[dispatch->queue->gpu];
-    for (uint64_t time_ns = dispatch->start_ns; !dispatch->queue->destroyed;) {
+    for (uint64_t time_ns = dispatch->start_ns + FIRST_WAVE_NS; !dispatch->queue->destroyed;) {
         pthread_mutex_lock(&lock);
         uint64_t interval = interval_ns(sampler);
         if (interval && time_ns % interval == 0)

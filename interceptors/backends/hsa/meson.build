@@ -7,6 +7,7 @@ api = {
     'hardware/aqlprofile.c',
     'hardware/counters.c',
     'hardware/page_faults.c',
+    'hardware/pc_pauses.c',
     'hardware/pc_sampling.c',
     'memory.c',
     'rocr.c',

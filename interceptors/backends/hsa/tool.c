@@ -60,14 +60,15 @@ static hsa_status_t prepare_shut_down(void)
 {
     if (rocr_is_up && --open_count <= 0) {
         struct guest guest = guest_enter();
-        if (is_timing) {
+        if (is_timing)
             collector_drain();
+        pc_sampling_unload();
+        if (is_timing) {
             queues_trim();
             signals_unload();
             operations_trim();
             counters_trim();
         }
-        pc_sampling_unload();
         guest_leave(guest);
     }
     return rocr.hsa_shut_down();
@@ -133,14 +134,15 @@ bool OnLoad(void *table, uint64_t version, uint64_t failed_count, const char *co
 void OnUnload(void)
 {
     struct guest guest = guest_enter();
-    if (is_timing) {
+    if (is_timing)
         collector_unload();
+    pc_sampling_unload(); /* it reads signals of ours, which are destroyed below */
+    if (is_timing) {
         queues_unload();
         signals_unload();
         operations_unload();
         counters_unload();
     }
-    pc_sampling_unload();
     rocr_is_up = is_timing = false;
     guest_leave(guest);
 }

@@ -342,6 +342,28 @@ static void mode_cancel(unsigned n)
     CHECK(hsa_signal_destroy(never));
 }
 
+/* The kernels wait behind a barrier until all are launched. */
+static void mode_pauses(unsigned n)
+{
+    hsa_queue_t *queues[] = {create_queue(gpus, 16 * SLOTS), create_queue(gpus, 16 * SLOTS)};
+    struct job recorded = prepare(gpus, "timed_raw", 20 * US),
+               paused = prepare(gpus, "timed_raw_long", 20 * US);
+    hsa_signal_t gate = create_signal();
+    for (unsigned i = 0; i < 2; i++)
+        ring(queues[i], write_barrier(queues[i], gate, NO_SIGNAL));
+    for (unsigned i = 0; i < n; i++) {
+        iprof_pause();
+        submit(queues[i % 2], paused, 1, 1);
+        iprof_resume();
+        submit(queues[i % 3 == 0], recorded, 1, 1);
+    }
+    hsa_signal_store_screlease(gate, 0);
+    drain(queues[1]);
+    CHECK(hsa_queue_destroy(queues[1]));
+    report_launched("timed_raw_long", n);
+    finish(queues[0], "timed_raw", n);
+}
+
 static void mode_null_executable(unsigned n)
 {
     (void)n;
@@ -374,6 +396,8 @@ static const struct mode modes[] = {
      "N packets on a small queue, then N copies, counting down one signal"},
     {"fork", mode_fork, 100, "a child exits while a kernel of N ms runs"},
     {"cancel", mode_cancel, 2, "destroys a queue whose N kernels wait behind a barrier"},
+    {"pauses", mode_pauses, 300,
+     "N kernels on two queues, and N of timed_raw_long in the pauses between them"},
     {"null-executable", mode_null_executable, 0,
      "loads the kernels, then fails to destroy a null executable"},
     {NULL},

@@ -121,6 +121,17 @@ def test_nothing_counts_while_paused(iprof):
     assert result.log.samples and not result.report["pc_samples"]
 
 
+@pytest.mark.parametrize("stack, options", [
+    (ROCM6, ["--no-timeline"]), (ROCM7, []), (ROCM7, ["--counters", "SQ_WAVES"])],
+    ids=["rocm6-totals", "rocm7", "rocm7-counted"])
+def test_samples_count_by_whether_their_kernel_was_launched_in_a_pause_however_late_it_runs(iprof, stack, options):
+    count = 15 if "--counters" in options else 300  # beyond 64 counted kernels, the launching thread would wait
+    result = profile(iprof, stack, f"hsa-app pauses {count} restart pauses 4", "--pc-sampling", "--pc-interval", 19,
+                     "--per-xcc", *options, aqlprofile=True)
+    assert {one.name for one in result.log.samples} == {"timed_raw", "timed_raw_long"}
+    assert reported(result.report) == {key: hits for key, hits in logged(result).items() if key[0] == "timed_raw"}
+
+
 @pytest.mark.parametrize("stack", (ROCM6, ROCM7), ids=str)
 def test_samples_that_found_the_buffer_full_are_counted_as_far_as_rocr_tells(iprof, stack):
     result = profile(iprof, stack, "hsa-app long 50", "--pc-sampling", "--pc-interval", 100, "--per-xcc", pc_overflow=7)

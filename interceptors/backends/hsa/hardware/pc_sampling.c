@@ -15,6 +15,7 @@
 #include "core/record/process.h"
 #include "core/record/totals.h"
 #include "generated-hsa.h"
+#include "hardware/pc_pauses.h"
 #include "iprof/clock.h"
 #include "iprof/pc_sample.h"
 #include "timing/code_objects.h"
@@ -23,13 +24,13 @@
 /* ROCr 6.3 clears four times what it allocates, which leaves its block of device memory from 512 KiB. For the
  * same reason, samplers are made before the program has allocated anything. */
 #define BUFFER_BYTES (256 << 10)
-#define MAX_SWITCHES 256
 #define SAMPLES_IN_EVENT 64
 #define DEFAULT_CYCLES (1 << 20)
 
 /* The interface of hsa_ven_amd_pc_sampling.h, which headers before ROCm 6.2 lack. Its methods are numbered as
  * in enum iprof_pc_method, and so is the unit of each. */
 #define QUEUE_INFO_DOORBELL_ID 1
+#define DOORBELL_ID_MASK 0x3ff
 #define MARKER_FORMAT 0xfe
 #define INTERVAL_IS_POWER_OF_2 1
 
@@ -89,37 +90,26 @@ static struct sampler *samplers;
 static enum iprof_pc_method method;
 static _Atomic unsigned sampler_count;
 
-/* When dispatches stopped and began again to be recorded, in turn, on ROCr's clock: the latest of them. */
-static _Atomic uint64_t switches[MAX_SWITCHES];
-static _Atomic uint64_t switch_count;
-
-void pc_sampling_note_dispatch(bool is_recorded)
+void pc_sampling_note_queue(struct queue *queue)
 {
-    if (likely(!sampler_count))
-        return;
-    uint64_t count = switch_count;
-    if (is_recorded == (count % 2 == 0))
-        return;
-    uint64_t now = 0;
-    rocr.hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &now);
-    guest_lock();
-    if (count == switch_count) {
-        switches[count % MAX_SWITCHES] = now;
-        switch_count++;
-    }
-    guest_unlock();
+    uint64_t doorbell = 0;
+    queue->has_doorbell_id =
+        sampler_count && rocr.queue_get_info &&
+        rocr.queue_get_info(queue->handle, QUEUE_INFO_DOORBELL_ID, &doorbell) == HSA_STATUS_SUCCESS;
+    queue->doorbell_id = doorbell >> 3 & DOORBELL_ID_MASK;
 }
 
-/* Samples arrive long after they were taken. Without device timing, no dispatch is seen. */
-static bool was_recording(uint64_t timestamp)
+bool pc_sampling_barrier(struct queue *queue, bool is_recorded, hsa_barrier_and_packet_t *barrier)
+{
+    return sampler_count && pc_pauses_barrier(queue, is_recorded, barrier);
+}
+
+/* Without device timing no dispatch is seen, so all that is known is whether there is a pause now. */
+static bool was_recording(const struct gpu *gpu, const struct sample *sample)
 {
     if (!process_records(IPROF_RECORD_DEVICES))
         return !process_is_paused();
-    uint64_t newest = switch_count;
-    uint64_t count = newest;
-    while (count && newest - count < MAX_SWITCHES && timestamp < switches[(count - 1) % MAX_SWITCHES])
-        count--;
-    return count % 2 == 0;
+    return !pc_pauses_hide(gpu->device, sample->correlation >> 32 & DOORBELL_ID_MASK, sample->timestamp);
 }
 
 static void note_place(const struct marker *marker, hsa_queue_t *queue, uint64_t next_index)
@@ -127,20 +117,14 @@ static void note_place(const struct marker *marker, hsa_queue_t *queue, uint64_t
     marker->operation->place = iprof_packet_place(marker->doorbell_id, (next_index - 1) % queue->size);
 }
 
-bool pc_sampling_marker(struct queue *queue, struct submitted_op *operation, void *packet)
+bool pc_sampling_marker(const struct queue *queue, struct submitted_op *operation, void *packet)
 {
-    if (!sampler_count || !process_records(IPROF_RECORD_DETAIL) || !rocr.queue_get_info)
+    if (!sampler_count || !process_records(IPROF_RECORD_DETAIL) || !queue->has_doorbell_id)
         return false;
-    uint64_t doorbell;
-    if (!queue->doorbell_id) {
-        if (rocr.queue_get_info(queue->handle, QUEUE_INFO_DOORBELL_ID, &doorbell) != HSA_STATUS_SUCCESS)
-            return false;
-        queue->doorbell_id = (doorbell >> 3 & 0x3ff) + 1;
-    }
     operation->device = queue->gpu->device;
     struct marker marker = {HSA_PACKET_TYPE_VENDOR_SPECIFIC << HSA_PACKET_HEADER_TYPE, MARKER_FORMAT,
                             .callback = note_place, .operation = operation,
-                            .doorbell_id = queue->doorbell_id - 1};
+                            .doorbell_id = queue->doorbell_id};
     memcpy(packet, &marker, sizeof marker);
     return true;
 }
@@ -191,7 +175,7 @@ static void count_samples(const struct gpu *gpu, const struct sample *samples, s
     struct iprof_pc_sample kept[SAMPLES_IN_EVENT];
     size_t kept_count = 0;
     for (const struct sample *sample = samples; sample < samples + count; sample++) {
-        if (!was_recording(sample->timestamp))
+        if (!was_recording(gpu, sample))
             continue;
         uint64_t pc = sample->pc - (corrects_pc && sample->snapshot[1] & SNAPSHOT_PC_IS_AHEAD ? 8 : 0);
         if (!is_valid(sample) || (pc - object.base >= object.bytes && !code_objects_find(pc, &object))) {
@@ -255,6 +239,7 @@ void pc_sampling_unload(void)
     }
     sampler_count = 0;
     pthread_mutex_unlock(&lock);
+    pc_pauses_end_all();
     code_objects_remove_all();
     guest_leave(guest);
 }

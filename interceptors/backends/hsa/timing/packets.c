@@ -18,6 +18,9 @@
 #define FORMAT_CLUSTERED_DISPATCH 3
 #define FORMAT_MARKER 0xfe
 
+/* PC sampling may put a barrier before a dispatch, and a marker after it. */
+#define SAMPLING_PACKETS 2
+
 /* How hsa_amd_ext_kernel_dispatch_packet_t begins. It differs from a plain dispatch only in how it gives its
  * grid. */
 struct clustered_dispatch {
@@ -38,7 +41,7 @@ union packet {
 
 /* What the GPU gets for one packet of the program's. */
 struct rewrite {
-    union packet *packets; /* with room for MAX_REWRITE and a marker */
+    union packet *packets; /* with room for MAX_REWRITE and SAMPLING_PACKETS */
     unsigned count;
 };
 
@@ -215,15 +218,26 @@ static const struct reservation *find_reservation(struct queue *queue,
     return NULL;
 }
 
-static void add_marker(struct queue *queue, struct submitted_op *operation, struct rewrite *rewrite)
+static void insert_packet(struct rewrite *rewrite, unsigned place, const union packet *packet)
 {
-    union packet marker, *next = rewrite->packets;
-    if (!pc_sampling_marker(queue, operation, &marker))
-        return;
-    while (!is_dispatch(next++))
-        ;
-    memmove(next + 1, next, (size_t)(rewrite->packets + rewrite->count++ - next) * sizeof *next);
-    *next = marker;
+    union packet *at = &rewrite->packets[place];
+    memmove(at + 1, at, (rewrite->count++ - place) * sizeof *at);
+    *at = *packet;
+}
+
+/* `operation` is NULL if the dispatch is not timed. */
+static void add_sampling_packets(struct queue *queue, bool is_recorded, struct submitted_op *operation,
+                                 struct rewrite *rewrite)
+{
+    union packet packet;
+    if (operation && pc_sampling_marker(queue, operation, &packet)) {
+        unsigned dispatch = 0;
+        while (!is_dispatch(&rewrite->packets[dispatch]))
+            dispatch++;
+        insert_packet(rewrite, dispatch + 1, &packet);
+    }
+    if (pc_sampling_barrier(queue, is_recorded, &packet.barrier))
+        insert_packet(rewrite, 0, &packet);
 }
 
 static void rewrite_dispatch(struct queue *queue, struct rewrite *rewrite)
@@ -234,8 +248,6 @@ static void rewrite_dispatch(struct queue *queue, struct rewrite *rewrite)
         unknown = (struct reservation){.intent.origin.is_timed = device_is_timed()};
         reservation = &unknown;
     }
-    if (unlikely(process_records(IPROF_RECORD_PC_SAMPLES)))
-        pc_sampling_note_dispatch(reservation->intent.origin.is_timed);
     /* Outside a HIP call that submits work, all that is certain is which runtime made the queue. */
     if (unlikely(!reservation->intent_id) && queue->creator != IPROF_CALLER_PROGRAM &&
         kernel_at(rewrite->packets[0].dispatch.kernel_object, queue->gpu).operation.kind == IPROF_KIND_KERNEL)
@@ -248,8 +260,8 @@ static void rewrite_dispatch(struct queue *queue, struct rewrite *rewrite)
     if (unlikely(queue->gpu->counting))
         take_counter_slot(queue, operation && kernel.operation.kind == IPROF_KIND_KERNEL ? operation : NULL,
                           &kernel, rewrite);
-    if (unlikely(process_records(IPROF_RECORD_PC_SAMPLES)) && operation)
-        add_marker(queue, operation, rewrite);
+    if (unlikely(process_records(IPROF_RECORD_PC_SAMPLES)))
+        add_sampling_packets(queue, reservation->intent.origin.is_timed, operation, rewrite);
     if (operation)
         pending_list_add(queue->pending_list, operation);
 }
@@ -302,8 +314,8 @@ void packets_count(const void *packets, uint64_t count, uint64_t index, void *da
 
 bool packets_make_room(struct queue *queue, uint64_t count)
 {
-    /* A marker for each, and one checkpoint. */
-    uint64_t needed = count * ((queue->gpu->counting ? MAX_REWRITE : TIMED_REWRITE) + 1) + 1;
+    /* The last is for a checkpoint. */
+    uint64_t needed = count * ((queue->gpu->counting ? MAX_REWRITE : TIMED_REWRITE) + SAMPLING_PACKETS) + 1;
     if (likely(needed <= queue->rewritten_capacity))
         return true;
     void *larger = realloc(queue->rewritten, needed * sizeof(union packet));

@@ -6,6 +6,8 @@
 #include "core/link/modules.h"
 #include "core/record/definitions.h"
 #include "generated-hsa.h"
+#include "hardware/pc_pauses.h"
+#include "hardware/pc_sampling.h"
 
 static struct map by_handle;
 static struct queue *all_queues; /* under guest_lock() */
@@ -50,6 +52,7 @@ static void free_queue(struct queue *queue)
     if (queue->pending_list)
         pending_list_close(queue->pending_list);
     counter_slots_cancel(queue);
+    pc_pauses_end_queue(queue);
     if (queue->window) {
         window_close(queue->window);
         window_free(queue->window);
@@ -82,6 +85,7 @@ static bool attach(struct gpu *gpu, hsa_queue_t *handle)
     queue->creator = creator;
     queue->reservation_count = reservation_count;
     rocr.hsa_amd_profiling_set_profiler_enabled(handle, 1);
+    pc_sampling_note_queue(queue);
 
     guest_lock();
     queue->number = ++queue_count;

@@ -24,8 +24,9 @@ struct queue {
     hsa_queue_t *handle;
     struct gpu *gpu;
     uint32_t number;
-    uint32_t doorbell_id; /* plus 1, once PC sampling has asked for it */
-    unsigned creator;     /* a caller: the program, or an API's runtime */
+    bool has_doorbell_id; /* only under --pc-sampling */
+    uint32_t doorbell_id;
+    unsigned creator; /* a caller: the program, or an API's runtime */
     struct pending_list *pending_list;
     struct pacing pacing;
     struct window *window; /* NULL before ROCm 7 */
