@@ -149,8 +149,10 @@ recorder_sources = files(
   'core/record/thread.c',
   'core/record/totals.c',
   'core/stacks/python.c',
+  'core/stacks/python_lines.c',
   'core/stacks/repeats.c',
   'core/stacks/stacks.c',
+  'core/stacks/unwind_library.c',
   'core/stacks/unwinder.c',
 )
 

@@ -9,7 +9,7 @@
  * libunwind is not installed. */
 int unwinder_backtrace(void **addresses, int capacity);
 
-/* The same with each frame's stack pointer, and a hundred times slower. Call unwinder_backtrace() first. It
+/* The same with each frame's stack pointer, and a hundred times slower. It
  * goes on through Python's trampolines and leaves them out; *trampoline is the innermost, or 0. */
 unsigned unwinder_step_through(struct iprof_native_frame *frames, unsigned capacity, uint64_t *trampoline);
 
