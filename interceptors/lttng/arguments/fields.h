@@ -13,8 +13,15 @@ struct fields {
     size_t max_bytes; /* of a payload */
 };
 
-/* The bytes kept of a string or an untyped value: --max-string-size. */
+/* The bytes kept of a string: --max-string-size. */
 size_t arg_max_text(void);
+
+/* The bytes read of an untyped value. It may be a string, or numbers, which that option must not cut. */
+static inline size_t arg_max_untyped(void)
+{
+    size_t numbers = ARG_MAX_ITEMS * sizeof(uint64_t);
+    return arg_max_text() > numbers ? arg_max_text() : numbers;
+}
 
 /* The bytes that such a value, or a list of strings, may take when it is spelt out. */
 static inline size_t arg_max_spelt_text(void)

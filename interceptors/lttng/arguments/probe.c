@@ -92,7 +92,7 @@ struct probe *probe_make(struct arg_function *function)
                                                            .nr_events = 2,
                                                            .major = LTTNG_UST_PROVIDER_MAJOR,
                                                            .minor = LTTNG_UST_PROVIDER_MINOR};
-        probe->scratch_bytes = arg_max_text() + 1;
+        probe->scratch_bytes = arg_max_untyped() + 1;
         struct probe *none = NULL;
         if (atomic_compare_exchange_strong(&function->probe, &none, probe))
             return probe;

@@ -21,7 +21,7 @@ struct probe_event {
 
 struct probe {
     _Atomic bool registered;
-    size_t scratch_bytes;         /* in which a string is read */
+    size_t scratch_bytes;         /* in which a string or an untyped value is read */
     struct probe_event events[2]; /* by enum arguments_moment */
     struct lttng_ust_tracepoint *tracepoints[2];
     const struct lttng_ust_event_desc *descriptions[2];

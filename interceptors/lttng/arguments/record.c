@@ -17,7 +17,7 @@ struct source {
     const char *given;   /* the struct given_FUNCTION */
     const char *address; /* NULL if nothing is to be read */
     uint64_t length;
-    char *scratch; /* room for arg_max_text() + 1 bytes */
+    char *scratch; /* room for arg_max_untyped() + 1 bytes */
 };
 
 static inline char *put(char *out, const void *value, unsigned bytes)
@@ -224,9 +224,10 @@ static enum arg_read spell_properties(struct spelling *out, const struct source 
 static enum arg_read spell_value(struct spelling *out, const struct source *source, size_t *count)
 {
     char *copy = source->scratch;
-    *count = LEAST(source->length, arg_max_text());
+    *count = LEAST(source->length, arg_max_untyped());
     if (source->address && *count && safe_read(copy, source->address, *count))
-        return spell_untyped(out, copy, *count, source->length) ? ARG_READ_ALL : ARG_READ_PART;
+        return spell_untyped(out, copy, *count, source->length, arg_max_text()) ? ARG_READ_ALL
+                                                                                : ARG_READ_PART;
     *count = 0;
     return ARG_READ_NOTHING;
 }

@@ -93,7 +93,7 @@ static bool is_text(char letter)
     return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\t';
 }
 
-bool spell_untyped(struct spelling *out, const char *data, size_t known, uint64_t bytes)
+bool spell_untyped(struct spelling *out, const char *data, size_t known, uint64_t bytes, size_t max_letters)
 {
     size_t letters = 0;
     while (letters < known && is_text(data[letters]))
@@ -104,10 +104,11 @@ bool spell_untyped(struct spelling *out, const char *data, size_t known, uint64_
                                       : !data[letters] && (letters >= 4 || letters + 1 == bytes) &&
                                             (!is_number || letters == 7);
     if (is_string) {
-        spell_quoted(out, data, letters);
-        if (letters == known)
+        bool is_whole = letters < known && letters <= max_letters;
+        spell_quoted(out, data, letters < max_letters ? letters : max_letters);
+        if (!is_whole)
             spell(out, "...");
-        return letters < known;
+        return is_whole;
     }
     if (is_number) {
         spell_guessed(out, load_integer(data, bytes, false), bytes);

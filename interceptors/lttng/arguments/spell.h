@@ -23,8 +23,9 @@ const struct arg_name *spell_named(struct spelling *out, uint64_t value, const s
 void spell_guessed(struct spelling *out, uint64_t value, unsigned value_bytes);
 
 /* The first `known` of `bytes` that have no type: a string, a number or a list of numbers, whichever they
- * look like. Returns false if that does not show them all. */
-bool spell_untyped(struct spelling *out, const char *data, size_t known, uint64_t bytes);
+ * look like. `known` is all of them, or enough for ARG_MAX_ITEMS numbers. A string is cut after
+ * `max_letters`. Returns false if that does not show them all. */
+bool spell_untyped(struct spelling *out, const char *data, size_t known, uint64_t bytes, size_t max_letters);
 
 /* An integer of 1, 2, 4 or 8 bytes. */
 static inline uint64_t load_integer(const void *data, unsigned bytes, bool is_signed)
