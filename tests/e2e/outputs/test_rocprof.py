@@ -194,6 +194,8 @@ def test_ranks_share_the_results_unless_they_are_named_by_rank(tmp_path, output,
     (b"kernel: shift\nkernel:\nrange: 0:2\nrange: 4\n", [4]),
     ("kernel: ‘shift’ 'no such'\nrange: 3\n".encode("cp1252"), [3]),
     (b'# XML\n<metric\n  # which\n  range="2:7" gpu_index="0,1" kernel="none,hif"\n></metric>\n', [3, 5]),
+    (b"kernel: 'lambda#1',it's hif # isn't \"this\"\nrange: 2:7", [3, 5]),
+    (b'<metric kernel="lambda#1,hif" range=2:7 /> # "both"', [3, 5]),
     (b"kernel: it's \"x') OR 1 --\" %\n", []),
 ])
 def test_input_is_read_as_people_type_it(tmp_path, text, indices):

@@ -162,13 +162,25 @@ static bool read_lines(struct text_file *file, char **lines, unsigned *line, GEr
     return true;
 }
 
+/* A # begins a comment, except in a quoted value: the names of lambdas have one. */
+static void cut_comment(char *line)
+{
+    char *at = line;
+    for (; *at && *at != '#'; at++) {
+        bool opens = (*at == '"' || *at == '\'') && (at == line || strchr(SEPARATORS ":=", at[-1]));
+        char *closing = opens ? strchr(at + 1, *at) : NULL;
+        at = closing ? closing : at;
+    }
+    *at = '\0';
+}
+
 bool text_file_parse(struct text_file *file, const char *text, const char *path, GError **error)
 {
     for (enum text_key key = 0; key < KEY_COUNT; key++)
         file->values[key] = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
     for (char **line = lines; *line; line++)
-        (*line)[strcspn(*line, "#")] = '\0';
+        cut_comment(*line);
     g_autofree char *bare = g_strjoinv("\n", lines);
     unsigned line;
     if (!(bare[strspn(bare, " \t\n")] == '<' ? read_xml(file, bare, &line, error)
