@@ -267,13 +267,22 @@ def test_only_the_periods_are_recorded(tmp_path, options, kernels):
 
 
 def test_a_period_repeats(tmp_path):
-    """The program runs until both windows are over, so whatever it did lies in one of them."""
+    """A starved program may miss the two short windows, but it waits for the last, which stays open."""
     started_ns = time.monotonic_ns()
-    rocprofv3(tmp_path, "--marker-trace", "-o", "x", "-P", "300:300:2", "--collection-period-unit", "msec", "--",
-              app("exports/pulse"), 1600)
-    marks = [int(row["Start_Timestamp"]) for row in read_csv(tmp_path / "x_marker_api_trace.csv")]
-    assert marks[0] > started_ns + 300e6 and marks[-1] > started_ns + 900e6
-    assert max(later - earlier for earlier, later in zip(marks, marks[1:])) > 100e6
+    process = rocprofv3(tmp_path, "--marker-trace", "-o", "x", "-P", "100:50:2", "200:1e9:1",
+                        "--collection-period-unit", "msec", "--", app("exports/pulse"), 6)
+    lines = [line.split() for line in process.stdout.splitlines()]
+    switches = [(word, int(time_ns) - started_ns) for word, time_ns in lines if word in ("pause", "resume")]
+    assert [word for word, _ in switches] == ["pause", "resume"] * 3
+    assert all(after_ns >= due_ms * 1e6 for (_, after_ns), due_ms in zip(switches, [0, 100, 150, 250, 300, 500]))
+    on, both = ({name for word, name in lines if word == state} for state in ("on", "both"))
+    assert {row["Function"] for row in read_csv(tmp_path / "x_marker_api_trace.csv")} - both == on != set()
+
+
+def test_a_rank_that_is_not_profiled_keeps_the_users_preload(tmp_path):
+    process = rocprofv3(tmp_path, "--kernel-trace", "--profile-mpi-ranks", "1", "--preload", "libm.so.6", "--",
+                        "printenv", "LD_PRELOAD", env={"PMI_RANK": 0, "PMI_SIZE": 2, "LD_PRELOAD": None})
+    assert process.stdout == "libm.so.6\n"
 
 
 @pytest.mark.parametrize("words, text, message", [

@@ -138,6 +138,15 @@ static bool check_jobs(const GPtrArray *jobs, char *const *command, GError **err
     return valid;
 }
 
+static void add_preloads(const struct v3_job *job)
+{
+    if (!v3_text(job, "preload"))
+        return;
+    g_autofree char *libraries = g_strjoinv(":", (char **)v3_texts(job, "preload"));
+    g_autofree char *list = g_strjoin(":", libraries, g_getenv("LD_PRELOAD"), NULL);
+    g_setenv("LD_PRELOAD", list, true);
+}
+
 /* Fills `options` for one job, and makes its directory. */
 static bool prepare(struct options *options, const GPtrArray *jobs, guint index, char *const *command,
                     GError **error)
@@ -155,11 +164,7 @@ static bool prepare(struct options *options, const GPtrArray *jobs, guint index,
                     g_strerror(errno));
     for (guint i = 0; i < notes->len; i++)
         say("%s", (const char *)notes->pdata[i]);
-    if (v3_text(job, "preload")) {
-        g_autofree char *libraries = g_strjoinv(":", (char **)v3_texts(job, "preload"));
-        g_autofree char *list = g_strjoin(":", libraries, g_getenv("LD_PRELOAD"), NULL);
-        g_setenv("LD_PRELOAD", list, true);
-    }
+    add_preloads(job);
     return true;
 }
 
@@ -228,6 +233,7 @@ static bool leave_if_unprofiled(const struct v3_job *job, char *const *command, 
     options_free(choice);
     if (is_profiled)
         return valid;
+    add_preloads(job);
     execvp(*command, command);
     exit(program_complain(*command, errno));
 }
