@@ -42,7 +42,7 @@ static void a_loop_of_short_calls_takes_a_third_of_the_room(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/squeeze/round-trip", any_slots_come_back_as_they_went_in);
-    g_test_add_func("/squeeze/size", a_loop_of_short_calls_takes_a_third_of_the_room);
+    g_test_add_func("/block-codec/round-trip", any_slots_come_back_as_they_went_in);
+    g_test_add_func("/block-codec/size", a_loop_of_short_calls_takes_a_third_of_the_room);
     return g_test_run();
 }

@@ -205,11 +205,14 @@ def test_doctor_names_what_works_and_how_to_mend_the_rest(iprof):
     newer = iprof.cwd / "libOpenCL.so.9"
     built = run(["cc", "-shared", "-xc", "-o", newer, "-"], input="void clFinish(){} void clFromTheFuture(){}")
     assert built.returncode == 0, built.stderr
+    cut_short = iprof.cwd / "libOpenCL.so.8"
+    cut_short.write_bytes(newer.read_bytes()[:1000])
     process = run([*in_namespaces(mount_tmpfs("/dev/shm", "8m")), IPROF, "--doctor"],
                   env={"LD_LIBRARY_PATH": iprof.cwd})
     assert process.returncode == 0, process.stdout + process.stderr
     for line in [r"ok +LTTng", r"note +shared memory .*--shm-size", r"ok +cl .*libOpenCL\.so\.1",
-                 rf"note +cl +{newer} .*\b1\b.*clFromTheFuture", r"\w+ +/dev/kfd"]:
+                 rf"note +cl +{newer} .*\b1\b.*clFromTheFuture", r"\w+ +/dev/kfd",
+                 rf"note +cl +{cut_short} cannot be read as a library"]:
         assert re.search("^" + line, process.stdout, re.M), process.stdout
     assert "(built for )" not in process.stdout
 

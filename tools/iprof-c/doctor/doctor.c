@@ -103,6 +103,11 @@ static void check_runtime(unsigned number, const char *path, GHashTable *wrapped
 {
     const struct iprof_api_info *api = &iprof_apis[number];
     g_autoptr(GHashTable) exported = runtimes_exports(path, number);
+    if (!exported) {
+        finding(LIMITED, api->name,
+                "%s cannot be read as a library. Check its permissions, or install it again.", path);
+        return;
+    }
     g_autoptr(GList) names = g_hash_table_get_keys(exported);
     const char *example = NULL;
     unsigned unwrapped = 0;
@@ -122,17 +127,23 @@ static void check_runtime(unsigned number, const char *path, GHashTable *wrapped
             LIMITED, api->name,
             "%s has %u functions, such as %s, that are not traced: iprof-c was built for %s. Build it again "
             "with this runtime's headers.",
-            path, unwrapped, example, api->built_for);
+            path, unwrapped, example, *api->built_for ? api->built_for : "another release");
 }
 
 static enum verdict check_runtimes(void)
 {
+    enum verdict verdict = FINE;
     IPROF_EACH_API (number) {
         const struct iprof_api_info *api = &iprof_apis[number];
         if (!api->exports[0])
             continue;
         g_autofree char *wrapper = backends_wrapper_path(install_paths_get()->library_dir, api->name);
         g_autoptr(GHashTable) wrapped = runtimes_exports(wrapper, number);
+        if (!wrapped) {
+            verdict =
+                finding(BROKEN, api->name, "%s cannot be read as a library. Install iprof-c again.", wrapper);
+            continue;
+        }
         g_autoptr(GPtrArray) found = runtimes_find(number);
         for (guint i = 0; i < found->len; i++)
             check_runtime(number, found->pdata[i], wrapped);
@@ -144,7 +155,7 @@ static enum verdict check_runtimes(void)
                 "traced all the same.",
                 names);
     }
-    return FINE;
+    return verdict;
 }
 
 static enum verdict check_device_file(const struct iprof_device_file *file)
@@ -161,7 +172,11 @@ static enum verdict check_device_file(const struct iprof_device_file *file)
         return finding(FINE, path, "can be opened");
     const char *cause = g_strerror(errno);
     struct stat status;
-    const struct group *group = stat(path, &status) == 0 ? getgrgid(status.st_gid) : NULL;
+    const mode_t group_may_use = S_IRGRP | S_IWGRP;
+    if (stat(path, &status) != 0 || !status.st_gid || (status.st_mode & group_may_use) != group_may_use)
+        return finding(LIMITED, path, "%s. Ask the administrator to give one of your groups access to it.",
+                       cause);
+    const struct group *group = getgrgid(status.st_gid);
     return finding(LIMITED, path, "%s. Join its group (sudo usermod -aG %s \"$USER\") and log in again.",
                    cause, group ? group->gr_name : "render");
 }

@@ -80,11 +80,13 @@ static bool belongs_to_api(const char *name, unsigned api)
     return belongs;
 }
 
-static void add_exports(GHashTable *names, Elf *elf, Elf_Scn *section, unsigned api)
+/* NULL unless the section is the table of dynamic symbols. */
+static GHashTable *exports_in(Elf *elf, Elf_Scn *section, unsigned api)
 {
     GElf_Shdr header;
     if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-        return;
+        return NULL;
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Elf_Data *symbols = elf_getdata(section, NULL);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
@@ -93,18 +95,19 @@ static void add_exports(GHashTable *names, Elf *elf, Elf_Scn *section, unsigned 
             belongs_to_api(name, api))
             g_hash_table_add(names, g_strdup(name));
     }
+    return names;
 }
 
 GHashTable *runtimes_exports(const char *path, unsigned api)
 {
-    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return names;
+        return NULL;
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        add_exports(names, elf, section, api);
+    GHashTable *names = NULL;
+    for (Elf_Scn *section = NULL; !names && (section = elf_nextscn(elf, section));)
+        names = exports_in(elf, section, api);
     elf_end(elf);
     close(file);
     return names;

@@ -8,7 +8,7 @@
  * linker would look, and in those that its back end names. */
 GPtrArray *runtimes_find(unsigned api);
 
-/* The set of the API's functions that a library exports. */
+/* The set of the API's functions that a library exports. NULL if the file is unreadable or no library. */
 GHashTable *runtimes_exports(const char *path, unsigned api);
 
 #endif
