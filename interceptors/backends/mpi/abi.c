@@ -16,34 +16,43 @@ _Atomic uint64_t type_cache[1 << TYPE_CACHE_BITS];
 #define HANDLE(value) ((mpi_handle)(value))
 #define ADDRESS(value) ((const void *)(value))
 
-static const struct mpi_abi mpich = {4,
-                                     20,
-                                     8,
-                                     HANDLE(0x44000000),
-                                     HANDLE(0x04000000),
-                                     HANDLE(0x4c00010d),
-                                     ADDRESS(-1),
-                                     ADDRESS(1),
-                                     .proc_null = -1,
-                                     .root = -3,
-                                     .cartesian = 2,
-                                     .graph = 1,
-                                     .predefined_types = {{0x4c000000, 0x50000000}}};
-static const struct mpi_abi standard = {8,
-                                        32,
-                                        0,
-                                        HANDLE(0x101),
-                                        HANDLE(0x100),
-                                        HANDLE(0x247),
-                                        ADDRESS(1),
-                                        NULL,
-                                        .proc_null = -3,
-                                        .root = -4,
-                                        .cartesian = 211,
-                                        .graph = 212,
-                                        .predefined_types = {{0x200, 0x400}}};
+static const struct mpi_abi mpich = {
+    .handle_bytes = 4,
+    .status_bytes = 20,
+    .source_offset = 8,
+    .world = HANDLE(0x44000000),
+    .comm_null = HANDLE(0x04000000),
+    .byte = HANDLE(0x4c00010d),
+    .in_place = ADDRESS(-1),
+    .status_ignore = ADDRESS(1),
+    .proc_null = -1,
+    .root = -3,
+    .cartesian = 2,
+    .graph = 1,
+    .predefined_types = {{0x4c000000, 0x50000000}},
+};
+static const struct mpi_abi standard = {
+    .handle_bytes = 8,
+    .status_bytes = 32,
+    .world = HANDLE(0x101),
+    .comm_null = HANDLE(0x100),
+    .byte = HANDLE(0x247),
+    .in_place = ADDRESS(1),
+    .proc_null = -3,
+    .root = -4,
+    .cartesian = 211,
+    .graph = 212,
+    .predefined_types = {{0x200, 0x400}},
+};
 static const struct mpi_abi open_mpi = {
-    8, 24, 0, .in_place = ADDRESS(1), .proc_null = -2, .root = -4, .cartesian = 1, .graph = 2};
+    .handle_bytes = 8,
+    .status_bytes = 24,
+    .in_place = ADDRESS(1),
+    .proc_null = -2,
+    .root = -4,
+    .cartesian = 1,
+    .graph = 2,
+};
 
 /* A C program holds its own copies of Open MPI's objects, and the library then uses those. */
 static mpi_handle open_mpi_object(const struct module *library, const char *name)

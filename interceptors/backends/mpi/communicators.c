@@ -72,6 +72,15 @@ static struct communicator *remember(struct map *map, mpi_handle handle, struct 
     return kept;
 }
 
+static uint32_t next_instance(uint32_t group)
+{
+    guest_lock();
+    uintptr_t instance = (uintptr_t)map_get(&instances, group);
+    map_set(&instances, group, (void *)(instance + 1));
+    guest_unlock();
+    return (uint32_t)instance;
+}
+
 struct communicator *communicator_describe(mpi_handle comm)
 {
     struct guest guest = guest_enter();
@@ -89,11 +98,7 @@ struct communicator *communicator_describe(mpi_handle comm)
                                                       .rank = facts.rank,
                                                       .size = facts.size,
                                                       .peers_are_ranks = is_world});
-
-    guest_lock();
-    facts.instance = (uint32_t)(uintptr_t)map_get(&instances, facts.group);
-    map_set(&instances, facts.group, (void *)((uintptr_t)facts.instance + 1));
-    guest_unlock();
+    facts.instance = next_instance(facts.group);
     struct communicator *kept = remember(&communicators_by_handle, comm, facts);
     guest_leave(guest);
     return kept;
@@ -109,11 +114,19 @@ void mpi_create_after(struct call *call, struct mpi_create *facts)
     if (call->failed || !abi_is_known())
         return;
     mpi_handle created = handle_at(facts->created, 0);
-    const struct communicator *parent = facts->is_window ? communicator_of(facts->window_of) : NULL;
-    if (parent)
-        remember(&by_window, created, *parent);
-    else if (!facts->is_window && created != mpi.comm_null)
-        communicator_describe(created);
+    if (!facts->original) {
+        if (created != mpi.comm_null)
+            communicator_describe(created);
+        return;
+    }
+    const struct communicator *original = communicator_of(facts->original);
+    if (!original)
+        return;
+    struct communicator copy = *original;
+    copy.collectives = 0;
+    if (!facts->is_window)
+        copy.instance = next_instance(copy.group);
+    remember(facts->is_window ? &by_window : &communicators_by_handle, created, copy);
 }
 
 /* Afterwards, the handle may already be another thread's new communicator. */

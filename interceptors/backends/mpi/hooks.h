@@ -34,7 +34,7 @@ void mpi_abort_before(struct call *call, struct mpi_abort *facts);
 struct mpi_create {
     const void *created;
     bool is_window;
-    mpi_handle window_of;
+    mpi_handle original; /* with the same members, where the new one cannot be asked, or not yet */
 };
 void mpi_create_after(struct call *call, struct mpi_create *facts);
 
@@ -86,7 +86,9 @@ void mpi_match_after(struct call *call, struct mpi_match *facts);
 struct mpi_start_requests {
     int count;
     const void *requests;
+    bool is_watched;
 };
+void mpi_start_requests_before(struct call *call, struct mpi_start_requests *facts);
 void mpi_start_requests_after(struct call *call, struct mpi_start_requests *facts);
 
 struct mpi_complete {

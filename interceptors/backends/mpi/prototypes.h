@@ -127,12 +127,19 @@ mpi_error MPI_Comm_rank(mpi_handle comm, int *rank);
 mpi_error MPI_Comm_size(mpi_handle comm, int *size);
 mpi_error MPI_Comm_dup(mpi_handle comm, void *newcomm);
 mpi_error MPI_Comm_dup_with_info(mpi_handle comm, mpi_handle info, void *newcomm);
+mpi_error MPI_Comm_idup(mpi_handle comm, void *newcomm, void *request);
+mpi_error MPI_Comm_idup_with_info(mpi_handle comm, mpi_handle info, void *newcomm, void *request);
+mpi_error MPI_Comm_create_from_group(mpi_handle group, const char *stringtag, mpi_handle info,
+                                     mpi_handle errhandler, void *newcomm);
 mpi_error MPI_Comm_create(mpi_handle comm, mpi_handle group, void *newcomm);
 mpi_error MPI_Comm_create_group(mpi_handle comm, mpi_handle group, int tag, void *newcomm);
 mpi_error MPI_Comm_split(mpi_handle comm, int color, int key, void *newcomm);
 mpi_error MPI_Comm_split_type(mpi_handle comm, int split_type, int key, mpi_handle info, void *newcomm);
 mpi_error MPI_Intercomm_create(mpi_handle local_comm, int local_leader, mpi_handle peer_comm,
                                int remote_leader, int tag, void *newcomm);
+mpi_error MPI_Intercomm_create_from_groups(mpi_handle local_group, int local_leader, mpi_handle remote_group,
+                                           int remote_leader, const char *stringtag, mpi_handle info,
+                                           mpi_handle errhandler, void *newcomm);
 mpi_error MPI_Intercomm_merge(mpi_handle intercomm, int high, void *newcomm);
 mpi_error MPI_Cart_create(mpi_handle comm, int ndims, const int *dims, const int *periods, int reorder,
                           void *newcomm);

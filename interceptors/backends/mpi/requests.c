@@ -16,9 +16,9 @@ struct request {
 };
 
 /* Once a request is complete, another thread may get its handle before our hook runs. So a wait works on
- * copies. */
+ * copies, and so does a start. */
 struct awaited {
-    struct request *request; /* NULL if it is no receipt */
+    struct request *request; /* NULL if the call does nothing to it that we follow */
     mpi_handle handle;
     uint64_t serial;
     struct iprof_message message;
@@ -40,18 +40,19 @@ static void lose_bytes(void)
                    "there was no memory to follow some MPI requests: their bytes are missing");
 }
 
-void request_watch(mpi_handle handle, const struct iprof_message *message, bool is_persistent)
+struct request *request_watch(mpi_handle handle, const struct iprof_message *message, bool is_persistent)
 {
     struct request *request = map_get(&requests, handle_key(handle));
     if (unlikely(!request) &&
         (!(request = calloc(1, sizeof *request)) || !map_set(&requests, handle_key(handle), request))) {
         free(request);
         lose_bytes();
-        return;
+        return NULL;
     }
     request->message = *message;
     request->is_persistent = is_persistent;
     atomic_store_explicit(&request->awaited, is_persistent ? 0 : ++request->serial, memory_order_release);
+    return request;
 }
 
 void receipt_record(const struct call *call, struct iprof_message *message, const void *status)
@@ -69,19 +70,6 @@ void receipt_record(const struct call *call, struct iprof_message *message, cons
     if (mpi.Get_elements_x(status, mpi.byte, &bytes) == 0 && bytes > 0)
         message->bytes = (uint64_t)bytes;
     message_record(call, message);
-}
-
-void mpi_start_requests_after(struct call *call, struct mpi_start_requests *facts)
-{
-    for (int i = 0; call->recorded && !call->failed && abi_is_known() && i < facts->count; i++) {
-        struct request *request = map_get(&requests, handle_key(handle_at(facts->requests, i)));
-        if (!request || !request->is_persistent)
-            continue;
-        if (request->message.flags & IPROF_MESSAGE_RECEIVED)
-            request->awaited = ++request->serial;
-        else
-            message_record(call, &request->message);
-    }
 }
 
 void mpi_drop_request_before(struct call *call, struct mpi_drop_request *facts)
@@ -125,11 +113,52 @@ static bool fit_scratch(int count)
     return true;
 }
 
+/* Stacks grow down, so a user at or below this call was left by a jump. */
+static bool can_use_scratch(const struct call *call, int count)
+{
+    return abi_is_known() && (uintptr_t)scratch.user <= (uintptr_t)call && fit_scratch(count);
+}
+
+/* Open MPI replaces a request that is started while its last message is still buffered. So each is forgotten
+ * before the start, and watched again under the handle that it has afterwards. */
+void mpi_start_requests_before(struct call *call, struct mpi_start_requests *facts)
+{
+    if (!facts->requests || !can_use_scratch(call, facts->count))
+        return;
+    for (int i = 0; i < facts->count; i++) {
+        struct request *request = map_get(&requests, handle_key(handle_at(facts->requests, i)));
+        scratch.awaited[i].request = NULL;
+        if (request && request->is_persistent) {
+            scratch.awaited[i] = (struct awaited){request, .message = request->message};
+            request->is_persistent = false;
+            facts->is_watched = true;
+        }
+    }
+    scratch.user = facts->is_watched ? call : NULL;
+}
+
+void mpi_start_requests_after(struct call *call, struct mpi_start_requests *facts)
+{
+    if (!facts->is_watched)
+        return;
+    scratch.user = NULL;
+    for (int i = 0; i < facts->count; i++) {
+        if (!scratch.awaited[i].request)
+            continue;
+        struct request *request =
+            request_watch(handle_at(facts->requests, i), &scratch.awaited[i].message, true);
+        if (!request || call->failed || !call->recorded)
+            continue;
+        if (request->message.flags & IPROF_MESSAGE_RECEIVED)
+            request->awaited = ++request->serial;
+        else
+            message_record(call, &request->message);
+    }
+}
+
 void mpi_complete_before(struct call *call, struct mpi_complete *facts)
 {
-    /* Stacks grow down, so a user at or below this call was left by a jump. */
-    if (!facts->requests || !abi_is_known() || (uintptr_t)scratch.user > (uintptr_t)call ||
-        !fit_scratch(facts->count))
+    if (!facts->requests || !can_use_scratch(call, facts->count))
         return;
     for (int i = 0; i < facts->count; i++) {
         mpi_handle handle = handle_at(facts->requests, i);

@@ -5,8 +5,8 @@
 
 #include "hooks.h"
 
-/* `message` lacks what the status will tell, if it is a receipt. */
-void request_watch(mpi_handle request, const struct iprof_message *message, bool is_persistent);
+/* `message` lacks what the status will tell, if it is a receipt. NULL when out of memory. */
+struct request *request_watch(mpi_handle request, const struct iprof_message *message, bool is_persistent);
 
 /* Completes a receipt from its status, and records it. */
 void receipt_record(const struct call *call, struct iprof_message *message, const void *status);

@@ -64,6 +64,7 @@ ncclResult_t ncclMemAlloc(void **ptr, size_t size);
 ncclResult_t ncclMemFree(void *ptr);
 ncclResult_t ncclGroupStart(void);
 ncclResult_t ncclGroupEnd(void);
+ncclResult_t ncclGroupSimulateEnd(void *simInfo);
 
 #define BUFFERS const void *sendbuff, void *recvbuff
 #define DATA size_t count, ncclDataType_t datatype

@@ -60,6 +60,12 @@ ncclResult_t ncclGroupEnd(void)
     return ncclSuccess;
 }
 
+ncclResult_t ncclGroupSimulateEnd(void *estimate)
+{
+    deferred *= --depth > 0;
+    return estimate ? ncclSuccess : ncclInvalidArgument;
+}
+
 /* As NCCL does, it makes a group of its own. */
 static ncclResult_t enqueue(const void *buffer, size_t count, ncclDataType_t datatype, ncclComm_t comm,
                             ncclStream_t stream)
@@ -79,6 +85,29 @@ ncclResult_t ncclAllReduce(BUFFERS, DATA, ncclRedOp_t op, WHERE)
 ncclResult_t ncclAllGather(BUFFERS, DATA, WHERE)
 {
     return enqueue(recvbuff ? sendbuff : NULL, count, datatype, comm, stream);
+}
+
+ncclResult_t ncclReduceScatter(BUFFERS, DATA, ncclRedOp_t op, WHERE)
+{
+    return enqueue(op == ncclSum && recvbuff ? sendbuff : NULL, count, datatype, comm, stream);
+}
+
+ncclResult_t ncclBroadcast(BUFFERS, DATA, int root, WHERE)
+{
+    return enqueue(root >= 0 && recvbuff ? sendbuff : NULL, count, datatype, comm, stream);
+}
+
+ncclResult_t ncclScatter(BUFFERS, DATA, int root, WHERE)
+{
+    return enqueue(root >= 0 && recvbuff ? sendbuff : NULL, count, datatype, comm, stream);
+}
+
+ncclResult_t ncclAllToAllv(const void *sendbuff, const size_t *sendcounts, const size_t *sdispls,
+                           void *recvbuff, const size_t *recvcounts, const size_t *rdispls,
+                           ncclDataType_t datatype, WHERE)
+{
+    return enqueue(sdispls && recvbuff && recvcounts && rdispls ? sendbuff : NULL, *sendcounts, datatype,
+                   comm, stream);
 }
 
 ncclResult_t ncclSend(const void *sendbuff, DATA, int peer, WHERE)

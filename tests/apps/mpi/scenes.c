@@ -23,35 +23,63 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-/* Rank 1 comes 100 ms late, COUNT times. Each rank prints the seconds from its own arrival to the last one's.
- */
-static void late(long count)
+/* What the scenes of late ranks have seen, in seconds, summed over this rank's collectives. */
+static struct {
+    double inside;
+    double noise; /* by how much that differed from what was meant, as when the machine is busy */
+} seen;
+
+static void note_collective(double arrived, double meant)
 {
-    double arrived[100] = {0}, last[100], waited = 0;
-    count = count < 100 ? count : 100;
-    for (long i = 0; i < count; i++) {
-        iprof_range_push("assemble");
-        usleep(rank == 1 ? 100000 : 0);
-        iprof_range_pop();
-        arrived[i] = now();
-        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD); // site: late
-    }
-    MPI_Reduce(arrived, last, (int)count, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
-    MPI_Bcast(last, (int)count, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-    for (long i = 0; i < count; i++)
-        waited += last[i] - arrived[i];
-    printf("waited %f\n", waited);
+    double inside = now() - arrived;
+    seen.inside += inside;
+    seen.noise += inside > meant ? inside - meant : meant - inside;
 }
 
-/* Each rank is late in turn. */
+static void come_late(int late_rank, double seconds)
+{
+    iprof_range_push("assemble");
+    if (rank == late_rank)
+        nanosleep(&(struct timespec){(time_t)seconds, (long)(seconds * 1e9) % 1000000000}, NULL);
+    iprof_range_pop();
+    double arrived = now();
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD); // site: late
+    note_collective(arrived, rank == late_rank ? 0 : seconds);
+}
+
+/* Has each rank from `first` to `last` come 100 ms late, `count` times. On a busy machine longer rounds
+ * follow, until the lateness is eight times the noise, and a fifth of the time since the moment in SINCE.
+ * Prints the lateness, and all ranks' time inside the collectives and their noise. */
+static void late_rounds(int first, int last, long count)
+{
+    double since = getenv("SINCE") ? atof(getenv("SINCE")) : now();
+    double seconds = 0.1, lateness = 0, sums[2];
+    for (long round = 1; seconds > 0; round++) {
+        for (int each = first; each <= last; each++, lateness += seconds)
+            come_late(each, seconds);
+        if (round < count)
+            continue;
+        MPI_Reduce((double[]){seen.inside, seen.noise}, sums, 2, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+        if (rank == 0) {
+            double share = (now() - since) / 5, needed = 8 * sums[1] > share ? 8 * sums[1] : share;
+            seconds = lateness < needed ? (1.5 * needed - lateness) / (last - first + 1) : 0;
+        }
+        MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    }
+    if (rank == 0)
+        printf("late %f inside %f noise %f\n", lateness, sums[0], sums[1]);
+}
+
+static void late(long count)
+{
+    late_rounds(1, 1, count);
+}
+
 static void in_turn(long count)
 {
     int size;
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    for (long i = 0; i < count * size; i++) {
-        usleep(i % size == rank ? 200000 : 0);
-        MPI_Barrier(MPI_COMM_WORLD);
-    }
+    late_rounds(0, size - 1, count);
 }
 
 /* Rank 0 sends COUNT messages to rank 1, which then aborts the job while rank 0 waits for an answer. */
@@ -71,7 +99,7 @@ static void probes(long count)
     printf("large counts: %s\n", large_send && count ? "yes" : "no");
 }
 
-/* Prints the nanoseconds that a small send takes, to the rank itself and with its receive posted before. */
+/* Returns the bytes. */
 static long send_to_self(MPI_Datatype type)
 {
     char sent[4096] = {0}, received[sizeof sent];
@@ -185,6 +213,7 @@ static void forks(long count)
     printf("%ld %d\n", sends, failed);
 }
 
+/* Prints the nanoseconds that a small send takes, to the rank itself and with its receive posted before. */
 static void cost(long count)
 {
     enum {
@@ -218,7 +247,9 @@ int main(int argc, char **argv)
     else
         MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    double arrived = now();
     MPI_Barrier(MPI_COMM_WORLD);
+    note_collective(arrived, 0);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(scenes[i].name, argv[1]) == 0)
             scenes[i].run(argc > 2 ? atol(argv[2]) : 1);

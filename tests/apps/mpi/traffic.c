@@ -96,6 +96,29 @@ static void point_to_point(void)
     CALL(0, MPI_Wait, &requests[0], MPI_STATUS_IGNORE);
 }
 
+/* Open MPI gives a request another handle if it is started while its last message is still in the buffer. */
+static void restarted_early(void)
+{
+    enum {
+        COUNT = 10000,
+        BYTES = 8 * COUNT,
+        STARTS = 3
+    };
+    static char buffer[STARTS * (BYTES + MPI_BSEND_OVERHEAD)];
+    MPI_Request request;
+    MPI_Buffer_attach(buffer, sizeof buffer);
+    CALL((long)STARTS * BYTES, MPI_Bsend_init, out, COUNT, MPI_DOUBLE, next, 13, WORLD, &request);
+    for (int i = 0; i < STARTS; i++) {
+        CALL(0, MPI_Start, &request);
+        CALL(0, MPI_Wait, &request, MPI_STATUS_IGNORE);
+    }
+    CALL(0, MPI_Barrier, WORLD);
+    for (int i = 0; i < STARTS; i++)
+        CALL(BYTES, MPI_Recv, in, COUNT, MPI_DOUBLE, previous, 13, WORLD, MPI_STATUS_IGNORE);
+    CALL(0, MPI_Request_free, &request);
+    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+}
+
 /* What does not count on a rank is invalid there, and asking MPI about it would abort. */
 static void collectives(void)
 {
@@ -162,6 +185,37 @@ static void communicators(void)
     CALL(0, MPI_Comm_free, &part);
 }
 
+/* Copies of the world, which the ranks first use in different orders, or never. */
+static void copies_of_the_world(void)
+{
+    MPI_Comm copies[3];
+    MPI_Request requests[2];
+    CALL(0, MPI_Comm_idup, WORLD, &copies[0], &requests[0]);
+    CALL(0, MPI_Wait, &requests[0], MPI_STATUS_IGNORE);
+#if MPI_VERSION >= 4
+    MPI_Group group;
+    MPI_Comm_group(WORLD, &group);
+    CALL(0, MPI_Comm_create_from_group, group, "copy", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &copies[1]);
+    MPI_Group_free(&group);
+#else
+    CALL(0, MPI_Comm_idup, WORLD, &copies[1], &requests[0]);
+    CALL(0, MPI_Wait, &requests[0], MPI_STATUS_IGNORE);
+#endif
+    for (int i = 0; rank == 0 && i < 2; i++)
+        CALL(1 + i, MPI_Isend, out, 1 + i, MPI_BYTE, 1, 14, copies[i], &requests[i]);
+    for (int i = 1; rank == 1 && i >= 0; i--)
+        CALL(1 + i, MPI_Irecv, &in[i], 8, MPI_BYTE, 0, 14, copies[i], &requests[i]);
+    if (rank < 2)
+        CALL(0, MPI_Waitall, 2, requests, MPI_STATUSES_IGNORE);
+    CALL(0, MPI_Comm_dup, WORLD, &copies[2]);
+    if (rank == 1)
+        CALL(3, MPI_Send, out, 3, MPI_BYTE, 2, 14, copies[2]);
+    if (rank == 2)
+        CALL(3, MPI_Recv, in, 3, MPI_BYTE, 1, 14, copies[2], MPI_STATUS_IGNORE);
+    for (int i = 0; i < 3; i++)
+        CALL(0, MPI_Comm_free, &copies[i]);
+}
+
 static void one_sided(void)
 {
     MPI_Win window;
@@ -198,8 +252,10 @@ int main(int argc, char **argv)
     next = (rank + 1) % size;
     previous = (rank + size - 1) % size;
     point_to_point();
+    restarted_early();
     collectives();
     communicators();
+    copies_of_the_world();
     one_sided();
     files();
 #if MPI_VERSION >= 4

@@ -2,6 +2,7 @@
 import json
 import re
 import sqlite3
+import time
 from collections import Counter, defaultdict
 
 import pytest
@@ -56,10 +57,10 @@ def test_every_family_has_its_calls_and_bytes(traffic):
 def test_database_has_the_bytes_from_rank_to_rank(traffic, iprof, from_spans):
     if from_spans:
         iprof.replay(traffic.directory, "--from", 0, "--sqlite", "run.db")
-    to_next = 200 * 40 + 12 + 56 + 16 + 4 * 100 + 3 * 64 + 24 + 160 + 320
+    to_next = 200 * 40 + 12 + 56 + 16 + 4 * 100 + 3 * 64 + 24 + 160 + 320 + 3 * 80_000
     expected = Counter({(rank, (rank + 1) % RANKS): to_next for rank in range(RANKS)})
     expected += Counter({(rank, (rank - 1) % RANKS): 4 * 300 + 240 for rank in range(RANKS)})
-    expected += Counter({(0, RANKS - 1): 1000, (RANKS - 1, 1): 2000})
+    expected += Counter({(0, RANKS - 1): 1000, (RANKS - 1, 1): 2000, (0, 1): 1 + 2, (1, 2): 3})
     with sqlite3.connect((iprof.cwd if from_spans else traffic.directory.parent) / "run.db") as database:
         rows = database.execute("SELECT from_rank, to_rank, bytes FROM rank_traffic WHERE backend = 'mpi'").fetchall()
     assert {(source, target): size for source, target, size in rows} == expected
@@ -70,7 +71,7 @@ def test_an_arrow_leads_from_each_send_to_its_receipt(traffic):
     ranks = {event["pid"]: int(found[1]) for event in events if event["name"] == "process_name"
              and (found := re.match(r"Rank (\d+)", event["args"]["name"]))}
     ends = [{event["bind_id"]: event for event in events if event.get(key)} for key in ("flow_out", "flow_in")]
-    assert ends[0].keys() == ends[1].keys() and len(ends[0]) == RANKS * (200 + 3 + 8 + 3 + 1) + 2
+    assert ends[0].keys() == ends[1].keys() and len(ends[0]) == RANKS * (200 + 3 + 8 + 3 + 1 + 3) + 2 + 3
     for arrow, sent in ends[0].items():
         got = ends[1][arrow]
         assert (sent["name"], got["name"]) == (f"to rank {ranks[got['pid']]}", f"from rank {ranks[sent['pid']]}")
@@ -140,7 +141,7 @@ def test_mpi4py(tmp_path, mpi, python):
 def test_another_pmpi_tool_works_and_its_calls_are_not_counted(tmp_path, mpi):
     preload = f"LD_PRELOAD=$LD_PRELOAD:{built(f'libpmpi-tool-{mpi}.so')}"
     recording = mpi.record(tmp_path, RANKS, "sh", "-c", f"{preload} exec {mpi.program('traffic', tmp_path)}")
-    assert recording.process.stdout == RANKS * f"tool: {RANKS * 201} sends\n"
+    assert recording.process.stdout == RANKS * f"tool: {RANKS * 201 + 1} sends\n"
     assert communication(recording) == noted(tmp_path)
 
 
@@ -163,23 +164,30 @@ def test_a_serial_stub_or_an_unknown_mpi_is_counted_without_bytes(iprof, library
     assert recording.report["complete"] == is_complete and "without bytes" in recording.report["warnings"][0]
 
 
+def record_lateness(directory, mpi, scene, count, *options):
+    """Checks the wait against the program's sleeps, which go on until they outweigh what a busy machine adds."""
+    command = [*options, mpi.program("scenes", directory), scene, count]
+    recording = mpi.record(directory, 2, *command, env={"SINCE": time.monotonic()})
+    late_ns, inside_ns, noise_ns = (1e9 * float(word) for word in recording.process.stdout.split()[1::2])
+    row, barrier = (recording.row("communication", name=name) for name in ("MPI_Allreduce", "MPI_Barrier"))
+    # The program's clock also counts the tracer's work around each call, such as taking its stack.
+    tracer_ns = inside_ns - row["time_ns"] - barrier["time_ns"]
+    assert late_ns >= 0.5e9 and noise_ns <= late_ns / 8 + 1e3 and -1e5 <= tracer_ns <= late_ns / 4
+    assert abs(row["wait_ns"] - late_ns) <= noise_ns + tracer_ns + 1e6
+    return recording, row
+
+
 @on_both
 @pytest.mark.parametrize("options", [[], ["--traced-ranks", 0]], ids=["detail", "totals"])
 def test_a_late_rank_is_named_with_the_wait_and_its_cause(tmp_path, mpi, options):
-    recording = mpi.record(tmp_path, 2, "--stacks", *options, mpi.program("scenes", tmp_path), "late", 5)
-    waited_ns = 1e9 * sum(map(float, re.findall(r"waited (\S+)", recording.process.stdout)))
-    row = recording.row("communication", name="MPI_Allreduce")
-    assert waited_ns > 0.4e9 and row["wait_is"] == ("lower bound" if options else "measured")
-    # Beyond the wait, the ranks' times in the call differ by how long each was then kept from running.
-    slack_ns = row["time_ns"] - waited_ns
-    assert 0 <= slack_ns and abs(row["wait_ns"] - waited_ns) <= slack_ns + 1e6
+    recording, row = record_lateness(tmp_path, mpi, "late", 5, "--stacks", *options)
+    assert row["wait_is"] == ("lower bound" if options else "measured")
     advice = recording.row("advice", rule="late-rank")
     assert re.match(r"Rank 1 was late: .* mostly in MPI_Allreduce\. It spent .* in the range assemble", advice["text"])
 
 
 def test_ranks_that_are_late_in_turn_get_no_advice(tmp_path):
-    recording = OPEN_MPI.record(tmp_path, 2, OPEN_MPI.program("scenes", tmp_path), "in-turn", 3)
-    assert recording.row("communication", name="MPI_Barrier")["wait_ns"] > 0.6e9
+    recording, _ = record_lateness(tmp_path, OPEN_MPI, "in-turn", 3)
     assert not recording.rows("advice", rule="late-rank")
 
 

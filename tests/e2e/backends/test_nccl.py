@@ -19,7 +19,8 @@ def job(new_iprof):
 def test_calls_and_bytes_are_exact_and_a_failed_call_has_none(job):
     assert {row["name"]: (row["calls"] / RANKS, row["bytes"] / RANKS) for row in job.report["communication"]} == {
         "ncclAllReduce": (6, 20000), "ncclAllGather": (2, 600), "ncclSend": (1, 30), "ncclRecv": (1, 30),
-        "ncclGroupEnd": (3, 0)}
+        "ncclGroupEnd": (3, 0), "ncclReduceScatter": (1, RANKS * 40), "ncclBroadcast": (1, 56),
+        "ncclScatter": (1, (RANKS * 8 + (RANKS - 1) * 8) / RANKS), "ncclAllToAllv": (1, 20)}
     assert job.row("api", name="ncclAllReduce")["errors"] == RANKS
     assert {row["caller"] for row in job.rows("api", backend="cl")} == {"nccl"}
     assert job.report["complete"], job.report["warnings"]
@@ -37,7 +38,7 @@ def test_bandwidth_comes_from_the_time_of_the_kernels(job, name, kernels, size, 
 
 def test_every_kernel_belongs_to_a_call(job):
     assert (sum(row.get("device_time_ns", 0) for row in job.report["communication"])
-            == job.row("device", name="ncclDevKernel", calls=7 * RANKS)["time_ns"])
+            == job.row("device", name="ncclDevKernel", calls=11 * RANKS)["time_ns"])
 
 
 def test_a_page_that_is_made_beside_a_listing_has_the_table(job, iprof):
