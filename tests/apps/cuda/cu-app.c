@@ -11,6 +11,7 @@
  *     copies        one of each kind
  *     peer          a copy to the second device, and a launch there
  *     hang          launches a kernel that never ends (on the stand-in)
+ *     gauges        waits until the stand-in for NVML has been read anew
  *     sleep=MS, wait, kill, _exit, start, stop
  *
  * and, as a profiler of its own would, with the CUPTI that open=PATH has loaded:
@@ -201,6 +202,14 @@ static void peer(void)
     launch(cuLaunchKernel, 1, stream);
 }
 
+/* Of three rounds of readings, the first may have ended and the second begun before this call. */
+static void await_gauges(void)
+{
+    const char *asked = getenv("STAND_IN_NVML_ASKED");
+    for (int rounds = 0; asked && rounds < 3; usleep(1000))
+        rounds += unlink(asked) == 0;
+}
+
 static void on_callback(void *userdata, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
     (void)data;
@@ -305,6 +314,8 @@ static void take_step(const char *step, long count)
         peer();
     else if (IS("hang"))
         CHECK(cuLaunchKernel((CUfunction) "hang", 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+    else if (IS("gauges"))
+        await_gauges();
     else if (IS("sleep"))
         usleep((useconds_t)count * 1000);
     else if (IS("wait"))

@@ -105,13 +105,22 @@ static void exit_again(int signal)
     exit(0); // NOLINT(bugprone-signal-handler): programs do this, and it is what is tested
 }
 
-/* A signal handler calls exit() while the tracer waits at exit for a kernel that never ends. */
+static void print_launches(void)
+{
+    printf("%ld\n", launches);
+    fflush(stdout);
+}
+
+/* A signal handler calls exit() while the tracer waits at exit for a kernel that never ends. On a busy
+ * machine the signal may come sooner. */
 static void exit_twice(void)
 {
     use_device();
     launch("hang");
+    print_launches();
     signal(SIGALRM, exit_again);
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {.tv_usec = 300000}}, NULL);
+    exit(0);
 }
 
 int main(int argc, char **argv)
@@ -126,6 +135,6 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(scenes[i].name, argv[1]) == 0)
             scenes[i].run();
-    printf("%ld\n", launches);
+    print_launches();
     return 0;
 }

@@ -47,12 +47,12 @@ static void come_late(int late_rank, double seconds)
     note_collective(arrived, rank == late_rank ? 0 : seconds);
 }
 
-/* Has each rank from `first` to `last` come 100 ms late, `count` times. On a busy machine longer rounds
- * follow, until the lateness is eight times the noise, and a fifth of the time since the moment in SINCE.
- * Prints the lateness, and all ranks' time inside the collectives and their noise. */
+/* Has each rank from `first` to `last` come 100 ms late, `count` times. If SINCE has the moment at which the
+ * job was started, longer rounds follow on a busy machine: until the lateness is eight times the noise, and a
+ * fifth of the job. Prints the lateness, and all ranks' time inside the collectives and their noise. */
 static void late_rounds(int first, int last, long count)
 {
-    double since = getenv("SINCE") ? atof(getenv("SINCE")) : now();
+    double since = atof(getenv("SINCE") ?: "0");
     double seconds = 0.1, lateness = 0, sums[2];
     for (long round = 1; seconds > 0; round++) {
         for (int each = first; each <= last; each++, lateness += seconds)
@@ -62,7 +62,7 @@ static void late_rounds(int first, int last, long count)
         MPI_Reduce((double[]){seen.inside, seen.noise}, sums, 2, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
         if (rank == 0) {
             double share = (now() - since) / 5, needed = 8 * sums[1] > share ? 8 * sums[1] : share;
-            seconds = lateness < needed ? (1.5 * needed - lateness) / (last - first + 1) : 0;
+            seconds = since && lateness < needed ? (1.5 * needed - lateness) / (last - first + 1) : 0;
         }
         MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     }

@@ -223,6 +223,12 @@ static void leave(long count, const char *how)
     prepare();
     cl_command_queue queue = make_queue(setup, 0);
     cl_kernel kernel = kernel_for("spin", 5000000);
+    /* PoCL compiles a kernel at its first launch, for longer than a tracer may wait at exit. No tracer sees
+     * calls through the driver's own table. */
+    const cl_icd_dispatch *driver = *(const cl_icd_dispatch **)setup.context;
+    const size_t one = 1;
+    CHECK(driver->clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL));
+    CHECK(driver->clFinish(queue));
     for (long i = 0; i < count; i++)
         launch(queue, kernel, NULL, NULL);
     if (is(how, "release"))

@@ -383,6 +383,7 @@ static void killed(long microseconds, const char *path)
 
 static void *call_while_forking(void *unused)
 {
+    make_calls(count + 1); /* so that no other thread has as many */
     for (is_held = true; is_forking;)
         make_calls(1);
     return unused;

@@ -198,6 +198,7 @@ static void torn_down(long count, const char *word)
     for (int round = 0; round < 3; round++) {
         prepare();
         cl_command_queue queue = make_queue(setup, 0);
+        finish_unseen(queue); /* PoCL compiles now, which may take longer than a tracer waits at exit */
         CHECK(clReleaseEvent(launch_many(queue, count, NULL)));
         CHECK(clReleaseKernel(kernel));
         CHECK(clReleaseMemObject(scratch));

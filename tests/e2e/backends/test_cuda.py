@@ -186,8 +186,8 @@ def test_cupti_of_a_python_environment_is_preferred_to_the_systems(record, tmp_p
     assert timed(recording) == {"tick": 301}
 
 
-def test_gpu_gauges_come_from_nvml(record):
-    trace = timeline.load(record("launch=1 peer sleep=300", "-s").timeline)
+def test_gpu_gauges_come_from_nvml(record, tmp_path):
+    trace = timeline.load(record("launch=1 peer gauges", "-s", STAND_IN_NVML_ASKED=tmp_path / "asked").timeline)
     gauges = {(group[:5], name): {value for _, value in values} for (group, name), values in trace.counters.items()
               if name.startswith("GPU")}
     assert gauges == {("GPU 0", "GPU load (%)"): {41}, ("GPU 0", "GPU memory used (bytes)"): {1 << 20},
@@ -269,7 +269,8 @@ def test_graph_that_finds_the_records_held_off_is_timed_later_or_missed(record, 
 
 
 def test_sampling_times_whole_windows_while_threads_launch(record):
-    recording = record("crowd=200000", "--sample-kernels", 50, "--no-timeline")
+    """The pauses make the launches span several windows and the gaps between, however fast the machine is."""
+    recording = record("crowd=10000 sleep=3 " * 20, "--sample-kernels", 50, "--no-timeline")
     assert recording.report["complete"], recording.report["warnings"]
     row = recording.row("device", name="tick")
     assert (row["calls"], row["time_ns"]) == (800_000, 800_000_000) and 8 < row["timed"] < row["calls"]

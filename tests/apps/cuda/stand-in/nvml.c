@@ -1,5 +1,8 @@
 /* A stand-in for libnvidia-ml.so.1, with the two devices of the stand-in driver. The second cannot tell its
- * power. */
+ * power. Each time that it is asked for that, it makes the file that STAND_IN_NVML_ASKED names. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 struct pci {
     char short_id[16];
@@ -47,6 +50,9 @@ int nvmlDeviceGetMemoryInfo(long device, unsigned long long bytes[3])
 
 int nvmlDeviceGetPowerUsage(long device, unsigned *milliwatts)
 {
+    const char *asked = getenv("STAND_IN_NVML_ASKED");
+    if (asked && device == 2)
+        close(creat(asked, 0600));
     *milliwatts = 71500;
     return device == 1 ? 0 : 3;
 }
