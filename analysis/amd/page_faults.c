@@ -232,7 +232,8 @@ static void doubt_kernel(struct run *run, struct blamed *blamed)
 {
     if (!blamed->operation || !blamed->allocation || !(filter_is_set_in(run) || *run->options->ranges))
         return;
-    blamed->kernel = names_printf(run->names, "(%s, or a kernel left out)", blamed->kernel->text);
+    const struct name *running = blamed->operation->op.operation->name;
+    blamed->kernel = names_printf(run->names, "(%s, or a kernel left out)", running->text);
     blamed->operation = NULL;
     blamed->is_one_dispatch = false;
 }

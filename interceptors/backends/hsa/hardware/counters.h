@@ -7,6 +7,8 @@
 #include "timing/kernels.h"
 #include "timing/timestamps.h"
 
+struct queue;
+
 #define COUNTER_SLOT_PACKETS_BEFORE 2
 #define COUNTER_SLOT_PACKETS_AFTER COUNTER_BUFFER_STOP_PACKETS
 
@@ -27,7 +29,6 @@ void counters_trim(void);
 /* In the packet handler, for a GPU that has a `counting`: gives a dispatch the next slot. With an `operation`
  * that is not in a pending list yet, it is also counted, as a launch of `kernel`. May wait for the GPU to
  * catch up. False if there is no memory. */
-struct queue;
 bool counter_slot_take(const struct queue *queue, struct submitted_op *operation, const struct kernel *kernel,
                        struct counter_slot_packets *packets);
 

@@ -5,6 +5,9 @@
 
 #include "rocr.h"
 
+struct queue;
+struct submitted_op;
+
 /* During OnLoad(), after agents_load(), and during OnUnload(). */
 void pc_sampling_load(void);
 void pc_sampling_unload(void);
@@ -13,7 +16,6 @@ void pc_sampling_unload(void);
 void pc_sampling_note_executable(hsa_executable_t executable, bool is_loaded);
 
 /* For a new queue: learns by which number its samples will name it. */
-struct queue;
 void pc_sampling_note_queue(struct queue *queue);
 
 /* For each dispatch. True if *barrier must be written before it: see pc_pauses.h. */
@@ -22,7 +24,6 @@ bool pc_sampling_barrier(struct queue *queue, bool is_recorded, hsa_barrier_and_
 /* Makes a packet for ROCr, which must follow the operation's dispatch at once. ROCr takes it out again, and
  * tells us where in the GPU's ring the dispatch went: that is all that a sample says of it. False if there is
  * no need. */
-struct submitted_op;
 bool pc_sampling_marker(const struct queue *queue, struct submitted_op *operation, void *packet);
 
 #endif
