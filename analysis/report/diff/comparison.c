@@ -24,6 +24,11 @@ static bool lacks_range(const struct compared_rows *run)
     return *run->of.run->options->ranges && !run->rows->tables[ROWS_MARKERS]->len;
 }
 
+static bool lacks_window(const struct compared_rows *run)
+{
+    return run->of.run->options->has_window && !run_window_ns(run->of.run);
+}
+
 static int32_t exit_code_of(const struct compared_rows *run)
 {
     const struct iprof_part_end *ending = run_ending(run->of.run);
@@ -40,6 +45,8 @@ static void add_warnings(GPtrArray *warnings, const struct compared_rows *run)
     if (lacks_range(run))
         g_ptr_array_add(warnings,
                         g_strdup_printf("Run %s has no marker range that --range names.", run->title));
+    if (lacks_window(run))
+        g_ptr_array_add(warnings, g_strdup_printf("Run %s has no time between --from and --to.", run->title));
     if (sampled_percent(run->of.run))
         g_ptr_array_add(warnings,
                         g_strdup_printf("Run %s was recorded with --sample-kernels: %s.", run->title,
@@ -64,6 +71,8 @@ static const char *defect_of(const struct compared_rows *run, const struct compa
         return "is incomplete, and A is not";
     if (lacks_range(run) && !lacks_range(baseline))
         return "lacks the range that A has";
+    if (lacks_window(run) && !lacks_window(baseline))
+        return "lacks the window that A has";
     if (!run->rows->timed && baseline->rows->timed)
         return "has no device work, and A has";
     return NULL;

@@ -118,6 +118,14 @@ def test_gate_fails_a_run_that_is_faster_because_it_did_less(iprof, kernel_us, e
     assert iprof("--diff", *runs).returncode == 0
 
 
+def test_a_window_that_a_run_lacks_is_pointed_out_and_fails_the_gate(iprof):
+    runs = made_up(iprof, "a", 100), made_up(iprof, "b", 50)
+    process = iprof("--diff", *runs, "--from", 80e-6, "--fail-over", 5)
+    assert process.returncode == 1 and process.stdout.endswith("run B lacks the window that A has.\n")
+    assert json.loads(iprof("--diff", *runs, "--from", 1, "-j").stdout)["warnings"] == [
+        f"Run {side} has no time between --from and --to." for side in "AB"]
+
+
 def test_gate_allows_what_the_baseline_also_has(iprof):
     runs = [made_up(iprof, name, 100, exit_code=3, processes=2) for name in "ab"]
     assert iprof("--diff", *runs, "--fail-over", 5).returncode == 0
