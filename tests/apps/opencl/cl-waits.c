@@ -172,16 +172,21 @@ static void held_back(long count, const char *word)
     })
 
 /* Prints how many references its objects have gained by finished commands that no tracer has seen it wait
- * for. The driver drops its own a moment after it reports completion. */
+ * for. */
 static void references(long count, const char *word)
 {
     (void)word;
     prepare();
-    cl_command_queue queue = make_queue(setup, 0);
+    struct setup other = set_up();
+    cl_command_queue other_queue = make_queue(other, 0), queue = make_queue(setup, 0);
+    cl_mem other_buffer = make_buffer(other, 64);
     CHECK(clReleaseEvent(launch_many(queue, 1, NULL)));
     CHECK(clFinish(queue));
     cl_event last = launch_many(queue, count, NULL);
     finish_unseen(queue);
+    /* The driver drops its own references a moment after it reports completion. If it has one worker thread,
+     * that is over once a copy in another context has run. */
+    CHECK(driver->clEnqueueWriteBuffer(other_queue, other_buffer, CL_TRUE, 0, 1, "", 0, NULL, NULL));
     for (int i = 0; i < 2000 && REFERENCES(clGetEventInfo, last, CL_EVENT_REFERENCE_COUNT) > 1; i++)
         usleep(1000);
     printf("event %u, queue %u, context %u, buffer %u\n",

@@ -57,8 +57,9 @@ def test_nothing_that_may_flush_is_called_before_the_program_flushes(iprof):
 
 
 def test_held_events_show_in_no_reference_count(iprof):
-    untraced = run([WAITS, "references", 500]).stdout
-    assert untraced.startswith("event 1, ") and iprof.record(WAITS, "references", 500).process.stdout == untraced
+    command, env = [WAITS, "references", 500], {"POCL_MAX_PTHREAD_COUNT": 1}
+    untraced = run(command, env).stdout
+    assert untraced.startswith("event 1, ") and iprof.record(*command, env=env).process.stdout == untraced
 
 
 def test_commands_outlive_their_queue_and_context(iprof):
