@@ -5,6 +5,7 @@
 
 #include "iprof/schema.h"
 #include "model/compare.h"
+#include "model/extrapolation.h"
 #include "model/launch_check.h"
 #include "write/text.h"
 
@@ -249,4 +250,9 @@ void completeness_check(struct run *run, bool detail_read)
         run_warn(run, IPROF_LOSS_TOTALS, "%s from the per-call detail, and this run has %s.",
                  *run->options->ranges ? "--range counts" : "--from and --to count",
                  run->has_detail ? "only some of it" : "none: record without --no-timeline");
+    if (run->options->is_narrowed && sampled_percent(run))
+        run_warn(
+            run, IPROF_LOSS_TOTALS,
+            "For a part of a run with --sample-kernels, the device's table has only the operations that were "
+            "timed, and no estimates.");
 }

@@ -59,11 +59,6 @@ static void warn_of_long_waits(struct run *run, const struct rows *rows)
 
 void estimates_warn(struct run *run, const struct rows *rows)
 {
-    if (run->options->is_narrowed && sampled_percent(run))
-        run_warn(
-            run, IPROF_LOSS_TOTALS,
-            "For a part of a run with --sample-kernels, the device's table has only the operations that were "
-            "timed, and no estimates.");
     if (!rows->estimated)
         return;
     warn_of_never_timed(run, rows->tables[ROWS_DEVICE]);

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from support import timeline
+from support.exports import query
 from support.product import app, run
 from support.rocm import profile
 from support.virtual_gpu import ROCM6
@@ -91,7 +92,8 @@ def test_breakdown_covers_only_the_windows(steps):
 
 
 def test_part_of_a_sampled_run_is_not_passed_off_as_whole(steps, iprof):
-    report = iprof.replay(steps.directory, "--from", "first-kernel").report
+    report = iprof.replay(steps.directory, "--from", "first-kernel", "--sqlite", "part.db").report
+    assert query(iprof.cwd / "part.db", "SELECT complete FROM run") == [(0,)]
     assert not report["complete"] and any("no estimates" in warning for warning in report["warnings"])
 
 
