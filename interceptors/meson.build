@@ -151,6 +151,7 @@ recorder_sources = files(
   'core/stacks/python.c',
   'core/stacks/python_lines.c',
   'core/stacks/repeats.c',
+  'core/stacks/stack_modules.c',
   'core/stacks/stacks.c',
   'core/stacks/unwind_library.c',
   'core/stacks/unwinder.c',

@@ -11,11 +11,13 @@
 #include "core/link/binding.h"
 #include "core/link/caller.h"
 #include "core/link/linker.h"
+#include "core/link/modules.h"
 #include "core/record/lttng.h"
 #include "core/record/second_copy.h"
 
 void lookup_note_open(const char *path, int flags)
 {
+    module_requests++;
     bypass_look_around();
     linker_set_error(NULL);
     if (flags & RTLD_DEEPBIND && !(flags & RTLD_NOLOAD) && path)
@@ -28,6 +30,7 @@ void lookup_note_close(void)
     linker_set_error(NULL);
     binding_before_close();
     caller_forget();
+    module_requests++;
 }
 
 static struct function *wrapped_function(const char *name)

@@ -32,13 +32,6 @@ static bool is_vendor_library(const struct module *module)
     return false;
 }
 
-static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
-{
-    (void)size;
-    *(uint64_t *)changes = info->dlpi_adds + info->dlpi_subs;
-    return 1;
-}
-
 /* The answer holds for all of `module`, which stays empty if the address is in none. */
 static unsigned classify_module(const void *address, struct module *module)
 {
@@ -62,8 +55,7 @@ static unsigned search_modules(const void *return_address)
         struct module module;
         unsigned caller;
     } latest;
-    uint64_t changes = 0;
-    dl_iterate_phdr(count_changes, &changes);
+    uint64_t changes = module_changes();
     if (changes != latest.changes || !module_holds(&latest.module, return_address)) {
         latest.caller = classify_module(return_address, &latest.module);
         latest.changes = changes;

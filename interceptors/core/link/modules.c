@@ -49,13 +49,34 @@ static int visit_module(struct dl_phdr_info *info, size_t size, void *data)
     return !visitor->visit(&module, visitor->data);
 }
 
-void module_each(bool (*visit)(const struct module *module, void *data), void *data)
+static void iterate_modules(int (*visit)(struct dl_phdr_info *info, size_t size, void *data), void *data)
 {
     /* The C library's own, since a sanitizer stands in for it, and calls us before its version works. */
     static __typeof__(&dl_iterate_phdr) _Atomic iterate;
     if (unlikely(!iterate))
         iterate = module_libc_function("dl_iterate_phdr");
-    iterate(visit_module, &(struct visitor){visit, data});
+    iterate(visit, data);
+}
+
+void module_each(bool (*visit)(const struct module *module, void *data), void *data)
+{
+    iterate_modules(visit_module, &(struct visitor){visit, data});
+}
+
+_Atomic uint64_t module_requests;
+
+static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
+{
+    (void)size;
+    *(uint64_t *)changes = info->dlpi_adds + info->dlpi_subs;
+    return 1;
+}
+
+uint64_t module_changes(void)
+{
+    uint64_t changes = 0;
+    iterate_modules(count_changes, &changes);
+    return changes;
 }
 
 struct search {

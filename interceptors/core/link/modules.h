@@ -22,6 +22,12 @@ static inline bool module_holds(const struct module *module, const void *address
  */
 void module_each(bool (*visit)(const struct module *module, void *data), void *data);
 
+/* Counts the program's calls of dlopen and dlclose, as each begins. */
+extern _Atomic uint64_t module_requests;
+
+/* How often a module has been loaded or unloaded. Takes the linker's list lock. */
+uint64_t module_changes(void);
+
 bool module_at(const void *address, struct module *module) SHARED(module_at);
 
 /* The first whose file name begins so. */

@@ -6,6 +6,7 @@
 
 #include "core/record/definitions.h"
 #include "core/stacks/python_lines.h"
+#include "core/stacks/stack_modules.h"
 
 _Static_assert(MAX_PYTHON_FRAMES == PYTHON_MAX_FRAMES, "callers size their arrays by it");
 
@@ -75,7 +76,8 @@ uint64_t python_thread(const uint64_t *addresses, unsigned count)
     /* A library that was opened may have been closed again, unless the thread is inside it. */
     bool is_loaded = interpreter->stays_loaded;
     for (unsigned i = 0; !is_loaded && i < count; i++)
-        is_loaded = addresses[i] >= interpreter->start && addresses[i] < interpreter->end;
+        is_loaded =
+            real_address(addresses[i]) >= interpreter->start && real_address(addresses[i]) < interpreter->end;
     /* An interpreter that is shutting down frees the frames of its daemon threads, wherever they are. */
     const struct python *python = &interpreter->python;
     if (!is_loaded || python_word(python, python->runtime + python->layout.runtime_finalizing))

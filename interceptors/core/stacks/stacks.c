@@ -1,82 +1,18 @@
-/* Gives each distinct call stack an id, and defines it and the modules that it points into. */
+/* Gives each distinct call stack an id, and defines it in the trace. */
 #include "core/stacks/stacks.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "core/link/modules.h"
 #include "core/record/definitions.h"
 #include "core/record/emit.h"
 #include "core/record/intern.h"
 #include "core/record/totals.h"
 #include "core/stacks/python.h"
 #include "core/stacks/repeats.h"
+#include "core/stacks/stack_modules.h"
 #include "core/stacks/unwinder.h"
 #include "iprof/clock.h"
-
-/* A library may take the addresses of one that was unloaded, so the latest definition is the one that counts.
- */
-struct defined_module {
-    struct defined_module *older;
-    uintptr_t start, end;
-    uint64_t identity;
-};
-
-static struct defined_module *_Atomic defined_modules;
-
-static bool is_defined(uintptr_t address, uint64_t identity)
-{
-    for (const struct defined_module *known = defined_modules; known; known = known->older)
-        if (address >= known->start && address < known->end)
-            return known->identity == identity;
-    return false;
-}
-
-/* The name of the file that is mapped there, from malloc. The linker's may be relative to a directory that
- * the program has left. */
-static char *mapped_file(const struct module *module)
-{
-    FILE *maps = fopen("/proc/self/maps", "re");
-    char *line = NULL, *path = NULL;
-    size_t capacity = 0;
-    while (maps && !path && getline(&line, &capacity, maps) > 0) {
-        char *rest;
-        uintptr_t start = strtoul(line, &rest, 16), end = strtoul(rest + 1, NULL, 16);
-        const char *name = strchr(line, '/');
-        if (name && module->start >= start && module->start < end)
-            path = strndup(name, strcspn(name, "\n"));
-    }
-    free(line);
-    if (maps)
-        fclose(maps);
-    return path;
-}
-
-static void define_module_of(uintptr_t address)
-{
-    struct module module;
-    if (!module_at((const void *)address, &module))
-        return;
-    uint64_t identity = hash_bytes(module.start, module.path, strlen(module.path));
-    struct defined_module *known = is_defined(address, identity) ? NULL : malloc(sizeof *known);
-    if (!known)
-        return;
-    python_notice_module(&module);
-    char *path = mapped_file(&module);
-    struct stat status = {0};
-    if (path)
-        stat(path, &status);
-    guest_lock();
-    DEFINE(module, .path = path ? path : module.path, .bias = module.bias, .start = module.start,
-           .end = module.end,
-           .modified_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec);
-    *known = (struct defined_module){defined_modules, module.start, module.end, identity};
-    defined_modules = known;
-    guest_unlock();
-    free(path);
-}
 
 /* Recursion can make up stacks without end, and they must not use up the room that the totals need. */
 #define MAX_STACKS 100000
@@ -146,8 +82,9 @@ NEVER_INLINE uint32_t intern_python_stack(uint64_t thread, const struct stack_ou
     if (trampoline)
         map_set(&trampolines, trampoline, &trampolines);
     for (unsigned i = 0; i < native_count; i++)
-        define_module_of(room->natives[i].address);
+        stack_modules_define(room->natives[i].address);
     new_stack = (iprof_words){room->merged, python_merge(thread, room->natives, native_count, room->merged)};
+    stack_modules_renumber(stack_modules_replacements(), room->merged, new_stack.count);
     id = intern(&stacks, key, make_python_key(outline, addresses, count, key), define_stack);
     free(room);
     return id;
@@ -170,7 +107,7 @@ static uint32_t intern_stack(const uint64_t *addresses, unsigned count)
     if (likely(id) || !has_room())
         return id;
     for (unsigned i = 0; i < count; i++)
-        define_module_of(addresses[i]);
+        stack_modules_define(addresses[i]);
     if ((thread = python_thread(addresses, count))) /* one of those modules was the interpreter */
         return add_python_frames(thread, addresses, count);
     new_stack = (iprof_words){addresses, count};
@@ -183,10 +120,14 @@ uint32_t stack_record(const struct call *call)
     struct guest guest = guest_enter();
     uint64_t addresses[MAX_STACK_FRAMES], python_addresses[MAX_PYTHON_FRAMES];
     uint64_t thread = python_thread(NULL, 0);
-    struct stack_outline outline = {__builtin_dwarf_cfa(), python_addresses,
+    /* Neither libunwind's cache nor that of repeats can tell a replacement from the library before it. */
+    const struct replacements *replacements = stack_modules_replacements();
+    struct stack_outline outline = {replacements ? NULL : __builtin_dwarf_cfa(), python_addresses,
                                     thread ? python_backtrace(thread, python_addresses) : 0};
-    uint32_t id = thread ? repeats_find(&outline) : 0;
-    int count = id ? 0 : unwinder_backtrace((void **)addresses, MAX_STACK_FRAMES);
+    uint32_t id = thread && !replacements ? repeats_find(&outline) : 0;
+    int count = id ? 0 : unwinder_backtrace((void **)addresses, MAX_STACK_FRAMES, !replacements);
+    if (unlikely(replacements) && count > 0)
+        stack_modules_renumber(replacements, addresses, (unsigned)count);
     if (count > 0)
         id = thread ? intern_python_stack(thread, &outline, addresses, (unsigned)count)
                     : intern_stack(addresses, (unsigned)count);

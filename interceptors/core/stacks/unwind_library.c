@@ -9,7 +9,6 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include "core/guest/forks.h"
@@ -33,6 +32,8 @@ typedef int memory_accessor(unw_addr_space_t space, unw_word_t address, unw_word
 
 struct unwind_library libunwind;
 static memory_accessor *_Atomic own_accessor; /* libunwind's */
+static unw_addr_space_t _Atomic local_space;
+static __typeof__(&unw_flush_cache) _Atomic flush_cache;
 
 static THREAD_LOCAL bool is_starting;
 static THREAD_LOCAL uintptr_t unwinding_frame; /* of the function that is unwinding, or 0 */
@@ -72,21 +73,6 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     return unwind_read(address, value) ? 0 : -UNW_EINVAL;
 }
 
-/* unw_backtrace() frees its cache in the last round of a thread's destructors, by which time ThreadSanitizer
- * has let go of the thread and crashes. This is slower, and has no such cache. */
-static int backtrace_by_steps(void **addresses, int capacity)
-{
-    ucontext_t context;
-    unw_cursor_t cursor;
-    unw_word_t address;
-    int count = 0;
-    if (getcontext(&context) == 0 && libunwind.start_cursor(&cursor, (unw_context_t *)&context) == 0)
-        while (count < capacity && libunwind.step_cursor(&cursor) > 0 &&
-               libunwind.get_register(&cursor, UNW_REG_IP, &address) == 0)
-            addresses[count++] = (void *)address;
-    return count;
-}
-
 static bool start(void)
 {
     /* In the global scope it would replace the program's own C++ unwinder. */
@@ -115,7 +101,10 @@ static bool start(void)
         __atomic_store_n(&accessors->access_mem, access_memory, __ATOMIC_RELEASE);
     }
     guest_unlock();
-    libunwind.backtrace = linker_symbol(RTLD_DEFAULT, "__tsan_init") ? backtrace_by_steps : found;
+    local_space = *space;
+    flush_cache = FIND(library, unw_flush_cache);
+    libunwind.has_thread_sanitizer = linker_symbol(RTLD_DEFAULT, "__tsan_init");
+    libunwind.backtrace = found;
     return true;
 }
 
@@ -162,6 +151,15 @@ void unwind_end(void)
 {
     unwinding_frame = 0;
     forks_allow();
+}
+
+void unwind_flush_cache(void)
+{
+    /* Elsewhere this also frees tables of .debug_frame, which another thread may be reading. */
+#ifdef __x86_64__
+    if (flush_cache)
+        flush_cache(local_space, 0, 0);
+#endif
 }
 
 typedef int pipe2_function(int fds[2], int flags);

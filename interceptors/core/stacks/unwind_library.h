@@ -20,12 +20,16 @@ extern struct unwind_library {
     __typeof__(&unw_step) _Atomic step_cursor;
     __typeof__(&unw_get_reg) _Atomic get_register;
     __typeof__(&unw_get_save_loc) _Atomic find_saved; /* may be NULL */
+    _Atomic bool has_thread_sanitizer;
 } libunwind __attribute__((visibility("hidden")));
 
 /* Loads the library if need be. `frame` is the caller's __builtin_frame_address(0). False if this thread
  * cannot unwind now, and then unwind_end() must not follow. */
 bool unwind_begin(const void *frame);
 void unwind_end(void);
+
+/* Empties the cache of step_cursor(), at any time. That of backtrace() cannot be emptied. */
+void unwind_flush_cache(void);
 
 /* Reads a word at any address while unwinding. False if it cannot be read. */
 bool unwind_read(unw_word_t address, unw_word_t *value);

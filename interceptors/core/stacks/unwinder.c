@@ -9,13 +9,34 @@
 
 #ifdef HAS_LIBUNWIND
 
-int unwinder_backtrace(void **addresses, int capacity)
+NEVER_INLINE int backtrace_by_steps(void **addresses, int capacity)
+{
+    ucontext_t context;
+    unw_cursor_t cursor;
+    unw_word_t address;
+    int count = 0;
+    if (getcontext(&context) == 0 && libunwind.start_cursor(&cursor, (unw_context_t *)&context) == 0)
+        while (count < capacity && libunwind.step_cursor(&cursor) > 0 &&
+               libunwind.get_register(&cursor, UNW_REG_IP, &address) == 0)
+            addresses[count++] = (void *)address;
+    return count;
+}
+
+int unwinder_backtrace(void **addresses, int capacity, bool may_use_cache)
 {
     if (!unwind_begin(__builtin_frame_address(0)))
         return 0;
-    int count = libunwind.backtrace(addresses, capacity);
+    /* unw_backtrace() frees its cache in the last round of a thread's destructors, by which time
+     * ThreadSanitizer has let go of the thread and crashes. */
+    int count = may_use_cache && !libunwind.has_thread_sanitizer ? libunwind.backtrace(addresses, capacity)
+                                                                 : backtrace_by_steps(addresses, capacity);
     unwind_end();
     return count;
+}
+
+void unwinder_forget(void)
+{
+    unwind_flush_cache();
 }
 
 /* If the cursor is in one of Python's trampolines, which have no unwind tables, moves it to the caller. */
@@ -156,10 +177,13 @@ unsigned unwinder_deciding_words(const void *anchor, unsigned capacity, struct s
 
 #else
 
-int unwinder_backtrace(void **addresses, int capacity)
+void unwinder_forget(void)
 {
-    (void)addresses;
-    (void)capacity;
+}
+
+int unwinder_backtrace(void **addresses, int capacity, bool may_use_cache)
+{
+    (void)addresses, (void)capacity, (void)may_use_cache;
     static _Atomic bool warned;
     if (!atomic_exchange(&warned, true))
         define_warning(IPROF_LOSS_NONE, "no call stacks: iprof-c was built without libunwind's header");

@@ -6,8 +6,12 @@
 #include "iprof/native_frame.h"
 
 /* Stores the return addresses, innermost first, and returns how many: 0, with a warning for the report, if
- * libunwind is not installed. */
-int unwinder_backtrace(void **addresses, int capacity);
+ * libunwind is not installed. Its cache says for each address how to find the caller, and is followed
+ * unchecked. So it must not be used while other code is at an address that has been unwound through. */
+int unwinder_backtrace(void **addresses, int capacity, bool may_use_cache);
+
+/* For when a library has been unloaded: drops what the slower ways of unwinding remember. */
+void unwinder_forget(void);
 
 /* The same with each frame's stack pointer, and a hundred times slower. It
  * goes on through Python's trampolines and leaves them out; *trampoline is the innermost, or 0. */

@@ -128,7 +128,8 @@ def test_max_string_size_moves_the_cut(iprof, cl, size, shown):
     traced = Traced(iprof, iprof.record("-t", "--max-string-size", size, *cl.recording.report["command"]))
     assert traced.values("clCreateKernel", "kernel_name")[1] == shown
     assert (SOURCE in traced.call("clCreateProgramWithSource")["strings"]) == (size > 5)
-    assert traced.values("clSetKernelArg", "arg_value") == [traced.told["buffer"], "0x40000000"]
+    assert [int(value, 0) for value in traced.values("clSetKernelArg", "arg_value")] == [
+        int(traced.told["buffer"], 0), 0x40000000]
     name = traced.told["name"]
     assert traced.call("clGetDeviceInfo", param_name="CL_DEVICE_NAME")["*param_value"] == (
         name if size > 5 else f'{name[:6]}"...')

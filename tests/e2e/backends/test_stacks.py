@@ -1,10 +1,13 @@
 """--stacks: call sites against the source, folded stacks, and a program that notices nothing."""
 import os
+import platform
 import shutil
 import socket
+import sys
 
 import pytest
 
+from support.exports import query
 from support.markers import SOURCES, built, site_lines
 from support.product import run
 
@@ -160,6 +163,40 @@ def test_library_that_takes_an_unloaded_ones_place_has_its_own_lines(iprof):
     recording = iprof.record("--stacks", "--no-timeline", built("sites"), "plugins", "./a.so", iprof.cwd / "b.so",
                              iprof.cwd / "c.so")
     assert {(site["file"], site["line"]) for site in recording.rows("callsites", function="run")} == places
+
+
+# Its call returns to the same offset whichever way it is built. One way has a frame pointer, and the other
+# leaves a wild value in that register.
+SAME_OFFSET = r"""int clWaitForEvents(unsigned, void *);
+__asm__(".globl run; .type run, @function; run: .cfi_startproc; push %rbp; .cfi_def_cfa_offset 16;"
+        ".cfi_offset rbp, -16;" FRAME "; xor %edi, %edi; xor %esi, %esi; call clWaitForEvents@PLT; pop %rbp;"
+        ".cfi_def_cfa rsp, 8; ret; .cfi_endproc; .size run, . - run");
+"""
+FRAMES = {"framed.so": "mov %rsp, %rbp; .cfi_def_cfa_register rbp; nop; nop", "wild.so": "mov $4096, %ebp"}
+PYTHON_HOST = """import ctypes, _ctypes, sys
+ctypes.CDLL("libOpenCL.so.1", ctypes.RTLD_GLOBAL).clWaitForEvents(0, None)
+for path in sys.argv[1:]:
+    library = ctypes.CDLL(path)
+    library.run()
+    _ctypes.dlclose(library._handle)
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the libraries are written in its assembly")
+@pytest.mark.parametrize("host", ["native", "python"])
+def test_library_with_a_call_at_the_address_of_an_unloaded_ones_has_its_own_stack(iprof, host):
+    (iprof.cwd / "run.c").write_text(SAME_OFFSET)
+    for name, frame in FRAMES.items():
+        tool("gcc", "-shared", f'-DFRAME="{frame}"', "run.c", "-o", name, cwd=iprof.cwd)
+    order = [str(iprof.cwd / name) for name in ["framed.so"] * 4 + ["wild.so"] * 3 + ["framed.so", "wild.so"]]
+    command = [built("sites"), "plugins"] if host == "native" else [sys.executable, "-c", PYTHON_HOST]
+    iprof.record("--stacks", "--sqlite", "run.db", *command, *order)
+    frames = query(iprof.cwd / "run.db", """
+        SELECT function, module FROM calls JOIN stacks ON stacks.id = stack_id JOIN frames ON frames.id = frame_id
+        WHERE stack_id IN (SELECT stacks.id FROM stacks JOIN frames ON frames.id = frame_id WHERE function = 'run')
+        AND function IN ('run', 'main', '<module>') ORDER BY calls.start_ns, depth""")
+    assert [module for function, module in frames if function == "run"] == order
+    assert sum(function == ("main" if host == "native" else "<module>") for function, _ in frames) == len(order)
 
 
 def test_program_that_is_rebuilt_during_the_run_gets_no_wrong_lines(iprof):

@@ -247,4 +247,5 @@ def test_help_lists_rocprofs_options(tmp_path):
 @pytest.mark.parametrize("option", ["--list-basic", "--list-derived"])
 def test_listing_counters_is_our_listing(iprof, option):
     theirs, ours = iprof("--rocprof", option), iprof("--list-counters")
-    assert (theirs.returncode, theirs.stdout, theirs.stderr) == (ours.returncode, ours.stdout, ours.stderr)
+    assert (theirs.returncode, theirs.stdout, theirs.stderr) == (0, ours.stdout, ours.stderr)
+    assert "TCC_HIT" in theirs.stdout
