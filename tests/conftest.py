@@ -1,5 +1,4 @@
 """Shared fixtures, and the closing line of the test run."""
-import os
 import signal
 import threading
 
@@ -7,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support.product import Profiler
+from support.skips import WITH_ASAN
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=25,
                           suppress_health_check=list(HealthCheck))
@@ -19,7 +19,6 @@ if threading.current_thread() is threading.main_thread():
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
-# A build with AddressSanitizer has to preload its runtime into every traced program.
 BEYOND_ASAN = {
     "test_thread_is_cancelled_where": "leaves the stack of a cancelled thread poisoned",
     "test_environment_gains_only_the_documented": "is one more preload",
@@ -30,11 +29,16 @@ BEYOND_ASAN = {
     "test_runtime_in_a_namespace_of_its_own": "cannot be loaded a second time",
     "test_exceptions_keep_their_unwinder": "stands in for the unwinder",
     "test_first_stack_fits_the_smallest_thread": "makes every frame larger",
+    "test_locked_memory_grows_by_little": "adds its own memory",
+    "test_allocation_in_the_place_of_one_whose_free": "does not give a freed address out again",
+    "test_program_that_raises_its_limit": "reserves terabytes",
+    "test_constructor_may_wait_for_the_first_launch": "hides the RUNPATH of dlopen's caller",
+    "test_regions_are_recorded_with_libomp_off": "hides the RUNPATH of dlopen's caller",
 }
 
 
 def pytest_collection_modifyitems(items):
-    if "address" not in os.environ.get("IPROF_SANITIZERS", ""):
+    if not WITH_ASAN:
         return
     for item in items:
         for prefix, reason in BEYOND_ASAN.items():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support.cache import cached
 from support.programs import built_in
+from support.skips import skip_with_asan
 
 built = partial(built_in, "ze")
 LOADERS = ("system", "newest")
@@ -20,6 +21,7 @@ def library_path(loader, *more):
 
 def on_intel_driver(loader):
     """It compiles kernels and checks what it is given, but nothing runs."""
+    skip_with_asan("refuses RTLD_DEEPBIND")
     folder = cached("intel-driver") / "lib"
     return {**VALIDATION, "LD_LIBRARY_PATH": library_path(loader, folder),
             "ZE_ENABLE_ALT_DRIVERS": folder / "libze_intel_gpu.so.1", "NEOReadDebugKeys": 1,

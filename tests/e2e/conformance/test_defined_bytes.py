@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from support.programs import built_in
+from support.skips import skip_with_asan
 from support.subjects import SUBJECTS
 from support.virtual_gpu import SYSTEM, VirtualGpu
 
@@ -12,6 +13,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("valgrind"), reason="valgrind i
 
 
 def assert_all_defined(iprof, command, options, env):
+    skip_with_asan("does not run under Valgrind")
     log = iprof.cwd / "valgrind.log"
     preload = ":".join(filter(None, [env.get("LD_PRELOAD"), str(built_in("process", "libdefined-bytes.so"))]))
     recording = iprof.record(*options, "valgrind", "-q", "--vgdb=no", "--fair-sched=yes", "--read-inline-info=no",

@@ -7,11 +7,13 @@ import pytest
 
 from support.product import BUILD, SOURCE, run
 from support.virtual_gpu import ROCM6, VirtualGpu
+from support.skips import skip_with_asan
 from support.ze import on_stand_in
 
 
 @pytest.fixture(scope="module")
 def run_tests(tmp_path_factory):
+    skip_with_asan("makes a build unfit to ship")
     directory = tmp_path_factory.mktemp("bundle")
     packed = run([SOURCE / "tools/package", "--hardware-tests", directory], env={"IPROF_BUILD": BUILD})
     assert packed.returncode == 0, packed.stderr

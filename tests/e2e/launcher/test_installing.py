@@ -13,7 +13,7 @@ import pytest
 
 from support.cache import cached
 from support.product import BUILD, IPROF, LIBRARY_DIR, SOURCE, run
-from support.skips import needs_root
+from support.skips import needs_root, skip_with_asan
 
 SYSTEM_LIBRARIES = Path("/usr/lib", f"{platform.machine()}-linux-gnu")
 AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
@@ -69,9 +69,8 @@ def shelf():
 
 
 def pack(directory, **variables):
-    # A build with sanitizers is no build to ship, so the script makes its own then.
-    build = None if os.environ.get("IPROF_SANITIZERS") else BUILD
-    return run([SOURCE / "tools/package", "--portable", directory], env={"IPROF_BUILD": build, **variables})
+    skip_with_asan("makes a build unfit to ship")
+    return run([SOURCE / "tools/package", "--portable", directory], env={"IPROF_BUILD": BUILD, **variables})
 
 
 @pytest.fixture(scope="module")

@@ -11,9 +11,7 @@ import pytest
 
 from support.launch import CALL, CL_CALLS, eventually, in_namespaces
 from support.product import BUILD, IPROF, TIMEOUT_S, Profiler, run
-from support.skips import needs_root
-
-SANITIZED = "address" in os.environ.get("IPROF_SANITIZERS", "")  # that reserves terabytes, and has large frames
+from support.skips import WITH_ASAN, needs_root
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +43,8 @@ def under(limit, public, work, *options, calls=3000, first=":"):
 
 
 def without_memory_limits_if_sanitized(cases):
-    return [case for case in cases if not (SANITIZED and case[0][:2] in ("-s", "-v", "-d"))]
+    """AddressSanitizer reserves terabytes, and has large frames."""
+    return [case for case in cases if not (WITH_ASAN and case[0][:2] in ("-s", "-v", "-d"))]
 
 
 @needs_root
@@ -71,7 +70,6 @@ def test_limit_that_is_too_low_is_named_before_the_program_starts(public, work, 
 
 
 @needs_root
-@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer reserves terabytes")
 def test_program_that_raises_its_limit_beyond_ours_is_counted(public, work):
     report = json.loads(under("-Sv 150000", public, work, "--no-timeline", first="ulimit -Sv unlimited").stdout)
     assert [row["calls"] for row in report["api"]] == [3000] and report["complete"]
@@ -85,7 +83,7 @@ def test_totals_that_cannot_be_read_are_missed(public, work):
 
 @needs_root
 def test_large_stack_limit_leaves_lttng_its_threads(public, work):
-    assert under("-s 1048576" if SANITIZED else "-s 1048576 -v 1000000", public, work).returncode == 0
+    assert under("-s 1048576" if WITH_ASAN else "-s 1048576 -v 1000000", public, work).returncode == 0
     assert list(work.glob("run/part/detail/ust/pid/calls-*"))
 
 
