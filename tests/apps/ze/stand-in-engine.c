@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "stand-in.h"
 
@@ -11,6 +12,7 @@ pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static FILE *log_file;
 static uint64_t first_ns;
+static pid_t first_pid;
 
 static uint64_t now_ns(void)
 {
@@ -22,6 +24,7 @@ static uint64_t now_ns(void)
 __attribute__((constructor)) static void start(void)
 {
     first_ns = now_ns();
+    first_pid = getpid();
     if (getenv("STAND_IN_LOG") && (log_file = fopen(getenv("STAND_IN_LOG"), "a")))
         setvbuf(log_file, NULL, _IOLBF, 0);
 }
@@ -59,6 +62,8 @@ uint64_t ticks_now(void)
 bool event_is_signalled(ze_event_handle_t event)
 {
     check_alive(&event->object, "an event was used");
+    if (getpid() != first_pid)
+        log_line("misuse a child used its parent's event\n");
     return event->is_counter_based ? event->signalled == event->appended : event->is_signalled;
 }
 

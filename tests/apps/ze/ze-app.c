@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common.h"
@@ -221,6 +222,30 @@ static void copy_engine(void)
     CHECK(zeCommandListDestroy(list));
     CHECK(zeCommandQueueDestroy(queue));
     CHECK(zeMemFree(context, buffer));
+}
+
+/* COUNT executions of a list with `store`, all queued before the first can start. They may take turns on
+ * "two-queues", and before they start the program may "fork" a child that makes a call and exits. */
+static void backlog(void)
+{
+    ze_command_queue_handle_t queues[] = {new_queue(0), new_queue(0)};
+    ze_command_list_handle_t list = new_regular_list(0, 0);
+    make_gate();
+    CHECK(zeCommandListAppendBarrier(list, NULL, 1, &gate));
+    launch(list, store, 0, NULL);
+    CHECK(zeCommandListClose(list));
+    for (uint32_t i = 0; i < count(); i++)
+        CHECK(zeCommandQueueExecuteCommandLists(queues[says("two-queues") ? i % 2 : 0], 1, &list, NULL));
+    if (says("fork") && fork() == 0)
+        exit(zeDriverGet(&(uint32_t){0}, NULL) != ZE_RESULT_SUCCESS);
+    wait(NULL);
+    CHECK(zeEventHostSignal(gate));
+    for (size_t i = 0; i < 2; i++) {
+        CHECK(zeCommandQueueSynchronize(queues[i], FOR_EVER));
+        CHECK(zeCommandQueueDestroy(queues[i]));
+    }
+    destroy_gate();
+    CHECK(zeCommandListDestroy(list));
 }
 
 /* A copy in each direction, a region, a fill and two copies of an image. A "regular" list is executed COUNT
@@ -462,11 +487,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"immediate", immediate},   {"regular", regular},      {"copy-engine", copy_engine},
-                  {"transfers", transfers},   {"threads", threads},      {"newest", newest},
-                  {"extension", extension},   {"failures", failures},    {"wasteful", wasteful},
-                  {"other-list", other_list}, {"capture", capture},      {"name", name},
-                  {"clones", clones},         {"translated", translated}};
+    } scenes[] = {{"immediate", immediate},   {"regular", regular},   {"copy-engine", copy_engine},
+                  {"transfers", transfers},   {"threads", threads},   {"newest", newest},
+                  {"extension", extension},   {"failures", failures}, {"wasteful", wasteful},
+                  {"other-list", other_list}, {"capture", capture},   {"name", name},
+                  {"backlog", backlog},       {"clones", clones},     {"translated", translated}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) != 0)
             continue;

@@ -112,6 +112,22 @@ def test_times_that_a_copy_engine_overwrites_are_reported_lost(iprof):
     assert not recording.report["complete"] and "on a copy engine" in " ".join(recording.report["warnings"])
 
 
+def test_1024_executions_in_flight_are_timed_and_later_ones_reported_lost(iprof):
+    recording, log = profile(iprof, "backlog 1030")
+    assert recording.report["dispatches"] == {"seen": 1030, "timed": 1024} and not recording.report["complete"]
+    assert recording.row("device", name="store")["time_ns"] == sum(each.duration_ns for each in log[:1024])
+
+
+def test_times_that_another_queue_overwrites_are_reported_lost(iprof):
+    recording, _ = profile(iprof, "backlog 2 two-queues")
+    assert recording.report["dispatches"] == {"seen": 2, "timed": 0}
+    assert "on another queue" in " ".join(recording.report["warnings"])
+
+
+def test_a_forked_child_leaves_its_parents_commands_alone(iprof):
+    assert len(assert_exact(*profile(iprof, "backlog 3 fork"))[0]) == 3
+
+
 def test_kernels_are_timed_across_the_wrap_of_the_clock(iprof):
     """The stamps wrap every 2.8 s, for the first time 50 ms after the start. The last kernel is queued for longer."""
     recording, log = profile(iprof, "immediate 16 in-order", loader="newest", STAND_IN_BITS=25, SPIN=200_000)
