@@ -133,7 +133,7 @@ void ze_command_before(struct call *call, struct ze_command *facts)
     /* Any other command still takes its event away from an earlier one. */
     struct event *event = event_of(facts->step.event = *facts->event);
     bool is_fresh = !event || event_will_be_appended(event, list, EVENT_SIGNALLED);
-    if (facts->step.fate == FATE_TIMED)
+    if (is_followed && facts->step.fate == FATE_TIMED)
         choose_event(facts, event, is_fresh);
 }
 
