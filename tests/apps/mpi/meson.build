@@ -10,7 +10,9 @@ foreach name, package : {'mpich': 'mpich', 'openmpi': 'ompi-c'}
       executable(program + '-' + name, program + '.c', c_args: flags, include_directories: contracts,
                  dependencies: mpi_dep, kwargs: unsanitized_program)
     endforeach
-    shared_module('pmpi-tool-' + name, 'pmpi-tool.c', dependencies: mpi_dep, kwargs: unsanitized_program)
+    foreach tool : ['pmpi-tool', 'pmpi-clock']
+      shared_module(tool + '-' + name, tool + '.c', dependencies: mpi_dep, kwargs: unsanitized_program)
+    endforeach
   endif
 endforeach
 

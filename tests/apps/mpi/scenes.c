@@ -23,17 +23,15 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-/* What the scenes of late ranks have seen, in seconds, summed over this rank's collectives. */
-static struct {
-    double inside;
-    double noise; /* by how much that differed from what was meant, as when the machine is busy */
-} seen;
+extern double allreduce_seconds __attribute__((weak)); /* of pmpi-clock.c */
 
-static void note_collective(double arrived, double meant)
+/* By how many seconds this rank's collectives may have taken other than was meant, as when the machine is
+ * busy. */
+static double noise;
+
+static double larger(double a, double b)
 {
-    double inside = now() - arrived;
-    seen.inside += inside;
-    seen.noise += inside > meant ? inside - meant : meant - inside;
+    return a > b ? a : b;
 }
 
 static void come_late(int late_rank, double seconds)
@@ -44,30 +42,32 @@ static void come_late(int late_rank, double seconds)
     iprof_range_pop();
     double arrived = now();
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD); // site: late
-    note_collective(arrived, rank == late_rank ? 0 : seconds);
+    double most = now() - arrived, least = &allreduce_seconds ? allreduce_seconds : most;
+    double meant = rank == late_rank ? 0 : seconds;
+    noise += larger(most - meant, meant - least);
 }
 
 /* Has each rank from `first` to `last` come 100 ms late, `count` times. If SINCE has the moment at which the
- * job was started, longer rounds follow on a busy machine: until the lateness is eight times the noise, and a
- * fifth of the job. Prints the lateness, and all ranks' time inside the collectives and their noise. */
+ * job was started, longer rounds follow on a busy machine: until the lateness is eight times all ranks'
+ * noise, and a fifth of the job. Prints the lateness and that noise. */
 static void late_rounds(int first, int last, long count)
 {
     double since = atof(getenv("SINCE") ?: "0");
-    double seconds = 0.1, lateness = 0, sums[2];
+    double seconds = 0.1, lateness = 0, all_noise = 0;
     for (long round = 1; seconds > 0; round++) {
         for (int each = first; each <= last; each++, lateness += seconds)
             come_late(each, seconds);
         if (round < count)
             continue;
-        MPI_Reduce((double[]){seen.inside, seen.noise}, sums, 2, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+        MPI_Reduce(&noise, &all_noise, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
         if (rank == 0) {
-            double share = (now() - since) / 5, needed = 8 * sums[1] > share ? 8 * sums[1] : share;
+            double needed = larger(8 * all_noise, (now() - since) / 5);
             seconds = since && lateness < needed ? (1.5 * needed - lateness) / (last - first + 1) : 0;
         }
         MPI_Bcast(&seconds, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     }
     if (rank == 0)
-        printf("late %f inside %f noise %f\n", lateness, sums[0], sums[1]);
+        printf("late %f noise %f\n", lateness, all_noise);
 }
 
 static void late(long count)
@@ -249,7 +249,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     double arrived = now();
     MPI_Barrier(MPI_COMM_WORLD);
-    note_collective(arrived, 0);
+    noise = now() - arrived;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(scenes[i].name, argv[1]) == 0)
             scenes[i].run(argc > 2 ? atol(argv[2]) : 1);

@@ -166,14 +166,13 @@ def test_a_serial_stub_or_an_unknown_mpi_is_counted_without_bytes(iprof, library
 
 def record_lateness(directory, mpi, scene, count, *options):
     """Checks the wait against the program's sleeps, which go on until they outweigh what a busy machine adds."""
-    command = [*options, mpi.program("scenes", directory), scene, count]
-    recording = mpi.record(directory, 2, *command, env={"SINCE": time.monotonic()})
-    late_ns, inside_ns, noise_ns = (1e9 * float(word) for word in recording.process.stdout.split()[1::2])
-    row, barrier = (recording.row("communication", name=name) for name in ("MPI_Allreduce", "MPI_Barrier"))
-    # The program's clock also counts the tracer's work around each call, such as taking its stack.
-    tracer_ns = inside_ns - row["time_ns"] - barrier["time_ns"]
-    assert late_ns >= 0.5e9 and noise_ns <= late_ns / 8 + 1e3 and -1e5 <= tracer_ns <= late_ns / 4
-    assert abs(row["wait_ns"] - late_ns) <= noise_ns + tracer_ns + 1e6
+    preload = f"LD_PRELOAD=$LD_PRELOAD:{built(f'libpmpi-clock-{mpi}.so')}"
+    script = f"SINCE={time.monotonic()} {preload} exec {mpi.program('scenes', directory)} {scene} {count}"
+    recording = mpi.record(directory, 2, *options, "sh", "-c", script)
+    late_ns, noise_ns = (1e9 * float(word) for word in recording.process.stdout.split()[1::2])
+    row = recording.row("communication", name="MPI_Allreduce")
+    assert late_ns >= 0.5e9 and noise_ns <= late_ns / 8 + 1e3
+    assert abs(row["wait_ns"] - late_ns) <= noise_ns + 1e6
     return recording, row
 
 
