@@ -1,5 +1,5 @@
-/* Stands in for the dl functions. The real ones take the search scope, RTLD_NEXT and $ORIGIN from their
- * return address, so every function here has to end in a jump: this file is always optimised and never
+/* Stands in for the dl functions. The real dlopen, dlsym and dlvsym take the search scope, RTLD_NEXT and
+ * $ORIGIN from their return address, so ours have to end in a jump: this file is always optimised and never
  * instrumented. */
 #include <dlfcn.h>
 
@@ -39,8 +39,10 @@ INTERPOSED void *dlopen(const char *path, int flags)
 
 INTERPOSED int dlclose(void *handle)
 {
-    lookup_note_close();
-    JUMP real_linker()->dlclose(handle);
+    lookup_before_close();
+    int result = real_linker()->dlclose(handle);
+    lookup_after_close();
+    return result;
 }
 
 INTERPOSED char *dlerror(void)

@@ -24,13 +24,20 @@ void lookup_note_open(const char *path, int flags)
         bypass_note_deep_binding(path);
 }
 
-void lookup_note_close(void)
+void lookup_before_close(void)
 {
     bypass_look_around();
     linker_set_error(NULL);
     binding_before_close();
     caller_forget();
+    module_closes_under_way++;
     module_requests++;
+}
+
+void lookup_after_close(void)
+{
+    caller_forget(); /* the library's destructors may have made calls */
+    module_closes_under_way--;
 }
 
 static struct function *wrapped_function(const char *name)

@@ -9,6 +9,7 @@
 bool lookup_answer(void *handle, const char *name, const char *version, const void *caller, void **answer);
 
 void lookup_note_open(const char *path, int flags);
-void lookup_note_close(void);
+void lookup_before_close(void);
+void lookup_after_close(void);
 
 #endif

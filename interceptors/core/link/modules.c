@@ -3,7 +3,10 @@
 
 #include <string.h>
 
+#include "core/guest/map.h"
 #include "iprof/api.h"
+
+#define HEAD_BYTES 1024
 
 /* These run for the interposed dlsym, which a sanitizer's runtime calls before its own versions of the string
  * functions work. */
@@ -64,11 +67,20 @@ void module_each(bool (*visit)(const struct module *module, void *data), void *d
 }
 
 _Atomic uint64_t module_requests;
+_Atomic unsigned module_closes_under_way;
 
+/* Under the list lock. The linker's counts can only be compared for equality: with a second namespace, as
+ * dlmopen makes, dlpi_subs runs backwards. */
 static int count_changes(struct dl_phdr_info *info, size_t size, void *changes)
 {
+    static _Atomic uint64_t adds, subs, count;
     (void)size;
-    *(uint64_t *)changes = info->dlpi_adds + info->dlpi_subs;
+    if (info->dlpi_adds != adds || info->dlpi_subs != subs) {
+        count++;
+        adds = info->dlpi_adds;
+        subs = info->dlpi_subs;
+    }
+    *(uint64_t *)changes = count;
     return 1;
 }
 
@@ -77,6 +89,13 @@ uint64_t module_changes(void)
     uint64_t changes = 0;
     iterate_modules(count_changes, &changes);
     return changes;
+}
+
+/* A file that was built again differs in its first bytes, which hold its sizes and its build id. */
+uint64_t module_identity(const struct module *module)
+{
+    uint64_t hash = hash_bytes(module->start, module->path, strlen(module->path));
+    return hash_bytes(hash, (const void *)module->start, HEAD_BYTES - module->start % HEAD_BYTES);
 }
 
 struct search {

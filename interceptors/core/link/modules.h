@@ -25,8 +25,15 @@ void module_each(bool (*visit)(const struct module *module, void *data), void *d
 /* Counts the program's calls of dlopen and dlclose, as each begins. */
 extern _Atomic uint64_t module_requests;
 
-/* How often a module has been loaded or unloaded. Takes the linker's list lock. */
+/* If this is 0 when read after module_requests, every dlclose that was counted there has ended. It may stay
+ * above 0 in a forked child. */
+extern _Atomic unsigned module_closes_under_way;
+
+/* Has grown if a module has been loaded or unloaded since the last call. Takes the linker's list lock. */
 uint64_t module_changes(void);
+
+/* Tells a module from any other that has been at its address. */
+uint64_t module_identity(const struct module *module);
 
 bool module_at(const void *address, struct module *module) SHARED(module_at);
 

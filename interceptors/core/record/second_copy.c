@@ -6,6 +6,8 @@
 #include "core/record/definitions.h"
 #include "core/record/process.h"
 
+#define ADDRESS_BITS 48
+
 static uint64_t key_of(const struct function *function, uintptr_t address)
 {
     return (uint64_t)address * IPROF_MAX_FUNCTIONS + function->id;
@@ -24,18 +26,23 @@ static void *find_for_caller(struct function *function, const void *caller)
 
 void *function_for_caller(struct function *function, const void *caller)
 {
-    /* By call site, and by the start of its library, which may have tens of thousands of sites. */
-    static struct map known;
-    void *real = map_get(&known, key_of(function, (uintptr_t)caller));
-    if (likely(real))
-        return real;
+    /* A library may have tens of thousands of sites. Another may take its addresses, so a site's value has
+     * the low bits of module_requests above the function, and holds only until the next dlopen or dlclose. */
+    static struct map by_site, by_library;
+    uint64_t site_key = key_of(function, (uintptr_t)caller), era = module_requests << ADDRESS_BITS;
+    uint64_t known = (uintptr_t)map_get(&by_site, site_key);
+    if (likely(known && (known ^ era) >> ADDRESS_BITS == 0))
+        return (void *)(known ^ era);
 
     struct guest guest = guest_enter();
     struct module library;
-    uint64_t library_key = key_of(function, module_at(caller, &library) ? library.start : (uintptr_t)caller);
-    if (!(real = map_get(&known, library_key)))
-        map_set(&known, library_key, real = find_for_caller(function, caller));
-    map_set(&known, key_of(function, (uintptr_t)caller), real);
+    uint64_t library_key =
+        module_at(caller, &library) ? key_of(function, module_identity(&library)) : site_key;
+    void *real = map_get(&by_library, library_key);
+    if (!real)
+        map_set(&by_library, library_key, real = find_for_caller(function, caller));
+    if (real && !module_closes_under_way)
+        map_set(&by_site, site_key, (void *)(era | (uintptr_t)real));
     guest_leave(guest);
     return real;
 }

@@ -12,7 +12,6 @@
 #include "core/stacks/python.h"
 #include "core/stacks/unwinder.h"
 
-#define HEAD_BYTES 1024
 #define MAX_NUMBER 32767 /* the bit above those is IPROF_PYTHON_ADDRESS */
 #define MAX_REPLACEMENTS 256
 
@@ -33,13 +32,6 @@ struct replacements {
 
 static struct defined_module *_Atomic defined_modules;
 static struct intern_set numbers; /* of replacements, by identity */
-
-/* A file that was built again differs in its first bytes, which hold its sizes and its build id. */
-static uint64_t identity_of(const struct module *module)
-{
-    uint64_t hash = hash_bytes(module->start, module->path, strlen(module->path));
-    return hash_bytes(hash, (const void *)module->start, HEAD_BYTES - module->start % HEAD_BYTES);
-}
 
 /* What the trace adds to the module's addresses: 0 unless it is a replacement. */
 static uint64_t shift_of(uint64_t identity)
@@ -82,7 +74,7 @@ void stack_modules_define(uint64_t address)
     struct module module;
     if (!module_at((const void *)real_address(address), &module))
         return;
-    uint64_t identity = identity_of(&module), shift = shift_of(identity);
+    uint64_t identity = module_identity(&module), shift = shift_of(identity);
     struct place place = {module.start + shift, module.end + shift, identity};
     struct defined_module *known = is_defined(place.start, identity) ? NULL : malloc(sizeof *known);
     if (!known)
@@ -117,7 +109,7 @@ static bool compare_with_defined(const struct module *module, void *data)
     for (const struct defined_module *known = search->defined; known; known = known->older) {
         if (known->place.start >= place.end || known->place.end <= place.start)
             continue;
-        place.identity = place.identity ? place.identity : identity_of(module);
+        place.identity = place.identity ? place.identity : module_identity(module);
         search->missing -= known->place.identity == place.identity;
         is_replacement |= known->place.identity != place.identity;
     }
@@ -179,13 +171,15 @@ NEVER_INLINE void find_replacements(uint64_t changes)
 const struct replacements *stack_modules_replacements(void)
 {
     uint64_t requests = module_requests;
-    /* A request is counted before the linker acts on it, so while a place may be filled, ask the linker. */
+    /* A request is counted before the linker acts on it, so ask the linker while a place may be emptied or
+     * filled. */
     if (likely(latest.requests == requests && !latest.has_missing))
         return NULL;
+    bool is_settled = !module_closes_under_way;
     uint64_t changes = module_changes();
     if (latest.changes != changes)
         find_replacements(changes);
-    if (latest.requests != requests)
+    if (is_settled && latest.requests != requests)
         latest.requests = requests;
     return latest.replacements;
 }

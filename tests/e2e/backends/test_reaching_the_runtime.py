@@ -113,6 +113,30 @@ first.plugin_calls(ctypes.c_long(5))
     assert any("libOpenCL-own.so is a second" in warning for warning in recording.report["warnings"])
 
 
+def test_plugin_at_an_unloaded_ones_address_keeps_its_own_copy_of_the_runtime(iprof, tmp_path):
+    user = """int clGetPlatformIDs(int, void *, void *);
+        int ask(void) { return -clGetPlatformIDs(0, 0, 0); }
+        __attribute__((destructor)) static void end(void) { ask(); }"""
+    for copy in (1, 2):
+        own = f"int clGetPlatformIDs(int a, void *b, void *c) {{ return {copy}; }}"
+        runtime = tmp_path / f"libOpenCL-{copy}.so"
+        for path, source, more in [(runtime, own, []), (tmp_path / f"user-{copy}.so", user, [runtime])]:
+            built = run(["cc", "-shared", "-fPIC", "-o", path, "-xc", "-", "-xnone", *more], input=source)
+            assert built.returncode == 0, built.stderr
+    script = f"""
+import ctypes, _ctypes
+ctypes.CDLL("{tmp_path}/libOpenCL-1.so").clGetPlatformIDs(0, None, None)
+answers, places = [], set()
+for copy in (1, 2, 1, 2):
+    user = ctypes.CDLL(f"{tmp_path}/user-{{copy}}.so")
+    answers.append(-user.ask())
+    places.add(ctypes.cast(user.ask, ctypes.c_void_p).value)
+    _ctypes.dlclose(user._handle)
+print(answers, "at", len(places), "address")
+"""
+    assert iprof.record("--no-timeline", sys.executable, "-c", script).process.stdout == "[1, 2, 1, 2] at 1 address\n"
+
+
 @pytest.mark.parametrize("mode", ["deepbind", "deepbind-unasked"])
 def test_deepbind_gets_a_warning(iprof, mode):
     recording = iprof.record(DYNAMIC, mode, 10, PLUGIN)

@@ -199,6 +199,80 @@ def test_library_with_a_call_at_the_address_of_an_unloaded_ones_has_its_own_stac
     assert sum(function == ("main" if host == "native" else "<module>") for function, _ in frames) == len(order)
 
 
+DESTRUCTOR = "void closing(void); __attribute__((destructor)) static void end(void) { closing(); }"
+BUSY_HOST = r"""#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+int clWaitForEvents(unsigned, void *);
+static int overlaps;
+static pthread_t opener;
+static _Atomic int opener_tid;
+
+static void *open_second(void *unused)
+{
+    opener_tid = gettid();
+    return dlopen("./wild.so", RTLD_NOW);
+}
+
+static int opener_is_blocked(void)
+{
+    char path[64], state = 0;
+    sprintf(path, "/proc/self/task/%d/stat", opener_tid);
+    FILE *file = fopen(path, "r");
+    return file && (fscanf(file, "%*d %*s %c", &state), fclose(file), state == 'S');
+}
+
+void closing(void)
+{
+    if (!overlaps)
+        return;
+    overlaps = 0;
+    pthread_create(&opener, NULL, open_second, NULL);
+    while (!opener_is_blocked())
+        usleep(1000);
+    clWaitForEvents(0, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    overlaps = strcmp(argv[1], "overlap") == 0;
+    void *library = dlopen("./framed.so", RTLD_NOW);
+    void (*first)(void) = dlsym(library, "run");
+    first();
+    first();
+    if (!overlaps && !dlmopen(LM_ID_NEWLM, "libstdc++.so.6", RTLD_NOW))
+        return 1;
+    dlclose(library);
+    if (opener_tid)
+        pthread_join(opener, &library);
+    else
+        library = open_second(NULL);
+    void (*second)(void) = dlsym(library, "run");
+    second();
+    puts(first == second ? "same place" : "another place");
+    return clWaitForEvents(0, NULL) == 0;
+}
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the libraries are written in its assembly")
+@pytest.mark.parametrize("case", ["overlap", "namespace"])
+def test_library_is_told_from_an_unloaded_one_whatever_else_the_linker_does(iprof, case):
+    """Either its dlopen begins before the other's destructor makes a call, or dlmopen has been used."""
+    (iprof.cwd / "run.c").write_text(SAME_OFFSET + DESTRUCTOR)
+    (iprof.cwd / "host.c").write_text(BUSY_HOST)
+    for name, frame in FRAMES.items():
+        tool("gcc", "-shared", f'-DFRAME="{frame}"', "run.c", "-o", name, cwd=iprof.cwd)
+    tool("gcc", "-rdynamic", "-pthread", "host.c", "-lOpenCL", "-o", "host", cwd=iprof.cwd)
+    recording = iprof.record("--stacks", "--no-timeline", "./host", case)
+    assert recording.process.stdout == "same place\n"
+    assert sorted((os.path.basename(site["module"]), site["calls"])
+                  for site in recording.rows("callsites", function="run")) == [("framed.so", 2), ("wild.so", 1)]
+
+
 def test_program_that_is_rebuilt_during_the_run_gets_no_wrong_lines(iprof):
     program = shutil.copy(built("sites"), iprof.cwd)
     recording = iprof.record("--stacks", "--no-timeline", "sh", "-c", '"$0" once; cp "$1" "$0"', program,
