@@ -32,9 +32,10 @@ static void (*fence)(uint32_t device);
 
 void kokkosp_init_library(int order, uint64_t version, uint32_t count, void *devices)
 {
-    if (!user_tool_depth)
-        user_tool_load();
-    PASS_ON(init_library, (order, version, count, devices));
+    if (user_tool_depth)
+        PASS_ON(init_library, (order, version, count, devices));
+    else
+        user_tool_start(order, version, count, devices);
 }
 
 /* Unless its tool declines, Kokkos fences before every event of some kinds that the tool has a function for.

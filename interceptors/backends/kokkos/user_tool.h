@@ -31,7 +31,8 @@ extern THREAD_LOCAL unsigned user_tool_depth;
         }                             \
     } while (0)
 
-void user_tool_load(void);
+/* Loads it, if there is one, and calls its kokkosp_init_library(). */
+void user_tool_start(int order, uint64_t version, uint32_t count, void *devices);
 
 /* old_kokkos.c: whether the program's Kokkos is known to read only KOKKOS_PROFILE_LIBRARY. */
 bool kokkos_is_old(void);

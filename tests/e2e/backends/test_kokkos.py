@@ -58,6 +58,16 @@ def test_users_own_tool_gets_its_events_and_its_fences(iprof, solved, declines):
     assert_all_events(recording)
 
 
+def test_users_tool_finds_the_next_one_of_its_list(iprof):
+    env = {OLD: f"{built('libchain.so')};{built('libtool.so')}"}
+    untraced = run([built("solver"), STEPS], env=env).stdout
+    assert "tool: init 1 " in untraced and untraced.count("tool: begin smooth") == STEPS
+    recording = iprof.record(built("solver"), STEPS, env=env)
+    assert recording.process.stdout == untraced
+    assert re.search(r"^chain: leaves [^;]*/libiprof-kokkos.so$", recording.process.stderr, re.M)
+    assert_all_events(recording)
+
+
 def test_a_tool_that_this_kokkos_would_not_load_stays_unloaded(iprof, solved):
     assert iprof.record(built("solver"), STEPS, env={NEW: built("libtool.so")}).process.stdout == solved.process.stdout
 
