@@ -12,6 +12,11 @@
 #include "core/record/thread.h"
 #include "generated-nvtx.h"
 
+/* Beside a user's library, the ids that we make have these upper bits, so that they differ from its own.
+ * Without one they stay small, since some programs keep them in an int. */
+#define OWN_ID_SHIFT 40
+#define OWN_ID_MARK 0xa17c5e
+
 /* From handles to their texts. Each text is kept once, so equal domains of two libraries are one. */
 static struct map domains, strings;
 static const char default_scope;
@@ -92,10 +97,9 @@ void nvtx_event_after(struct call *call, struct nvtx_event *facts)
 void nvtx_start_after(struct call *call, struct nvtx_start *facts)
 {
     static _Atomic nvtxRangeId_t ids;
-    if (nvtx_is_unserved(call))
-        facts->result = ++ids;
+    (void)call;
     if (!facts->result)
-        return;
+        facts->result = ++ids | (nvtx_has_users_library() ? (nvtxRangeId_t)OWN_ID_MARK << OWN_ID_SHIFT : 0);
     struct text name = name_of_event(map_get(&domains, (uintptr_t)facts->domain), facts->text,
                                      facts->wide_text, facts->attributes);
     marker_start(&default_scope, facts->result, name.bytes);
@@ -105,7 +109,9 @@ void nvtx_start_after(struct call *call, struct nvtx_start *facts)
 void nvtx_end_before(struct call *call, struct nvtx_end *facts)
 {
     (void)call;
-    marker_stop(&default_scope, facts->id);
+    marker_stop(&default_scope, *facts->id);
+    if (*facts->id >> OWN_ID_SHIFT == OWN_ID_MARK)
+        *facts->id = 0; /* as the range's start gives untraced */
 }
 
 static char *keep(const char *text)

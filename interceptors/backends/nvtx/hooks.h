@@ -30,7 +30,7 @@ void nvtx_start_after(struct call *call, struct nvtx_start *facts);
 
 /* Before the call, since the user's library may then give the id to another thread's range. */
 struct nvtx_end {
-    nvtxRangeId_t id;
+    nvtxRangeId_t *id;
 };
 void nvtx_end_before(struct call *call, struct nvtx_end *facts);
 
@@ -64,7 +64,10 @@ struct nvtx_name {
 };
 void nvtx_name_after(struct call *call, struct nvtx_name *facts);
 
-/* injection.c: whether no library of the user's serves the call. Then ids and handles are ours to make. */
+/* injection.c */
+
+bool nvtx_has_users_library(void);
+/* Whether no library of the user's serves the call. Then handles are ours to make. */
 bool nvtx_is_unserved(const struct call *call);
 
 #endif

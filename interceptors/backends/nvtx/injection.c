@@ -63,6 +63,13 @@ static int count_no_ranges(void)
     return NVTX_NO_PUSH_POP_TRACKING;
 }
 
+static _Atomic bool has_users_library;
+
+bool nvtx_has_users_library(void)
+{
+    return has_users_library;
+}
+
 bool nvtx_is_unserved(const struct call *call)
 {
     return call->real == (void *)do_nothing;
@@ -125,6 +132,8 @@ INTERPOSED int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table)
         read_tables(tables, callbacks);
     NvtxInitializeInjectionNvtxFunc_t users = users_function(__func__, InitializeInjectionNvtx2);
     int succeeded = users && users(export_table);
+    if (succeeded)
+        has_users_library = true;
     if (tables) {
         if (!succeeded)
             restore_tables(tables);

@@ -61,6 +61,8 @@ int main(void)
     nvtxRangePop();
 
     nvtxRangeId_t across = nvtxRangeStartA("across threads");
+    nvtxRangeEnd(nvtxRangeStartW(L"meanwhile"));
+    nvtxRangeEnd(nvtxRangeStartA("ignored"));
     pthread_t worker;
     pthread_barrier_init(&barrier, NULL, 2);
     pthread_create(&worker, NULL, work, &across);

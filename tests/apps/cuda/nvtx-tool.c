@@ -27,7 +27,8 @@ static void mark_in_domain(nvtxDomainHandle_t domain, const nvtxEventAttributes_
 
 static nvtxRangeId_t start(const char *name)
 {
-    return 1000 + strlen(name);
+    static nvtxRangeId_t count;
+    return strcmp(name, "ignored") == 0 ? 0 : ++count;
 }
 
 static void end(nvtxRangeId_t id)

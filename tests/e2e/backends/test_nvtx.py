@@ -5,7 +5,8 @@ from support import cuda, timeline
 from support.product import run
 
 COUNTS = {"outer": 1, "solver:step": 3, "solver:library": 3, "wide é世😀": 1, "solver:first": 1, "second": 1,
-          "solver:between": 1, "across threads": 1, "worker's mark": 1, "solver:started": 1, "(unnamed)": 1, "end": 1}
+          "solver:between": 1, "across threads": 1, "worker's mark": 1, "solver:started": 1, "(unnamed)": 1, "end": 1,
+          "meanwhile": 1, "ignored": 1}
 
 
 def counts(recording):
@@ -40,10 +41,11 @@ def test_threads_have_their_names_whoever_gave_them(recording):
 
 
 def test_users_own_injection_library_keeps_working(iprof):
+    """It numbers its ranges from 1, gives "ignored" no id, and has no function for "meanwhile"."""
     env = {"NVTX_INJECTION64_PATH": cuda.program("libnvtx-tool.so")}
     recording = iprof.record(cuda.program("nvtx-app"), env=env)
-    assert recording.process.stdout == run([cuda.program("nvtx-app")], env=env).stdout.replace("tool: end 0\n", "")
-    for line in "tool: push outer", "push 41", "tool: mark between in solver", "tool: end 1014", "tool: category 1":
+    assert recording.process.stdout == run([cuda.program("nvtx-app")], env=env).stdout
+    for line in "tool: push outer", "push 41", "tool: mark between in solver", "tool: end 1\n", "tool: category 1":
         assert line in recording.process.stdout
     assert counts(recording) == COUNTS
 
