@@ -91,8 +91,9 @@ def test_profiler_start_and_stop_switch_the_recording(record):
     assert timed(recording) == {"tick": 7} and recording.calls("cuLaunchKernel") == 7
 
 
-def test_process_that_ends_without_exit_handlers_loses_nothing(record):
-    recording = record("launch=50 _exit")
+@pytest.mark.parametrize("ending", ["_exit", "quick_exit"])
+def test_process_that_ends_without_exit_handlers_loses_nothing(record, ending):
+    recording = record(f"launch=50 {ending}")
     assert_complete(recording)
     assert timed(recording) == {"tick": 50}
 

@@ -1,5 +1,5 @@
-/* Stands in for _exit(), which runs no exit handler and would lose CUPTI's last records. Python's forked
- * workers end that way. */
+/* Fetches CUPTI's last records at _exit() and quick_exit(), which run no ordinary exit handler. Python's
+ * forked workers end by _exit(). */
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -9,9 +9,11 @@
 
 static void *_Atomic next_exit;
 
-__attribute__((constructor)) static void find_next_exit(void)
+__attribute__((constructor)) static void prepare_exits(void)
 {
     linker_next(&next_exit, "_exit");
+    /* The C library's quick_exit() does not come through the _exit() below. */
+    at_quick_exit(session_collect_before_exit);
 }
 
 static _Noreturn void end_process(int status)
