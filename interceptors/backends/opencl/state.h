@@ -21,7 +21,8 @@ struct queue {
     struct device *device;
     _Atomic bool hides_profiling; /* the program did not ask for it */
     _Atomic bool in_order;
-    _Atomic bool has_wait_lists; /* so a wait for it may be a wait for other queues too */
+    _Atomic bool has_wait_lists;  /* so a wait for it may be a wait for other queues too */
+    _Atomic uint64_t latest_wait; /* the number of the last wait for several events that searched it */
     struct pending pending;
     bool list_replaced;
     size_t list_length;         /* of the program's property list, with its final 0 */

@@ -35,16 +35,25 @@ void cl_release_after(struct call *call, struct cl_release *facts)
     collector_search_all((struct search){.is_urgent = true});
 }
 
+/* One search of a queue finds all the awaited commands on it. Another thread's wait can only cause a repeat.
+ */
+static bool is_first_search(struct queue *queue, uint64_t wait)
+{
+    return atomic_exchange(&queue->latest_wait, wait) != wait;
+}
+
 void cl_wait_after(struct call *call, struct cl_wait *facts)
 {
     if (call->failed && facts->result != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         return;
     struct search search = {
         .is_flushed = call->failed, .awaited = facts->events, .awaited_count = facts->count};
+    static _Atomic uint64_t waits;
+    uint64_t wait = facts->count > 1 ? ++waits : 0;
     const struct queue *previous = NULL;
     for (cl_uint i = 0; i < facts->count && newest_queue; i++) {
         struct queue *queue = queue_of_event(facts->events[i]);
-        if (queue && queue != previous)
+        if (queue && queue != previous && (!wait || is_first_search(queue, wait)))
             wait_ended(queue, search);
         previous = queue;
     }

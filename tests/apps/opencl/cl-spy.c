@@ -16,6 +16,9 @@
 
 #define DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR 0x12AA
 
+/* How often the calling thread has asked for an event's status or times. */
+__thread long spy_queries;
+
 static bool acts(const char *role)
 {
     return strstr(getenv("CL_SPY") ?: "", role) != NULL;
@@ -54,14 +57,17 @@ cl_int clSetEventCallback(cl_event event, cl_int when, void(CL_CALLBACK *callbac
 
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *value, size_t *size_ret)
 {
-    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
         tell(__func__);
+        spy_queries++;
+    }
     return NEXT(clGetEventInfo)(event, name, size, value, size_ret);
 }
 
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size, void *value,
                                size_t *size_ret)
 {
+    spy_queries++;
     cl_int status = NEXT(clGetEventProfilingInfo)(event, name, size, value, size_ret);
     if (status != CL_PROFILING_INFO_NOT_AVAILABLE || !acts("stale-times"))
         return status;

@@ -1,4 +1,5 @@
 /* Ends commands in every way in which a program can learn of it, and in some in which it never does. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -100,6 +101,26 @@ static void overtook(long count, const char *how)
     cl_command_queue queue = make_queue(setup, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     launch_many(queue, count, clCreateUserEvent(setup.context, NULL));
     wait_for(queue, launch_many(queue, 1, NULL), how);
+    raise(SIGKILL);
+}
+
+/* Waits in one call for `count` fills, which alternate between two queues and overtake as many kernels. It
+ * prints how many queries cl-spy has seen, and is killed. */
+static void interleaved(long count, const char *word)
+{
+    (void)word;
+    prepare();
+    cl_command_queue queues[] = {make_queue(setup, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+                                 make_queue(setup, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
+    cl_event gate = clCreateUserEvent(setup.context, NULL), fills[count];
+    cl_mem filled = make_buffer(setup, 64);
+    for (long i = 0; i < count; i++) {
+        launch(queues[i % 2], gate, NULL);
+        CHECK(clEnqueueFillBuffer(queues[i % 2], filled, "", 1, 0, 1, 0, NULL, &fills[i]));
+    }
+    CHECK(clWaitForEvents(count, fills));
+    printf("%ld\n", *(long *)dlsym(RTLD_DEFAULT, "spy_queries"));
+    fflush(stdout);
     raise(SIGKILL);
 }
 
@@ -265,9 +286,11 @@ static void shared(long count, const char *word)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"waited", waited},         {"overtook", overtook},   {"unwaited", unwaited},
-        {"terminated", terminated}, {"held-back", held_back}, {"references", references},
-        {"torn-down", torn_down},   {"shared", shared},       {0},
+        {"waited", waited},           {"overtook", overtook},
+        {"unwaited", unwaited},       {"terminated", terminated},
+        {"held-back", held_back},     {"references", references},
+        {"torn-down", torn_down},     {"shared", shared},
+        {"interleaved", interleaved}, {0},
     };
     return run_mode(modes, argc, argv);
 }

@@ -27,6 +27,14 @@ def test_command_that_overtakes_many_survives_sigkill(iprof, how):
     assert recording.report["dispatches"]["seen"] == 201 and timed(recording) == 1
 
 
+def test_wait_for_events_of_alternating_queues_searches_each_queue_once(iprof):
+    """A search asks at most five times about a finished command, and twice about an unfinished one. The kernels have
+    wait lists, so each queue's search is followed by a short one of both."""
+    recording = iprof.record("--no-timeline", WAITS, "interleaved", 200, env={"LD_PRELOAD": SPY}, status=-9)
+    assert timed(recording, "clEnqueueFillBuffer") == 200
+    assert 200 <= int(recording.process.stdout) <= 200 * (5 + 3 * 2)
+
+
 def test_threads_that_share_a_queue_lose_nothing_that_they_waited_for(iprof):
     recording = iprof.record("--no-timeline", WAITS, "shared", 600, status=-9)
     assert timed(recording, "clEnqueueWriteBuffer") == 2400 and not unfinished_operations(recording)
