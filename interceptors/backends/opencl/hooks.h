@@ -198,6 +198,9 @@ struct cl_build {
     cl_uint device_count;
     const cl_device_id *devices;
     const char *options;
+    cl_uint header_count;
+    const cl_program *headers;
+    const char **header_names;
 };
 void cl_build_after(struct call *call, struct cl_build *facts);
 

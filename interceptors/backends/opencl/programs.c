@@ -147,5 +147,10 @@ void cl_build_after(struct call *call, struct cl_build *facts)
         return;
     digest = hash_bytes(digest, facts->devices ? facts->devices : all, bytes);
     digest = hash_bytes(digest, facts->options, facts->options ? strlen(facts->options) : 0);
+    for (cl_uint i = 0; i < facts->header_count; i++) {
+        uint64_t header = (uintptr_t)map_get(&program_digests, (uintptr_t)facts->headers[i]);
+        digest = hash_bytes(digest, &header, sizeof header);
+        digest = hash_bytes(digest, facts->header_names[i], strlen(facts->header_names[i]));
+    }
     EMIT(build, .thread = call->thread, .call = call->number, .digest = digest);
 }

@@ -164,6 +164,21 @@ static void buffer_over_svm(long bytes, const char *word)
     clSVMFree(setup.context, shared);
 }
 
+/* Compiles one source `count` times, with two different headers in turn. */
+static void headers(long count, const char *word)
+{
+    (void)word;
+    const char *code = "#include \"value.h\"\nkernel void set(global int *x) { *x = VALUE; }";
+    const char *texts[] = {"#define VALUE 1\n", "#define VALUE 2\n"}, *name = "value.h";
+    for (long i = 0; i < count; i++) {
+        cl_program header = clCreateProgramWithSource(setup.context, 1, &texts[i % 2], NULL, NULL);
+        cl_program includer = clCreateProgramWithSource(setup.context, 1, &code, NULL, NULL);
+        CHECK(clCompileProgram(includer, 0, NULL, NULL, 1, &header, &name, NULL, NULL));
+        CHECK(clReleaseProgram(includer));
+        CHECK(clReleaseProgram(header));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
@@ -174,6 +189,7 @@ int main(int argc, char **argv)
         {"local-memory", local_memory},
         {"host-buffers", host_buffers},
         {"buffer-over-svm", buffer_over_svm},
+        {"headers", headers},
         {0},
     };
     setup = set_up();

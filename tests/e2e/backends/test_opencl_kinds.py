@@ -75,3 +75,9 @@ def test_buffer_over_shared_virtual_memory_is_counted_once(iprof):
     recording = iprof.record(KINDS, "buffer-over-svm", 1 << 20)
     (track,) = load_timeline(recording.timeline).counters.values()
     assert [value for _, value in track] == [1 << 20, 0]
+
+
+def test_compilations_with_different_headers_are_not_repeats(iprof):
+    recording = iprof.record(KINDS, "headers", 3)
+    first, second, third = re.findall(r"digest = (\w+)", run(["babeltrace2", recording.directory]).stdout)
+    assert first == third != second
