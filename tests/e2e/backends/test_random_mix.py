@@ -7,10 +7,8 @@ import os
 import pytest
 
 from support.product import app, run
-from support.skips import WITH_ASAN
 
 MIX = app("guest/random-mix")
-ENV = {"LD_LIBRARY_PATH": MIX.parent} if WITH_ASAN else {}  # it hides the RUNPATH of dlopen's caller
 SEEDS_PER_RUN = 10
 OPTIONS = [[], ["--no-timeline"], ["--stacks"], ["--args"], ["--args", "--stacks"]]
 FIRST = int(os.environ.get("IPROF_MIX_FIRST", 0))
@@ -26,11 +24,10 @@ def own_counts(process):
 def test_program_sees_the_same_and_every_call_is_counted(iprof, first):
     options = OPTIONS[first // SEEDS_PER_RUN % len(OPTIONS)]
     command = [MIX, first, SEEDS_PER_RUN]
-    untraced = run(command, env=ENV).stdout.splitlines()
+    untraced = run(command).stdout.splitlines()
     assert len(untraced) == SEEDS_PER_RUN and all("ended" in line and " 0 orphans" in line for line in untraced)
 
-    recording = iprof.record(*options, *([] if "--no-timeline" in options else ["--max-slices", 1000]), *command,
-                             env=ENV)
+    recording = iprof.record(*options, *([] if "--no-timeline" in options else ["--max-slices", 1000]), *command)
     assert recording.process.stdout.splitlines() == untraced
     counts = own_counts(recording.process)
     assert len(counts) == 16
@@ -41,8 +38,7 @@ def test_program_sees_the_same_and_every_call_is_counted(iprof, first):
 
 def test_first_call_beside_a_thread_that_lists_libraries_does_not_hang(iprof):
     """In this seed they race, and a wrong order of locks hangs about one process in ten."""
-    untraced = run([MIX, 12, 1], env=ENV).stdout
+    untraced = run([MIX, 12, 1]).stdout
     assert untraced.startswith("seed 12: ended") and untraced.count("\n") == 1
-    recording = iprof.record("--no-timeline", "sh", "-c", 'for i in $(seq 60); do "$0" 12 1 || exit; done', MIX,
-                             env=ENV)
+    recording = iprof.record("--no-timeline", "sh", "-c", 'for i in $(seq 60); do "$0" 12 1 || exit; done', MIX)
     assert recording.process.stdout == 60 * untraced

@@ -55,9 +55,22 @@ def test_times_of_ranks_are_the_estimates_and_are_marked(iprof):
     assert re.findall(r'"rank": \d.*"kernels_ns": (\d+)', (iprof.cwd / "page.html").read_text()) == ["10000", "20000"]
 
 
-@pytest.mark.parametrize("options, words", [([], "its device times are estimates"),
-                                            (["--to", 1], "only the operations that were timed are compared")])
-def test_a_comparison_says_that_it_rests_on_samples(iprof, options, words):
+@pytest.mark.parametrize("options, sayings", [
+    ([], ["was recorded with --sample-kernels: its device times are estimates"]),
+    (["--to", 1], ["was recorded with --sample-kernels: only the operations that were timed are compared",
+                   "is incomplete: its report says what is missing"])])
+def test_a_comparison_says_that_it_rests_on_samples(iprof, options, sayings):
     run = sampled()[0].write(iprof.cwd / "run")
     assert json.loads(iprof("--diff", run, run, "-j", *options).stdout)["warnings"] == [
-        f"Run {side} was recorded with --sample-kernels: {words}." for side in "AB"]
+        f"Run {side} {saying}." for side in "AB" for saying in sayings]
+
+
+def test_part_of_a_sampled_run_does_not_pass_a_gate_for_lacking_most_times(iprof):
+    whole = Part()
+    thread = whole.process().thread()
+    for _ in range(10):
+        with thread.call("hipLaunchKernel", 100):
+            thread.launch("kernel", 10, 500)
+    runs = whole.write(iprof.cwd / "a"), sampled(1000)[0].write(iprof.cwd / "b")
+    process = iprof("--diff", *runs, "--to", 1, "--fail-over", 5)
+    assert process.returncode == 1 and "incomplete" in process.stdout
