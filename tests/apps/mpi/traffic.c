@@ -110,6 +110,7 @@ static void restarted_early(void)
     CALL((long)STARTS * BYTES, MPI_Bsend_init, out, COUNT, MPI_DOUBLE, next, 13, WORLD, &request);
     for (int i = 0; i < STARTS; i++) {
         CALL(0, MPI_Start, &request);
+        /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Start */
         CALL(0, MPI_Wait, &request, MPI_STATUS_IGNORE);
     }
     CALL(0, MPI_Barrier, WORLD);
@@ -191,6 +192,7 @@ static void copies_of_the_world(void)
     MPI_Comm copies[3];
     MPI_Request requests[2];
     CALL(0, MPI_Comm_idup, WORLD, &copies[0], &requests[0]);
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Comm_idup */
     CALL(0, MPI_Wait, &requests[0], MPI_STATUS_IGNORE);
 #if MPI_VERSION >= 4
     MPI_Group group;
@@ -199,14 +201,18 @@ static void copies_of_the_world(void)
     MPI_Group_free(&group);
 #else
     CALL(0, MPI_Comm_idup, WORLD, &copies[1], &requests[0]);
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Comm_idup */
     CALL(0, MPI_Wait, &requests[0], MPI_STATUS_IGNORE);
 #endif
-    for (int i = 0; rank == 0 && i < 2; i++)
-        CALL(1 + i, MPI_Isend, out, 1 + i, MPI_BYTE, 1, 14, copies[i], &requests[i]);
-    for (int i = 1; rank == 1 && i >= 0; i--)
-        CALL(1 + i, MPI_Irecv, &in[i], 8, MPI_BYTE, 0, 14, copies[i], &requests[i]);
-    if (rank < 2)
+    if (rank == 0) {
+        CALL(1, MPI_Isend, out, 1, MPI_BYTE, 1, 14, copies[0], &requests[0]);
+        CALL(2, MPI_Isend, out, 2, MPI_BYTE, 1, 14, copies[1], &requests[1]);
         CALL(0, MPI_Waitall, 2, requests, MPI_STATUSES_IGNORE);
+    } else if (rank == 1) {
+        CALL(2, MPI_Irecv, &in[1], 8, MPI_BYTE, 0, 14, copies[1], &requests[1]);
+        CALL(1, MPI_Irecv, &in[0], 8, MPI_BYTE, 0, 14, copies[0], &requests[0]);
+        CALL(0, MPI_Waitall, 2, requests, MPI_STATUSES_IGNORE);
+    }
     CALL(0, MPI_Comm_dup, WORLD, &copies[2]);
     if (rank == 1)
         CALL(3, MPI_Send, out, 3, MPI_BYTE, 2, 14, copies[2]);
