@@ -261,7 +261,7 @@ static int map_process(struct collector *collector, const char *path)
         if (memory == MAP_FAILED)
             memory = mmap(NULL, collector->size = filled, PROT_READ, MAP_SHARED, fd, 0);
         cause = memory == MAP_FAILED ? errno : 0;
-        collector->base = memory;
+        collector->base = memory == MAP_FAILED ? NULL : memory;
     }
     close(fd);
     return cause;
@@ -277,7 +277,7 @@ static bool collect_process(struct collector collector, const char *shared_dir, 
     if (cause && cause != ENOENT)
         give_warning(&collector, IPROF_LOSS_TOTALS, "the totals of a process could not be read: %s",
                      g_strerror(cause));
-    if (cause)
+    if (!collector.base)
         return false;
 
     bool is_ready = ((const struct iprof_shared_process *)collector.base)->magic == IPROF_SHARED_MAGIC;
