@@ -26,7 +26,6 @@
 
 static long budget_ns;
 static long heavy_ns, light_ns;
-static pthread_barrier_t *halfway; /* NULL in a single process */
 
 static long cpu_ns(void)
 {
@@ -50,8 +49,6 @@ SPINNER(light)
 OWN_FRAME static void work(void)
 {
     heavy_ns += heavy(budget_ns * 7 / 10);
-    if (halfway)
-        pthread_barrier_wait(halfway);
     light_ns += light(budget_ns * 3 / 10);
 }
 
@@ -93,10 +90,13 @@ static void run_processes(void)
     pthread_barrierattr_t attributes;
     pthread_barrierattr_init(&attributes);
     pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-    halfway = mmap(NULL, sizeof *halfway, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_barrier_t *halfway =
+        mmap(NULL, sizeof *halfway, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pthread_barrier_init(halfway, &attributes, 2);
     pid_t child = fork();
-    work();
+    heavy_ns = heavy(budget_ns * 7 / 10);
+    pthread_barrier_wait(halfway);
+    light_ns = light(budget_ns * 3 / 10);
     if (child)
         waitpid(child, NULL, 0);
 }
