@@ -24,6 +24,8 @@ static void call_before_finish(void (*hook)(void))
 __attribute__((destructor)) static void finish(void)
 {
     finished = true;
+    /* Those destructors would also clear the function pointers of a tracepoint that another thread is in. */
+    tracepoint_disable_destructors();
     /* If a signal handler called exit() from inside a tracepoint, those destructors would wait for this
      * thread to leave it. */
     while (lttng_ust_urcu_read_ongoing())

@@ -13,6 +13,7 @@ executable('cuda-hazards', 'cuda-hazards.c', dependencies: [threads_dep, dl_dep]
 
 early_handlers = shared_library('early-handlers', 'early-handlers.c', dependencies: threads_dep)
 hazards = {'dependencies': [opencl_dep, threads_dep, dl_dep], 'include_directories': opencl_common}
+executable('exit-in-tracepoint', 'exit-in-tracepoint.c', export_dynamic: true, kwargs: hazards)
 executable('hazards', 'hazards.c', link_with: early_handlers, export_dynamic: true, kwargs: hazards)
 executable('starters', 'starters.c')
 if get_option('b_sanitize') == 'none' and cc.has_link_argument('-fsanitize=thread')

@@ -126,3 +126,8 @@ def test_program_built_with_thread_sanitizer_forks_and_starts_threads(iprof, opt
     assert "ThreadSanitizer" not in recording.process.stderr
     assert_whole(recording, 3)
     assert not warnings_with(recording, "stacks")
+
+
+def test_thread_that_is_inside_a_tracepoint_survives_lttngs_destructors(iprof):
+    recording = iprof.record(app("guest/exit-in-tracepoint"))
+    assert recording.calls("clFlush") == int(recording.process.stdout) and recording.report["complete"]
