@@ -115,6 +115,7 @@ recorder_sources = files(
   'core/device/device.c',
   'core/device/memory.c',
   'core/device/messages.c',
+  'core/device/origin.c',
   'core/device/sampling.c',
   'core/device/streams.c',
   'core/guest/descriptors.c',

@@ -14,9 +14,10 @@
 typedef uint64_t *iprof_total_finder(void *totals, struct iprof_total_key key);
 
 #define IPROF_FOLD_INLINE __attribute__((always_inline)) static inline
-#define IPROF_FOLD_MEMORY 32 /* these are powers of two */
+#define IPROF_FOLD_MEMORY 128 /* these are powers of two */
 #define IPROF_FOLD_BATCHES 128
-#define IPROF_FOLD_STEP 16 /* records that are worked out together */
+#define IPROF_FOLD_MOST_MISSES 32 /* of the batches, beyond one in four records */
+#define IPROF_FOLD_STEP 16        /* records that are worked out together */
 
 struct iprof_fold {
     iprof_total_finder *find;
@@ -31,7 +32,7 @@ IPROF_FOLD_INLINE uint64_t *iprof_fold_find(struct iprof_fold *fold, struct ipro
                                             uint32_t group)
 {
     uint32_t key = 1u << 31 | (uint32_t)record.function << 12 | (uint32_t)record.caller << 8 | group;
-    uint32_t place = (record.function * 7u + group) % IPROF_FOLD_MEMORY;
+    uint32_t place = (record.function * 19u + record.caller * 41u + group) % IPROF_FOLD_MEMORY;
     if (__builtin_expect(fold->keys[place] != key, 0)) {
         struct iprof_total_key total = {IPROF_TOTAL_CALLS, record.function, record.caller, 0};
         if (group) {
@@ -96,6 +97,7 @@ struct iprof_batches {
     uint64_t keys[IPROF_FOLD_BATCHES]; /* a record's tag, above a duration */
     /* Two counters take turns, so that an increment need not wait for the previous one to be stored. */
     uint16_t calls[IPROF_FOLD_BATCHES][2];
+    uint32_t misses;
 };
 
 /* A record's function, depth, flags and caller. */
@@ -127,6 +129,7 @@ IPROF_FOLD_INLINE void iprof_batch_call(struct iprof_fold *fold, struct iprof_ba
     if (__builtin_expect(batches->keys[place] != key, 0)) {
         iprof_fold_batch(fold, batches, place);
         batches->keys[place] = key;
+        batches->misses++;
     }
     batches->calls[place][0]++;
 }
@@ -198,14 +201,21 @@ IPROF_FOLD_INLINE void iprof_fold_block(const struct iprof_record *records, uint
     /* The latest call at each depth. A parent that did not both begin and end here brings its nested time in
      * its late end. */
     const struct iprof_record *latest[IPROF_MAX_DEPTH] = {0};
+    bool is_irregular = false;
 
     for (const struct iprof_record *record = records; record < records + count; record++) {
         uint32_t duration_ns = iprof_record_duration_ns(clock, record);
         if (__builtin_expect(iprof_record_is_usual(record), 1)) {
-            iprof_batch_call(&fold, &batches, record, duration_ns);
+            /* Calls that are far apart all take different times, and batches then only cost. */
+            if (batches.misses > IPROF_FOLD_MOST_MISSES + (record - records) / 4 || is_irregular) {
+                is_irregular = true;
+                iprof_fold_like_calls(&fold, *record, duration_ns, 1);
+            } else {
+                iprof_batch_call(&fold, &batches, record, duration_ns);
 #ifdef __SSE2__
-            record = iprof_batch_calls(&fold, &batches, record + 1, records + count, clock) - 1;
+                record = iprof_batch_calls(&fold, &batches, record + 1, records + count, clock) - 1;
 #endif
+            }
             latest[0] = record;
             continue;
         }

@@ -13,7 +13,7 @@ WRAPPER_VARIABLES = ("call", "facts", "result", "status", "own_status", "given",
                      "stack_pointer")
 FUNCTION_SETTINGS = ("name", "hook", "benign", "absent")  # every other key is a member of the hook's struct
 
-STAGES = ("before", "instead", "after", "after_unguarded")
+STAGES = ("before", "before_unguarded", "instead", "after", "after_unguarded")
 
 
 @dataclass

@@ -58,6 +58,8 @@ def hook_before(hook: Hook) -> list[str]:
     lines = [f"struct {hook.name} facts = {{{inputs or 0}}};"]
     if "before" in hook.stages:
         lines += in_hook([f"{hook.name}_before(&call, &facts);"])
+    elif "before_unguarded" in hook.stages:
+        lines += ["if (call.hooked)", f"    {hook.name}_before_unguarded(&call, &facts);"]
     return lines
 
 

@@ -107,20 +107,21 @@ static struct call call_that_asked(const struct call *call, const struct origin 
 
 /* Always timed are the copies whose size is in a struct, which may not be read yet, and those within the
  * host, of which only some reach a device. */
-static void sample_move(struct cuda_move *facts)
+static void sample_move(struct call *call, struct cuda_move *facts)
 {
     enum iprof_direction direction = facts->bytes ? transfer_of(facts).direction : IPROF_DIRECTION_NONE;
     facts->placeholder = (struct iprof_operation){.kind = facts->is_fill ? IPROF_KIND_FILL : IPROF_KIND_COPY,
                                                   .direction = direction};
     facts->work.submission.bytes = facts->bytes;
-    work_sample(&facts->work, facts->bytes && direction != IPROF_DIRECTION_H2H ? &facts->placeholder : NULL,
+    work_sample(call, &facts->work,
+                facts->bytes && direction != IPROF_DIRECTION_H2H ? &facts->placeholder : NULL,
                 sampling_is_new(direction, facts->bytes));
 }
 
 void cuda_move_before(struct call *call, struct cuda_move *facts)
 {
     if (work_begin(call, &facts->work, facts->stream, facts->per_thread))
-        sample_move(facts);
+        sample_move(call, facts);
 }
 
 /* The program's structs are read only now that the driver has accepted them. */

@@ -38,9 +38,12 @@ uint32_t cuda_device_id(int ordinal)
 uint32_t driver_current_device(void)
 {
     CUdevice device = 0;
-    if (device_count > 1 && REAL(cuCtxGetDevice)(&device) != CUDA_SUCCESS)
-        return 0;
-    return driver_device((unsigned)device);
+    if (device_count <= 1)
+        return driver_device(0);
+    struct guest guest = guest_enter();
+    CUresult result = REAL(cuCtxGetDevice)(&device);
+    guest_leave(guest);
+    return result == CUDA_SUCCESS ? driver_device((unsigned)device) : 0;
 }
 
 static unsigned attribute(CUdevice device, CUdevice_attribute which)

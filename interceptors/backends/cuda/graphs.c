@@ -101,11 +101,13 @@ void graph_count_leak(void)
     if (likely(!has_instantiated) || ++launches != LAUNCHES_WORTH_A_WARNING || !session_is_timing() ||
         cupti.version < FIRST_LEAKING_CUPTI || cupti.version >= FIRST_UNTRIED_CUPTI)
         return;
+    struct guest guest = guest_enter();
     define_warning(
         IPROF_LOSS_NONE,
         "CUPTI 13 keeps 32 bytes for each kernel that a thread launches after it has instantiated a "
         "graph, here over %d MB. If memory runs short, use --no-profile",
         LAUNCHES_WORTH_A_WARNING * 32 / 1000000);
+    guest_leave(guest);
 }
 
 static bool is_running_kernel(const struct cuda_switch_node *facts)

@@ -83,15 +83,19 @@ void cuda_end_graph_before(struct call *call, struct cuda_end_graph *facts);
 struct work {
     struct submission submission; /* the origin; and the rest, once `is_submitted` */
     uint32_t stream;              /* its number, or 0 */
-    uint64_t kernels;             /* at least */
+    uint32_t kernels;             /* at least */
     CUfunction kernel;            /* if it is one, and the call has its handle */
     bool is_one_kernel;
     bool is_captured;
     bool is_submitted;
-    struct in_flight *in_flight;
+    bool is_logged; /* then `correlation` is CUPTI's id */
+    uint32_t correlation;
 
     /* Under --sample-kernels. */
     const struct iprof_operation *placeholder; /* what the call itself tells, or NULL if that is too little */
+    const struct sampled_launch *like;         /* an earlier launch that was passed over, or NULL */
+    uint64_t like_key;
+    uint32_t device;
     bool is_passed_over, holds_switch;
 };
 
@@ -106,7 +110,7 @@ struct cuda_launch {
     struct work work;
     struct iprof_operation placeholder;
 };
-void cuda_launch_before(struct call *call, struct cuda_launch *facts);
+void cuda_launch_before_unguarded(struct call *call, struct cuda_launch *facts);
 void cuda_launch_after_unguarded(struct call *call, struct cuda_launch *facts);
 
 /* copies.c */

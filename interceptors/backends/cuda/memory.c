@@ -1,6 +1,12 @@
 /* Allocations, as the program asked for them. */
 #include "state.h"
 
+static struct origin origin_of_driver_call(const struct call *call)
+{
+    struct origin origin = origin_current();
+    return origin.has_call ? origin : origin_of(call);
+}
+
 void cuda_allocate_after(struct call *call, struct cuda_allocate *facts)
 {
     if (call->failed || (facts->is_async && stream_is_captured(facts->stream, facts->per_thread)))

@@ -13,7 +13,7 @@ int driver_version(void);
 unsigned driver_device_count(void);
 /* The id of the device with that ordinal, or 0. Calls nothing. */
 uint32_t driver_device(unsigned ordinal);
-/* That of the calling thread's context, or 0. */
+/* That of the calling thread's context, or 0. Needs no guest_enter(). */
 uint32_t driver_current_device(void);
 
 /* streams.c */
@@ -31,7 +31,8 @@ struct graph {
 struct graph graph_of(CUgraphExec executable);
 /* After a launch of a new graph was chosen to be timed. */
 void graph_was_timed(CUgraphExec executable);
-/* For each timed launch outside a graph: warns once CUPTI has kept much memory for them. */
+/* For each timed launch outside a graph: warns once CUPTI has kept much memory for them. Needs no
+ * guest_enter(). */
 void graph_count_leak(void);
 
 /* kernels.c */
@@ -45,13 +46,9 @@ struct kernel_ids kernel_named(CUfunction handle, const char *symbol);
 
 /* launches.c */
 
-/* On whose behalf a driver call works: the program's call around it, such as the runtime's, or else itself.
- */
-struct origin origin_of_driver_call(const struct call *call);
-
 /* Bracket the real function of a call that hands work to a device. If work_begin() returns true,
- * work_sample() must follow. */
-bool work_begin(const struct call *call, struct work *work, CUstream stream, bool per_thread);
+ * work_sample() must follow. They need no guest_enter(). */
+bool work_begin(struct call *call, struct work *work, CUstream stream, bool per_thread);
 void work_end(const struct call *call, struct work *work);
 /* The calling thread's, between those two, or NULL. */
 extern THREAD_LOCAL struct work *current_work;
@@ -59,13 +56,21 @@ extern THREAD_LOCAL struct work *current_work;
 /* The id of the queue on which an operation of that kind runs, for a stream's number. */
 uint32_t work_queue(uint32_t device, enum iprof_kind kind, uint32_t stream);
 
-/* sampled_work.c */
+/* sampled_work.c. These need no guest_enter(). */
 
 /* Work without a `placeholder` cannot be counted, and is always timed. New work is timed outside the windows
  * too, unless another thread holds the records off. */
-void work_sample(struct work *work, const struct iprof_operation *placeholder, bool is_new);
+void work_sample(struct call *call, struct work *work, const struct iprof_operation *placeholder,
+                 bool is_new);
+/* The same for launches, whose placeholders they make. */
+void sample_kernel(struct call *call, struct cuda_launch *facts);
+void sample_graph(struct call *call, struct cuda_launch *facts, struct graph graph);
+
 /* Makes the placeholder the submission's operation. A kernel's gets its `name`. */
 void work_describe(struct work *work, uint32_t name);
+
+/* For work that is not timed: once CUPTI has told its `symbol`, and once the driver has accepted it. */
+void work_name_passed_over(struct work *work, const char *symbol);
 void work_pass_over(struct work *work);
 
 #endif

@@ -35,10 +35,9 @@ static bool has_ended(CUresult result)
  * before one, and stay on while it is open. */
 void cuda_capture_before(struct call *call, struct cuda_capture *facts)
 {
-    (void)call;
     facts->holds_switch = facts->step == CAPTURE_BEGINS && sampling_is_on() && session_is_timing();
     if (facts->holds_switch)
-        switch_enter(WISH_ON_ANYWAY, iprof_now_ns());
+        switch_enter(call, WISH_ON_ANYWAY, iprof_now_ns());
 }
 
 void cuda_capture_after(struct call *call, struct cuda_capture *facts)

@@ -5,83 +5,42 @@
 #include <stdlib.h>
 
 #include "core/device/sampling.h"
-#include "core/guest/safe_read.h"
 #include "core/record/definitions.h"
 #include "core/record/emit.h"
 #include "core/record/thread.h"
 #include "iprof/clock.h"
-
-uint32_t (*_Atomic marker_context)(void);
-
-static struct origin origin_of_thread(void)
-{
-    uint32_t (*context)(void) = atomic_load_explicit(&marker_context, memory_order_acquire);
-    return (struct origin){
-        .thread = thread_id(), .context = context ? context() : 0, .is_timed = device_is_timed()};
-}
-
-struct origin origin_of(const struct call *call)
-{
-    bool is_by_runtime = !iprof_caller_acts_for_program(call->caller);
-    struct origin origin = is_by_runtime ? origin_current() : origin_of_thread();
-    if (origin.has_call)
-        return origin;
-    origin.function = call->function;
-    if (call->recorded) {
-        origin.has_call = true;
-        origin.stack = call->stack;
-        origin.call = call->number;
-    }
-    return origin;
-}
-
-/* An outer call may be on the stack of a fiber that has been freed. */
-static uint32_t stack_of(const struct call *call)
-{
-    uint32_t stack;
-    return process_records(IPROF_RECORD_STACKS) && safe_read(&stack, &call->stack, sizeof stack) ? stack : 0;
-}
-
-struct origin origin_current(void)
-{
-    thread_abandon_calls(__builtin_dwarf_cfa());
-    struct origin origin = origin_of_thread();
-    const struct iprof_workspace *block = this_workspace;
-    for (uint32_t depth = block ? block->depth : 0; depth-- > 0;) {
-        if (!iprof_caller_acts_for_program(block->frames[depth].caller))
-            continue;
-        origin.has_call = true;
-        origin.function = block->frames[depth].function;
-        origin.stack = stack_of(block->frames[depth].owner);
-        origin.call = block->frames[depth].call;
-        break;
-    }
-    return origin;
-}
 
 bool device_selects_kernel(const char *symbol)
 {
     return strncmp(symbol, "_Z", 2) == 0 || process_selects(symbol);
 }
 
-static uint64_t *submitted_total(const struct submission *submission)
+static void add_submitted(const struct submission *submission, int64_t amount)
 {
     uint16_t function = submission->origin.is_timed ? submission->origin.function : 0;
-    return totals_touch(IPROF_TOTAL_SUBMITTED, submission->operation, function, 0);
+    totals_add(IPROF_TOTAL_SUBMITTED, submission->operation, function, IPROF_COUNT, (uint64_t)amount);
+}
+
+void device_count_submitted(const struct submission *submission)
+{
+    add_submitted(submission, 1);
+}
+
+void device_number_submitted(struct submission *submission)
+{
+    static _Atomic uint64_t dispatches;
+    submission->dispatch = atomic_fetch_add_explicit(&dispatches, 1, memory_order_relaxed) + 1;
 }
 
 void device_submitted(struct submission *submission)
 {
-    static _Atomic uint64_t dispatches;
-    submission->dispatch = atomic_fetch_add_explicit(&dispatches, 1, memory_order_relaxed) + 1;
-    submitted_total(submission)[IPROF_COUNT]++;
-    totals_commit();
+    device_number_submitted(submission);
+    add_submitted(submission, 1);
 }
 
 void device_withdrawn(const struct submission *submission)
 {
-    submitted_total(submission)[IPROF_COUNT]--;
-    totals_commit();
+    add_submitted(submission, -1);
 }
 
 void device_finished(const struct submission *submission, uint64_t start_ns, uint64_t end_ns)
@@ -113,38 +72,30 @@ void device_finished(const struct submission *submission, uint64_t start_ns, uin
 
 void device_untimed(const struct submission *submission)
 {
-    totals_touch(IPROF_TOTAL_SUBMITTED, submission->operation, 0, 0)[IPROF_FAILED]++;
-    totals_commit();
+    totals_add(IPROF_TOTAL_SUBMITTED, submission->operation, 0, IPROF_FAILED, 1);
 }
 
 void device_dropped(unsigned api, uint64_t records)
 {
-    if (!records)
-        return;
-    totals_touch(IPROF_TOTAL_DROPPED, api, 0, 0)[IPROF_COUNT] += records;
-    totals_commit();
+    if (records)
+        totals_add(IPROF_TOTAL_DROPPED, api, 0, IPROF_COUNT, records);
 }
 
 void device_expect(const struct origin *origin, uint64_t kernels)
 {
-    if (!origin->is_timed || !origin->function || !kernels)
-        return;
-    totals_touch(IPROF_TOTAL_LAUNCHES, origin->function, 0, 0)[IPROF_COUNT] += kernels;
-    totals_commit();
+    if (origin->is_timed && origin->function && kernels)
+        totals_add(IPROF_TOTAL_LAUNCHES, origin->function, 0, IPROF_COUNT, kernels);
 }
 
 void device_passed_over(const struct origin *origin)
 {
-    if (!origin->is_timed || !origin->function)
-        return;
-    totals_touch(IPROF_TOTAL_LAUNCHES, origin->function, 0, 0)[IPROF_PASSED]++;
-    totals_commit();
+    if (origin->is_timed && origin->function)
+        totals_add(IPROF_TOTAL_LAUNCHES, origin->function, 0, IPROF_PASSED, 1);
 }
 
 void device_unattributed(unsigned api)
 {
-    totals_touch(IPROF_TOTAL_LAUNCHES, 0, api, 0)[IPROF_PASSED]++;
-    totals_commit();
+    totals_add(IPROF_TOTAL_LAUNCHES, 0, api, IPROF_PASSED, 1);
 }
 
 static bool is_newer(const char *version, const char *other)

@@ -2,34 +2,7 @@
 #ifndef CORE_DEVICE_DEVICE_H
 #define CORE_DEVICE_DEVICE_H
 
-#include "core/record/call.h"
-
-/* On whose behalf something was done. All zeros: nobody is known. */
-struct origin {
-    uint32_t thread;
-    uint32_t context;
-    bool is_timed;     /* device_is_timed(), at the time */
-    bool has_call;     /* the call is recorded, and then `stack` and `call` are set */
-    uint16_t function; /* 0 outside a call */
-    uint32_t stack;
-    uint64_t call;
-};
-
-/* The call, as far as it is recorded, and the marker ranges that are open on the calling thread. For a
- * call that a runtime made, the program's call around it, if there is one. */
-struct origin origin_of(const struct call *call) SHARED(origin_of);
-
-/* The same for the innermost call that the program has in progress on this thread, if any. */
-struct origin origin_current(void) SHARED(origin_current);
-
-/* Set by the API that keeps marker ranges: returns the calling thread's `context` id, or 0. */
-extern uint32_t (*_Atomic marker_context)(void) SHARED(marker_context);
-
-/* Whether operations submitted now are to be timed. */
-static inline bool device_is_timed(void)
-{
-    return process_records(IPROF_RECORD_DEVICES) && !process_is_paused();
-}
+#include "core/device/origin.h"
 
 /* Whether --include and --exclude let a kernel through. A mangled name always passes: only the report can
  * demangle it, and it filters again. */
@@ -50,6 +23,10 @@ struct submission {
 /* From now on the operation counts as unfinished, until one of the two below is called, on any thread.
  * By then a kernel's `operation` may have become another of the same name, which says more. */
 void device_submitted(struct submission *submission) SHARED(device_submitted);
+/* Its two halves, for a launch path that leaves the `dispatch` to another thread. The first needs no
+ * guest_enter(). */
+void device_count_submitted(const struct submission *submission) SHARED(device_count_submitted);
+void device_number_submitted(struct submission *submission) SHARED(device_number_submitted);
 void device_finished(const struct submission *submission, uint64_t start_ns, uint64_t end_ns)
     SHARED(device_finished);
 /* It is over, but has no times. */

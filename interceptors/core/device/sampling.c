@@ -31,8 +31,11 @@ static struct batch batches[1 << SLOT_BITS];
 static uint64_t period_ns(void)
 {
     uint64_t period = atomic_load_explicit(&known_period_ns, memory_order_relaxed);
-    if (unlikely(!period))
+    if (unlikely(!period)) {
+        struct guest guest = guest_enter();
         known_period_ns = period = strtoull(process_setting(IPROF_PERIOD_PROPERTY, NULL), NULL, 10);
+        guest_leave(guest);
+    }
     return period;
 }
 
@@ -43,7 +46,9 @@ static void define_period(void)
     if (likely(atomic_load_explicit(&defined_in, memory_order_relaxed) == this_process.id))
         return;
     defined_in = this_process.id;
+    struct guest guest = guest_enter();
     DEFINE(property, .key = IPROF_PERIOD_PROPERTY, .value = process_setting(IPROF_PERIOD_PROPERTY, NULL));
+    guest_leave(guest);
 }
 
 bool sampling_window(uint64_t now_ns, uint64_t *until_ns)

@@ -1,5 +1,5 @@
 /* --sample-kernels: chooses the device operations to time, and counts the rest so that the report can
- * extrapolate. Call these from a hook or inside guest_enter(). */
+ * extrapolate. These need no guest_enter(). */
 #ifndef CORE_DEVICE_SAMPLING_H
 #define CORE_DEVICE_SAMPLING_H
 

@@ -32,7 +32,19 @@ static struct stream *new_stream(void)
     return stream;
 }
 
-static struct stream *stream_of(const void *handle, bool per_thread)
+NEVER_INLINE struct stream *add_stream(uintptr_t key)
+{
+    struct guest guest = guest_enter();
+    guest_lock();
+    struct stream *stream = map_get(&by_handle, key);
+    if (!stream && (stream = new_stream()))
+        map_set(&by_handle, key, stream);
+    guest_unlock();
+    guest_leave(guest);
+    return stream;
+}
+
+static inline struct stream *stream_of(const void *handle, bool per_thread)
 {
     uintptr_t key = (uintptr_t)handle;
     if (key <= LEGACY_STREAM && !per_thread)
@@ -41,13 +53,7 @@ static struct stream *stream_of(const void *handle, bool per_thread)
         return own_stream ? own_stream : (own_stream = new_stream());
 
     struct stream *stream = map_get(&by_handle, key);
-    if (likely(stream))
-        return stream;
-    guest_lock();
-    if (!(stream = map_get(&by_handle, key)) && (stream = new_stream()))
-        map_set(&by_handle, key, stream);
-    guest_unlock();
-    return stream;
+    return likely(stream) ? stream : add_stream(key);
 }
 
 void stream_forget(const void *handle)
@@ -83,6 +89,13 @@ bool stream_is_captured(const void *handle, bool per_thread)
 {
     const struct stream *stream = stream_of(handle, per_thread);
     return stream && is_open(stream->capture);
+}
+
+struct stream_state stream_state(const void *handle, bool per_thread)
+{
+    const struct stream *stream = stream_of(handle, per_thread);
+    return stream ? (struct stream_state){stream->number, is_open(stream->capture)}
+                  : (struct stream_state){0};
 }
 
 bool stream_captures_kernel(const void *handle, bool per_thread)

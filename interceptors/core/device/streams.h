@@ -12,7 +12,14 @@ uint32_t stream_number(const void *handle, bool per_thread) SHARED(stream_number
 /* Whether its calls become nodes of a graph instead of being carried out. */
 bool stream_is_captured(const void *handle, bool per_thread) SHARED(stream_is_captured);
 
-/* The same, for a launch: a captured one is counted as a kernel of its capture. */
+/* Both at once. Needs no guest_enter(). */
+struct stream_state {
+    uint32_t number;
+    bool is_captured;
+};
+struct stream_state stream_state(const void *handle, bool per_thread) SHARED(stream_state);
+
+/* stream_is_captured() for a launch: a captured one is counted as a kernel of its capture. */
 bool stream_captures_kernel(const void *handle, bool per_thread) SHARED(stream_captures_kernel);
 
 void stream_created(const void *handle) SHARED(stream_created);

@@ -28,6 +28,19 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+#define CACHE_LINE_BYTES 64
+
+/* Takes a cache line from the core that last used it. Compilers emit x86's instruction only for named CPUs,
+ * though the others ignore it. */
+ALWAYS_INLINE void prefetch_for_writing(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* Above zero while this thread works for the tracer: what runtimes call meanwhile is not the program's doing.
  */
 extern THREAD_LOCAL unsigned guest_depth SHARED(guest_depth);

@@ -45,23 +45,17 @@ bool map_set(struct map *map, uint64_t key, void *value)
     return table != NULL;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    unsigned __int128 product = (unsigned __int128)(hash ^ word ^ 0x2d358dccaa6c78a5) * MAP_GOLDEN;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
 uint64_t hash_bytes(uint64_t seed, const void *data, size_t bytes)
 {
     const unsigned char *next = data;
-    uint64_t hash = mix(seed, bytes);
+    uint64_t hash = hash_word(seed, bytes);
     uint64_t word;
     for (; bytes >= sizeof word; bytes -= sizeof word, next += sizeof word) {
         memcpy(&word, next, sizeof word);
-        hash = mix(hash, word);
+        hash = hash_word(hash, word);
     }
     for (word = 0; bytes; bytes--)
         word = word << 8 | *next++;
-    hash = mix(hash, word);
+    hash = hash_word(hash, word);
     return hash ? hash : 1;
 }

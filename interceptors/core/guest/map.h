@@ -50,6 +50,12 @@ static inline void *map_get(const struct map *map, uint64_t key)
 /* Takes guest_lock(). NULL removes the value. False when out of memory. */
 bool map_set(struct map *map, uint64_t key, void *value) SHARED(map_set);
 
+static inline uint64_t hash_word(uint64_t seed, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(seed ^ word ^ 0x2d358dccaa6c78a5) * MAP_GOLDEN;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 /* Never 0, so it can be a key. Chain calls through `seed`. */
 uint64_t hash_bytes(uint64_t seed, const void *data, size_t bytes) SHARED(hash_bytes);
 

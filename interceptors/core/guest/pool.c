@@ -50,7 +50,7 @@ void *pool_take(struct pool *pool)
         if (atomic_compare_exchange_weak(&pool->free_list, &list, with_head(list, next))) {
             /* Another thread has usually given it back, and has it in its cache. */
             for (size_t offset = 0; next && offset < pool->item_bytes; offset += CACHE_LINE_BYTES)
-                __builtin_prefetch((char *)pool_item(pool, next) + offset, 1);
+                prefetch_for_writing((char *)pool_item(pool, next) + offset);
             return item;
         }
     }

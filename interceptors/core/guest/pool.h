@@ -8,7 +8,6 @@
 
 #include "core/guest/guest.h"
 
-#define CACHE_LINE_BYTES 64 /* the step for prefetching an item */
 #define POOL_FIRST_CHUNK 64
 #define POOL_CHUNKS 20 /* each twice the one before */
 

@@ -6,6 +6,8 @@
 
 #include "core/guest/guest.h"
 
+#define ADDRESS_BITS 48 /* that the code of a module can use */
+
 /* Valid while the object stays loaded. */
 struct module {
     const char *path; /* "" for the program */

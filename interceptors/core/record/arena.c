@@ -10,7 +10,6 @@
 
 #include "core/guest/guest.h"
 
-#define CACHE_LINE 64
 #define SMALLEST_PAGE 4096
 #define SMALLEST_ARENA (1u << 20)
 #define OPENING_STEP (256u << 10) /* a multiple of any page size */
@@ -97,7 +96,7 @@ bool arena_create(const char *path, uint64_t process)
 void *arena_take(size_t bytes)
 {
     guest_lock();
-    size_t end = used + (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    size_t end = used + (bytes + CACHE_LINE_BYTES - 1) / CACHE_LINE_BYTES * CACHE_LINE_BYTES;
     while (end <= capacity && backed < end) {
         if (backed == opened)
             opened = open_up(arena_at(0), opened, capacity);

@@ -71,6 +71,7 @@ static struct iprof_anchor turn_block(struct thread *thread, uint64_t *scale)
 
     uint32_t used = block->used;
     if (used) {
+        cells_prefetch(&thread->cells);
         if (block->depth)
             carry_frames_over(thread);
         /* Emitted first: if we die before the commit, the launcher emits the block again. */

@@ -6,8 +6,6 @@
 #include "core/record/definitions.h"
 #include "core/record/process.h"
 
-#define ADDRESS_BITS 48
-
 static uint64_t key_of(const struct function *function, uintptr_t address)
 {
     return (uint64_t)address * IPROF_MAX_FUNCTIONS + function->id;

@@ -72,10 +72,29 @@ ALWAYS_INLINE uint64_t *join_transaction(const struct cells *cells, struct iprof
     return cell->values;
 }
 
-uint64_t *cells_touch(void *cells, struct iprof_total_key key)
+uint64_t *cells_touch(void *any, struct iprof_total_key key)
 {
-    struct iprof_cell *cell = find_cell(cells, key);
-    return join_transaction(cells, likely(cell) ? cell : add_cell(cells, key));
+    struct cells *cells = any;
+    struct iprof_cell **entry = likely(cells->index) ? probe(cells->index, cells->capacity, key) : NULL;
+    if (unlikely(!entry || !*entry))
+        return join_transaction(cells, add_cell(cells, key));
+    uint32_t count = cells->recent_count;
+    if (count < RECENT_CELLS) {
+        cells->recent[count].entry = entry;
+        cells->recent[count].cell = *entry;
+        cells->recent_count = count + 1;
+    }
+    return join_transaction(cells, *entry);
+}
+
+void cells_prefetch(struct cells *cells)
+{
+    for (uint32_t i = 0; i < cells->recent_count; i++) {
+        __builtin_prefetch(cells->recent[i].entry);
+        for (size_t offset = 0; offset < sizeof(struct iprof_cell); offset += CACHE_LINE_BYTES)
+            __builtin_prefetch((const char *)cells->recent[i].cell + offset);
+    }
+    cells->recent_count = 0;
 }
 
 void cells_roll_back(struct cells *cells)
@@ -134,6 +153,21 @@ void totals_commit(void)
 {
     const void *outer = guest_begin_busy();
     commit(this_thread);
+    guest_set_busy(outer);
+}
+
+void totals_add(enum iprof_total_kind kind, uint32_t a, uint32_t b, unsigned place, uint64_t amount)
+{
+    const void *outer = guest_begin_busy();
+    const struct thread *thread = this_thread;
+    struct iprof_cell *cell =
+        likely(thread) ? find_cell(&thread->cells, (struct iprof_total_key){kind, a, b, 0}) : NULL;
+    if (likely(cell)) {
+        cell->values[place] += amount;
+    } else {
+        touch_new_total(kind, a, b, 0)[place] += amount;
+        commit(this_thread);
+    }
     guest_set_busy(outer);
 }
 

@@ -5,6 +5,8 @@
 #include "core/guest/guest.h"
 #include "iprof/shared.h"
 
+#define RECENT_CELLS 64
+
 /* A private index of the cells. Set `thread` and leave the rest zero. */
 struct cells {
     struct iprof_shared_thread *thread;
@@ -13,10 +15,17 @@ struct cells {
     char *spare; /* room taken from the arena ahead of need */
     uint32_t spare_cells;
     struct iprof_cell overflow; /* takes what there is no room for */
+    uint32_t recent_count;
+    struct {
+        const void *entry, *cell;
+    } recent[RECENT_CELLS]; /* that cells_touch() has found since cells_prefetch() */
 };
 
 /* An iprof_total_finder over a struct cells: the values join the open transaction. */
 uint64_t *cells_touch(void *cells, struct iprof_total_key key);
+/* Before a fold. A block mostly needs the cells of the one before, which a large program has meanwhile pushed
+ * out of the caches. */
+void cells_prefetch(struct cells *cells);
 /* Undoes the open transaction. */
 void cells_roll_back(struct cells *cells);
 void cells_release(struct cells *cells);
@@ -24,6 +33,9 @@ void cells_release(struct cells *cells);
 /* The calling thread's values for a key, to be changed until totals_commit(). Never NULL. */
 uint64_t *totals_touch(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c) SHARED(totals_touch);
 void totals_commit(void) SHARED(totals_commit);
+
+/* Adds to one value, which takes one store and so no transaction. Needs no guest_enter(). */
+void totals_add(enum iprof_total_kind kind, uint32_t a, uint32_t b, unsigned place, uint64_t amount);
 
 /* Adds one to a key's IPROF_COUNT and `bytes` to its IPROF_BYTES, and commits. Needs no guest_enter(). */
 void totals_count(enum iprof_total_kind kind, uint32_t a, uint32_t b, uint32_t c, uint64_t bytes);

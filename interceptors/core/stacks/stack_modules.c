@@ -37,7 +37,7 @@ static struct intern_set numbers; /* of replacements, by identity */
 static uint64_t shift_of(uint64_t identity)
 {
     uint64_t number = intern(&numbers, &identity, sizeof identity, NULL);
-    return number ? (1 + (number - 1) % MAX_NUMBER) << REAL_ADDRESS_BITS : 0;
+    return number ? (1 + (number - 1) % MAX_NUMBER) << ADDRESS_BITS : 0;
 }
 
 /* If a replacement went unnoticed, definitions overlap. The latest is then the one that counts. */

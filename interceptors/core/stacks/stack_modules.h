@@ -8,12 +8,12 @@
 
 #include <stdint.h>
 
-#define REAL_ADDRESS_BITS 48
+#include "core/link/modules.h"
 
 /* Without a replacement's number. */
 static inline uint64_t real_address(uint64_t address)
 {
-    return address & (((uint64_t)1 << REAL_ADDRESS_BITS) - 1);
+    return address & (((uint64_t)1 << ADDRESS_BITS) - 1);
 }
 
 /* Defines the module that holds an address of the calling thread's stack, unless that has been done. */

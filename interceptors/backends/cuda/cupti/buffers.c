@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include "in_flight.h"
 #include "iprof/clock.h"
 #include "records.h"
 
@@ -127,6 +128,7 @@ void buffers_read(void)
     returned = (struct list){.end = &returned.first};
     pthread_mutex_unlock(&lock);
 
+    in_flight_catch_up();
     for (struct buffer *next; buffer; buffer = next) {
         next = buffer->next;
         CUpti_Activity *record = NULL;

@@ -2,8 +2,8 @@
  */
 #include "in_flight.h"
 
+#include "call_log.h"
 #include "core/device/correlation.h"
-#include "iprof/clock.h"
 
 /* CUPTI may make a call's records as late as its end. */
 #define GRACE_NS 500000000
@@ -14,7 +14,7 @@ struct in_flight {
     struct correlated head;
     uint32_t stream, name;
     bool is_one_kernel, is_claimed;
-    _Atomic uint64_t kernels_due;
+    uint32_t kernels_due;
 };
 
 static struct correlation_table table = CORRELATION_TABLE(struct in_flight);
@@ -27,39 +27,37 @@ static void submit_kernel(struct work *work, struct kernel_ids ids)
         work_describe(work, ids.name);
     else
         work->submission.operation = ids.operation;
-    device_submitted(&work->submission);
+    device_count_submitted(&work->submission);
     work->is_submitted = true;
-}
-
-/* If CUPTI makes a record of it all the same, that finds no entry. */
-static void describe_passed_over(struct work *work, const char *symbol)
-{
-    uint32_t name = work->is_one_kernel ? kernel_named(work->kernel, symbol).name : 0;
-    if (name || !work->is_one_kernel)
-        work_describe(work, name);
-    else if (symbol && symbol[0])
-        work->kernels = 0; /* it is filtered out */
 }
 
 static void add_work(struct work *work, const CUpti_CallbackData *call)
 {
-    struct in_flight *entry = work->is_captured ? NULL : correlation_new(&table);
-    if (!entry)
+    struct logged_call *logged = work->is_captured ? NULL : call_log_next();
+    if (!logged)
         return;
-    bool is_named = work->is_one_kernel && work->submission.origin.is_timed && !work->in_flight;
+    const struct submission *submission = &work->submission;
+    bool is_named = work->is_one_kernel && submission->origin.is_timed && !work->is_logged;
     struct kernel_ids ids = is_named ? kernel_named(work->kernel, call->symbolName) : (struct kernel_ids){0};
     if (ids.name)
         submit_kernel(work, ids);
     else if (work->placeholder && !work->is_one_kernel)
         work_describe(work, 0);
-    work->in_flight = entry;
-    entry->head.submission = work->submission;
-    entry->head.submission.submit_ns = iprof_now_ns();
-    entry->name = ids.name;
-    entry->stream = work->stream;
-    entry->is_one_kernel = work->is_one_kernel;
-    atomic_store_explicit(&entry->kernels_due, work->kernels, memory_order_relaxed);
-    correlation_add(&table, entry, call->correlationId);
+    work->is_logged = true;
+    work->correlation = call->correlationId;
+    *logged = (struct logged_call){
+        .origin = submission->origin,
+        .bytes = submission->bytes,
+        .id = call->correlationId,
+        .stream = work->stream,
+        .name = ids.name,
+        .operation = submission->operation,
+        .kernels = work->kernels,
+        .is_one_kernel = work->is_one_kernel,
+        .is_sampled = submission->sampled_as != 0,
+        .in_window = submission->in_window,
+    };
+    call_log_add();
 }
 
 /* For a function that this build does not wrap. */
@@ -75,7 +73,7 @@ void in_flight_add(const CUpti_CallbackData *call)
     if (unlikely(!current_work))
         add_unknown_work(call);
     else if (current_work->is_passed_over)
-        describe_passed_over(current_work, call->symbolName);
+        work_name_passed_over(current_work, call->symbolName); /* a record of it will find no entry */
     else
         add_work(current_work, call);
 }
@@ -84,9 +82,41 @@ void in_flight_withdraw(const struct work *work)
 {
     if (work->is_submitted)
         device_withdrawn(&work->submission);
-    /* An entry that waits for kernels does not expire, so it is still this call's. */
-    if (work->in_flight && work->kernels)
-        work->in_flight->kernels_due = 0;
+    struct logged_call *logged = work->is_logged && work->kernels ? call_log_next() : NULL;
+    if (!logged)
+        return;
+    *logged = (struct logged_call){.id = work->correlation, .is_withdrawn = true};
+    call_log_add();
+}
+
+static void take_call(const struct logged_call *call, uint64_t time_ns)
+{
+    struct in_flight *entry =
+        call->is_withdrawn ? correlation_find(&table, call->id) : correlation_new(&table);
+    if (!entry)
+        return;
+    entry->kernels_due = call->kernels;
+    if (call->is_withdrawn)
+        return;
+    entry->head.submission = (struct submission){
+        .origin = call->origin,
+        .operation = call->operation,
+        .bytes = call->bytes,
+        .submit_ns = time_ns,
+        .sampled_as = call->is_sampled ? call->operation : 0,
+        .in_window = call->in_window,
+    };
+    if (call->name)
+        device_number_submitted(&entry->head.submission);
+    entry->name = call->name;
+    entry->stream = call->stream;
+    entry->is_one_kernel = call->is_one_kernel;
+    correlation_add(&table, entry, call->id);
+}
+
+void in_flight_catch_up(void)
+{
+    call_log_read(take_call);
 }
 
 bool in_flight_claim(uint32_t id, bool is_kernel, struct launch *launch)

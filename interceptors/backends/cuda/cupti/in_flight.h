@@ -13,12 +13,14 @@ struct launch {
 };
 
 /* On the calling thread: before the driver does the work, and after it has refused to. They need no
- * guest_enter(), which would be a twentieth of what a launch costs us, and enter for the rare work that does.
- */
+ * guest_enter(). */
 void in_flight_add(const CUpti_CallbackData *call);
 void in_flight_withdraw(const struct work *work);
 
 /* The rest is for one thread at a time. */
+
+/* Learns of the latest calls. A record's call is known if this came after its buffer was returned. */
+void in_flight_catch_up(void);
 
 /* For a record with that id. False if its call is not known. */
 bool in_flight_claim(uint32_t id, bool is_kernel, struct launch *launch);

@@ -90,21 +90,28 @@ static void flip(enum switch_wish wish, uint64_t now_ns)
     is_switching = false;
 }
 
-bool switch_enter(enum switch_wish wish, uint64_t now_ns)
+NEVER_INLINE void enter_slowly(struct call *call, enum switch_wish wish, uint64_t now_ns)
+{
+    launching--;
+    struct guest guest = guest_enter();
+    pthread_mutex_lock(&lock);
+    if (is_started && is_due(wish, now_ns))
+        flip(wish, now_ns);
+    launching++;
+    pthread_mutex_unlock(&lock);
+    guest_leave(guest);
+    call_restart(call);
+}
+
+bool switch_enter(struct call *call, enum switch_wish wish, uint64_t now_ns)
 {
     if (wish != WISH_OFF)
         atomic_store_explicit(&off_after_ns, now_ns + LINGER_NS, memory_order_relaxed);
     /* This thread counts itself and then reads `is_switching`, so it or the flipping thread sees the other.
      */
     launching++;
-    if (unlikely(is_switching || is_due(wish, now_ns))) {
-        launching--;
-        pthread_mutex_lock(&lock);
-        if (is_started && is_due(wish, now_ns))
-            flip(wish, now_ns);
-        launching++;
-        pthread_mutex_unlock(&lock);
-    }
+    if (unlikely(is_switching || is_due(wish, now_ns)))
+        enter_slowly(call, wish, now_ns);
     return is_on;
 }
 

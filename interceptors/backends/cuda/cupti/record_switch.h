@@ -15,8 +15,9 @@ enum switch_wish {
 };
 
 /* Under --sample-kernels, these bracket each call that hands work to a device while the session is timing.
- * Returns whether the records are on, which they then stay until switch_leave(). */
-bool switch_enter(enum switch_wish wish, uint64_t now_ns);
+ * Returns whether the records are on, which they then stay until switch_leave(). They need no guest_enter().
+ */
+bool switch_enter(struct call *call, enum switch_wish wish, uint64_t now_ns);
 void switch_leave(void);
 
 #endif

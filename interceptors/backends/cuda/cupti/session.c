@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "buffers.h"
+#include "call_log.h"
 #include "callbacks.h"
 #include "client.h"
 #include "core/guest/forks.h"
@@ -227,6 +228,7 @@ static bool load_cupti(void)
 
 static void start_timing(void)
 {
+    call_log_start();
     CUptiResult result = callbacks_start();
     if (result != CUPTI_SUCCESS) {
         give_up_on(result);
@@ -268,8 +270,6 @@ void session_start(void)
 
 void session_expect_work(void)
 {
-    if (likely(state == TIMING))
-        return;
     session_start();
     if (state != WAITING || gap_is_open)
         return;

@@ -8,7 +8,8 @@
 /* After cuInit: times the devices from now on, unless the program is using CUPTI or that has failed. */
 void session_start(void);
 
-/* Before a call that hands work to a device and wants it timed. Starts, or takes CUPTI back, if it can. */
+/* Before a call that hands work to a device and wants it timed, if the session is not timing. Starts, or
+ * takes CUPTI back, if it can. */
 void session_expect_work(void);
 
 /* Has the collector fetch what CUPTI holds. Safe in a signal handler, and outside guest_enter(). */
