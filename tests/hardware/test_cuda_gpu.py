@@ -164,12 +164,20 @@ def growth_kib(iprof, program, mode, kernels, one_by_one_percent):
 
 
 def test_memory_is_flat_over_10_million_kernels(iprof, shared):
-    assert growth_kib(iprof, shared, "many_apart", 10_000_000, 10) < 10_000
+    assert growth_kib(iprof, shared, "many", 10_000_000, 10) < 10_000
 
 
 def test_memory_is_flat_on_the_thread_that_instantiated_a_graph(iprof, shared):
-    """Fails with CUPTI 13.0 and 13.2, which keep 32 bytes for each of that thread's launches: see limits.md."""
+    """Left to itself, CUPTI 13.0 keeps 32 bytes for each of that thread's launches."""
     assert growth_kib(iprof, shared, "many", 1_000_000, 90) < 10_000
+
+
+def test_graphs_are_instantiated_and_refused_as_untraced(iprof, nvidia_gpu):
+    recording = iprof.record("--start-paused", app("cuda/cu-app"),
+                             *"abandon start graph=1 again=1 replay=2 again=2 update replay=4 wait".split())
+    assert_complete(recording)
+    assert kernels_of(recording) == {"tick": 35}
+    assert recording.row("api", name="cuGraphInstantiateWithParams")["errors"] == 2
 
 
 def test_ranks_under_mpirun_have_their_own_kernels(iprof, shared):

@@ -2,15 +2,7 @@
 #include <stdlib.h>
 
 #include "core/guest/map.h"
-#include "core/record/definitions.h"
-#include "cupti/session.h"
 #include "state.h"
-
-#define FIRST_LEAKING_CUPTI 130000
-#define FIRST_UNTRIED_CUPTI 130300
-#define LAUNCHES_WORTH_A_WARNING 2000000
-
-static THREAD_LOCAL bool has_instantiated;
 
 /* Only a timed launch tells which kernels a graph has. So each graph counts its own, and none goes without
  * for want of room in sampling_is_new(). */
@@ -90,24 +82,6 @@ void cuda_new_graph_after(struct call *call, struct cuda_new_graph *facts)
     if (call->failed || !process_records(IPROF_RECORD_DEVICES))
         return;
     set_kernels(facts->executable, count_kernels(facts->graph));
-    has_instantiated = true;
-}
-
-/* A bare client of CUPTI 13.0 or 13.2 grows alike, and one of 12.9 does not. Only cuptiFinalize() stops it,
- * or making the graph on another thread: neither is safe to do behind the program's back. */
-void graph_count_leak(void)
-{
-    static THREAD_LOCAL uint32_t launches;
-    if (likely(!has_instantiated) || ++launches != LAUNCHES_WORTH_A_WARNING || !session_is_timing() ||
-        cupti.version < FIRST_LEAKING_CUPTI || cupti.version >= FIRST_UNTRIED_CUPTI)
-        return;
-    struct guest guest = guest_enter();
-    define_warning(
-        IPROF_LOSS_NONE,
-        "CUPTI 13 keeps 32 bytes for each kernel that a thread launches after it has instantiated a "
-        "graph, here over %d MB. If memory runs short, use --no-profile",
-        LAUNCHES_WORTH_A_WARNING * 32 / 1000000);
-    guest_leave(guest);
 }
 
 static bool is_running_kernel(const struct cuda_switch_node *facts)

@@ -58,9 +58,13 @@ void cuda_capture_after(struct call *call, struct cuda_capture *facts);
 /* graphs.c */
 
 struct cuda_new_graph {
-    CUgraphExec executable;
+    CUgraphExec *created, executable;
     CUgraph graph;
+    unsigned long long flags;
+    bool has_flags;
+    CUDA_GRAPH_INSTANTIATE_PARAMS *parameters; /* or these, or neither in the forms of CUDA 11 */
     bool per_thread;
+    CUresult result;
 };
 void cuda_new_graph_after(struct call *call, struct cuda_new_graph *facts);
 
@@ -168,6 +172,15 @@ struct cuda_free {
 };
 void cuda_free_before(struct call *call, struct cuda_free *facts);
 void cuda_free_after(struct call *call, struct cuda_free *facts);
+
+/* cupti/graph_leak.c */
+
+bool cuda_new_graph_instead(struct call *call, struct cuda_new_graph *facts);
+
+struct cuda_change_graph {
+    CUgraphExec executable;
+};
+void cuda_change_graph_after_unguarded(struct call *call, struct cuda_change_graph *facts);
 
 /* cupti/client.c */
 

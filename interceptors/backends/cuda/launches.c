@@ -1,6 +1,7 @@
 /* Counts the kernels that a call launches, and tells CUPTI's callback whose work it is. */
 #include "core/device/sampling.h"
 #include "core/record/intern.h"
+#include "cupti/graph_leak.h"
 #include "cupti/in_flight.h"
 #include "cupti/record_switch.h"
 #include "cupti/session.h"
@@ -58,8 +59,8 @@ void cuda_launch_before_unguarded(struct call *call, struct cuda_launch *facts)
         sample_graph(call, facts, graph);
     else if (is_sampled)
         sample_kernel(call, facts);
-    if (facts->work.is_one_kernel && facts->work.submission.origin.is_timed && !facts->work.is_passed_over)
-        graph_count_leak();
+    if (unlikely(thread_is_leaking) && facts->work.is_one_kernel && !facts->work.is_captured)
+        graph_leak_count();
 }
 
 void cuda_launch_after_unguarded(struct call *call, struct cuda_launch *facts)

@@ -19,7 +19,7 @@ api = {
   'args': cuda_args,
   'parts': 4,
   'sources': files('copies.c', 'driver.c', 'graphs.c', 'kernels.c', 'launches.c', 'lookup.c', 'memory.c', 'sampled_work.c', 'streams.c',
-                   'cupti/buffers.c', 'cupti/call_log.c', 'cupti/callbacks.c', 'cupti/client.c', 'cupti/in_flight.c', 'cupti/library.c',
+                   'cupti/buffers.c', 'cupti/call_log.c', 'cupti/callbacks.c', 'cupti/client.c', 'cupti/graph_leak.c', 'cupti/in_flight.c', 'cupti/library.c',
                    'cupti/page_faults.c', 'cupti/quick_exit.c', 'cupti/record_switch.c', 'cupti/records.c',
                    'cupti/session.c'),
 }

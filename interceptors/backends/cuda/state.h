@@ -31,9 +31,6 @@ struct graph {
 struct graph graph_of(CUgraphExec executable);
 /* After a launch of a new graph was chosen to be timed. */
 void graph_was_timed(CUgraphExec executable);
-/* For each timed launch outside a graph: warns once CUPTI has kept much memory for them. Needs no
- * guest_enter(). */
-void graph_count_leak(void);
 
 /* kernels.c */
 

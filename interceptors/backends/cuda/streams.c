@@ -21,7 +21,9 @@ void cuda_new_stream_after(struct call *call, struct cuda_new_stream *facts)
 void cuda_end_stream_before(struct call *call, struct cuda_end_stream *facts)
 {
     (void)call;
-    stream_forget(facts->stream);
+    /* Its capture ends with it. */
+    if (stream_forget(facts->stream))
+        open_captures--;
 }
 
 /* A capture that went wrong is over too, unless the call was refused. */

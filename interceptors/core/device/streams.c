@@ -56,16 +56,18 @@ static inline struct stream *stream_of(const void *handle, bool per_thread)
     return likely(stream) ? stream : add_stream(key);
 }
 
-void stream_forget(const void *handle)
+bool stream_forget(const void *handle)
 {
     guest_lock();
     struct stream *stream = map_get(&by_handle, (uintptr_t)handle);
+    bool was_capturing = stream && stream->began;
     if (stream) {
         map_set(&by_handle, (uintptr_t)handle, NULL);
         stream->began = stream->capture = 0;
         pool_give(&streams, stream);
     }
     guest_unlock();
+    return was_capturing;
 }
 
 uint32_t stream_number(const void *handle, bool per_thread)

@@ -24,8 +24,9 @@ bool stream_captures_kernel(const void *handle, bool per_thread) SHARED(stream_c
 
 void stream_created(const void *handle) SHARED(stream_created);
 
-/* Before the call that destroys it: afterwards, the handle may already be another thread's new stream. */
-void stream_forget(const void *handle) SHARED(stream_forget);
+/* Before the call that destroys it: afterwards, the handle may already be another thread's new stream.
+ * True if it had begun a capture, and not ended it. */
+bool stream_forget(const void *handle) SHARED(stream_forget);
 
 enum capture_step {
     CAPTURE_BEGINS,

@@ -3,6 +3,8 @@
  *     launch=N      launches `tick` through the link; likewise dlsym=N, lookup=N and per-thread=N
  *     refused       a launch that fails
  *     graph=N       captures 5 launches, and replays them N times; replay=N does that again
+ *     again=FLAGS   instantiates that graph again, and then no graph; `update` updates it
+ *     abandon       destroys a stream that is being captured
  *     steps=N       launches `tick` twice and `tock` once, N times
  *     backward=N    launches in an NVTX range, from a thread with the name of PyTorch's and from another
  *     crowd=N       launches N times on each of four threads at once
@@ -46,6 +48,7 @@ static CUcontext context;
 static CUmodule module;
 static CUfunction tick;
 static CUstream stream;
+static CUgraph captured;
 static CUgraphExec executable;
 
 static void *cupti;
@@ -94,12 +97,31 @@ static void replay(long count)
 
 static void graph(long replays)
 {
-    CUgraph captured;
     CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     launch(cuLaunchKernel, 5, stream);
     CHECK(cuStreamEndCapture(stream, &captured));
     CHECK(cuGraphInstantiateWithFlags(&executable, captured, 0));
     replay(replays);
+}
+
+static void instantiate_again(long flags)
+{
+    CUDA_GRAPH_INSTANTIATE_PARAMS parameters = {.flags = (cuuint64_t)flags,
+                                                .hUploadStream = stream,
+                                                .result_out = CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE};
+    executable = NULL;
+    CHECK(cuGraphInstantiateWithParams(&executable, captured, &parameters));
+    CHECK(parameters.result_out);
+    CUgraphExec none = NULL;
+    CHECK(cuGraphInstantiateWithParams(&none, NULL, &parameters) != CUDA_ERROR_INVALID_VALUE || none);
+}
+
+static void abandon_capture(void)
+{
+    CUstream doomed;
+    CHECK(cuStreamCreate(&doomed, CU_STREAM_NON_BLOCKING));
+    CHECK(cuStreamBeginCapture(doomed, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    CHECK(cuStreamDestroy(doomed));
 }
 
 static void steps(long count)
@@ -296,6 +318,12 @@ static void take_step(const char *step, long count)
         graph(count);
     else if (IS("replay"))
         replay(count);
+    else if (IS("again"))
+        instantiate_again(count);
+    else if (IS("update"))
+        CHECK(cuGraphExecUpdate(executable, captured, &(CUgraphExecUpdateResultInfo){0}));
+    else if (IS("abandon"))
+        abandon_capture();
     else if (IS("steps"))
         steps(count);
     else if (IS("backward"))

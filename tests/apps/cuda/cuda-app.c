@@ -262,7 +262,7 @@ static void print_resident(void)
 }
 
 /* Of 100 kernels, the graph has all but SECOND. */
-static void *make_graph(void *stream)
+static cudaGraphExec_t make_graph(cudaStream_t stream)
 {
     cudaGraph_t captured;
     CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
@@ -290,17 +290,6 @@ static void many(void)
 {
     cudaStream_t stream = new_stream();
     launch_many(make_graph(stream), stream);
-}
-
-/* The same, with a graph that another thread has made. */
-static void many_apart(void)
-{
-    cudaStream_t stream = new_stream();
-    pthread_t maker;
-    void *executable;
-    pthread_create(&maker, NULL, make_graph, stream);
-    pthread_join(maker, &executable);
-    launch_many(executable, stream);
 }
 
 /* FIRST MiB of managed memory go to the GPU and back. */
@@ -401,10 +390,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {MODE(launch),  MODE(spin),       MODE(graph),      MODE(copies),
-                 MODE(threads), MODE(killed),     MODE(fault),      MODE(leave),
-                 MODE(many),    MODE(many_apart), MODE(managed),    MODE(profiler),
-                 MODE(workers), MODE(forks),      MODE(call_turns), MODE(launch_turns)};
+    } modes[] = {MODE(launch),   MODE(spin),    MODE(graph), MODE(copies),     MODE(threads),
+                 MODE(killed),   MODE(fault),   MODE(leave), MODE(many),       MODE(managed),
+                 MODE(profiler), MODE(workers), MODE(forks), MODE(call_turns), MODE(launch_turns)};
     first = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     second = argc > 3 ? strtol(argv[3], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {

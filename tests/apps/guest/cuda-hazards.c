@@ -18,6 +18,7 @@
     F(cuDevicePrimaryCtxRetain, (void **, int)) \
     F(cuCtxSetCurrent, (void *)) \
     F(cuCtxSynchronize, (void)) \
+    F(cuGraphInstantiateWithFlags, (void **, void *, unsigned long long)) \
     F(cuLaunchKernel, (const void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
                        void *, void **, void **))
 /* clang-format on */
@@ -99,6 +100,20 @@ static void constructor(void)
     launch_on_a_thread();
 }
 
+static void instantiate_nothing(void)
+{
+    require(cuGraphInstantiateWithFlags(&(void *){0}, NULL, 0) == 1, "the refusal");
+}
+
+/* A constructor makes a call in which the driver uses the linker. */
+static void graph_in_constructor(void)
+{
+    use_device();
+    launch("tick");
+    plugin_starts = instantiate_nothing;
+    require(dlopen("libplugin.so", RTLD_NOW), "dlopen");
+}
+
 static void exit_again(int signal)
 {
     (void)signal;
@@ -128,7 +143,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"forks", forks}, {"constructor", constructor}, {"exit-twice", exit_twice}};
+    } scenes[] = {{"forks", forks},
+                  {"constructor", constructor},
+                  {"graph-in-constructor", graph_in_constructor},
+                  {"exit-twice", exit_twice}};
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
 #define FIND(name, parameters) require(driver && (name = dlsym(driver, #name)), #name);
     DRIVER_FUNCTIONS(FIND)

@@ -284,7 +284,30 @@ def test_sampling_obeys_filters(record, option, names):
     assert timed(recording) == names
 
 
-@pytest.mark.parametrize("steps, warns", [("graph=1 launch=2000000", True), ("launch=2000000 graph=1", False)])
+@pytest.mark.parametrize("steps, places", [
+    ("graph=1 again=1", [("another", 0, 0), ("another", 0, 1), ("another", 0, 1)]),
+    ("peer graph=1", [("another", 1, 0)]),
+    ("graph=1 again=2", [("another", 0, 0), ("main", 0, 2), ("main", 0, 2)]),
+    ("open=libcupti.so.13 subscribe graph=1", [("main", 0, 0)]),
+], ids=["flags", "context", "upload", "profiler"])
+def test_graphs_are_instantiated_apart_where_the_thread_does_not_matter(record, steps, places):
+    recording = record(steps + " replay=2", STAND_IN_TELLS=1)
+    assert_complete(recording)
+    assert recording.process.stdout.splitlines() == [
+        f"instantiated on {thread} thread, device {device}, flags {flags}" for thread, device, flags in places]
+    assert recording.calls("cuGraphInstantiateWithFlags") + recording.calls("cuGraphInstantiateWithParams") == len(places)
+    assert recording.calls("cuGraphLaunch") == 3 and not recording.rows("api", name="cuCtxGetCurrent")
+
+
+@pytest.mark.parametrize("steps, warns", [
+    ("graph=1 launch=2000000", False), ("graph=1 update launch=2000000", True),
+    ("graph=1 again=2 launch=2000000", True), ("launch=2000000 graph=1 update", False)])
 def test_memory_that_cupti_13_keeps_after_a_graph_is_owned_up_to(record, steps, warns):
     report = record(steps, "--no-timeline").report
     assert any("keeps 32 bytes" in text and "64 MB" in text for text in report["warnings"]) == warns
+
+
+def test_capture_ends_with_its_stream(record):
+    recording = record("abandon start launch=7", "--start-paused")
+    assert_complete(recording)
+    assert timed(recording) == {"tick": 7}

@@ -26,5 +26,9 @@ def test_constructor_may_wait_for_the_first_launch(iprof):
     assert any("too busy to load CUPTI" in warning for warning in recording.report["warnings"])
 
 
+def test_constructor_may_instantiate_a_graph(iprof):
+    assert record(iprof, "graph-in-constructor").calls("cuGraphInstantiateWithFlags") == 1
+
+
 def test_handler_may_exit_during_the_wait_at_exit(iprof):
     assert not record(iprof, "exit-twice").report["complete"]

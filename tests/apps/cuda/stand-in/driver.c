@@ -5,11 +5,13 @@
 #include <cudaProfiler.h>
 #undef __CUDA_API_VERSION_INTERNAL
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "work.h"
 
@@ -26,6 +28,7 @@ struct CUstream_st {
 
 void (*stand_in_tool)(const struct stand_in_work *work);
 static __thread int current_device;
+static __thread CUcontext current_context;
 
 static CUresult run(struct stand_in_work work)
 {
@@ -52,7 +55,9 @@ SIMPLE(cuDeviceGetCount(int *count), *count = 2)
 SIMPLE(cuDeviceGetName(char *name, int length, CUdevice device), snprintf(name, (size_t)length, "Stand-in"))
 SIMPLE(cuDeviceTotalMem_v2(size_t *bytes, CUdevice device), *bytes = 1 << 30)
 SIMPLE(cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device), *context = (CUcontext)(device + 1L))
-SIMPLE(cuCtxSetCurrent(CUcontext context), current_device = (int)(long)context - 1)
+SIMPLE(cuCtxSetCurrent(CUcontext context),
+       (current_context = context, current_device = context ? (int)(long)context - 1 : 0))
+SIMPLE(cuCtxGetCurrent(CUcontext *context), *context = current_context)
 SIMPLE(cuCtxGetDevice(CUdevice *device), *device = current_device)
 SIMPLE(cuModuleLoadData(CUmodule *module, const void *image), *module = (CUmodule)image)
 SIMPLE(cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name),
@@ -69,11 +74,32 @@ SIMPLE(cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode),
        stream->capture = calloc(1, sizeof *stream->capture))
 SIMPLE(cuStreamEndCapture(CUstream stream, CUgraph *graph),
        (*graph = stream->capture, stream->capture = NULL))
-SIMPLE(cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, unsigned long long flags),
-       *executable = (CUgraphExec)graph)
+SIMPLE(cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo *result),
+       result->result = CU_GRAPH_EXEC_UPDATE_SUCCESS)
 SIMPLE(cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count), *count = graph->work.repeats)
 SIMPLE(cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type), *type = CU_GRAPH_NODE_TYPE_KERNEL)
 SIMPLE(cuGraphLaunch(CUgraphExec executable, CUstream stream), run(((CUgraph)executable)->work))
+
+/* Uses the linker, as the real one does to load its compiler. Under STAND_IN_TELLS, it prints where it ran.
+ */
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, unsigned long long flags)
+{
+    dlclose(dlopen("libc.so.6", RTLD_NOW));
+    if (getenv("STAND_IN_TELLS"))
+        printf("instantiated on %s thread, device %d, flags %llu\n",
+               gettid() == getpid() ? "main" : "another", current_context ? current_device : -1, flags);
+    if (!graph)
+        return CUDA_ERROR_INVALID_VALUE;
+    *executable = (CUgraphExec)graph;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithParams(CUgraphExec *executable, CUgraph graph,
+                                      CUDA_GRAPH_INSTANTIATE_PARAMS *parameters)
+{
+    parameters->result_out = graph ? CUDA_GRAPH_INSTANTIATE_SUCCESS : CUDA_GRAPH_INSTANTIATE_ERROR;
+    return cuGraphInstantiateWithFlags(executable, graph, parameters->flags);
+}
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device)
 {
