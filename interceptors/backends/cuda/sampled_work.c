@@ -7,8 +7,9 @@
 #include "iprof/clock.h"
 #include "state.h"
 
-/* What CUPTI adds to a launch while its records are off, as measured on an H200. */
-#define CUPTI_IDLE_COST_NS 500
+/* What CUPTI adds to a launch while its records are off, as measured on an H100. It is a quarter of that
+ * until they are first turned on again, and nothing but cuptiFinalize() brings that state back. */
+#define CUPTI_IDLE_COST_NS 800
 #define MAX_REMEMBERED 16384
 
 /* What a kernel was counted as, for its handle, geometry, stream and device. Between two launches a framework

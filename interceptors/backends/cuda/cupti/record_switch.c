@@ -2,7 +2,7 @@
  * records no longer match their calls. So launching threads count themselves in, and a flip waits until none
  * is.
  *
- * The callbacks stay on: once CUPTI has had a subscriber, being without one saves next to nothing. */
+ * The callbacks stay on: turning them off as well saves next to nothing. */
 #include "record_switch.h"
 
 #include <sched.h>
