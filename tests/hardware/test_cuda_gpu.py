@@ -154,6 +154,13 @@ def test_work_queued_at_the_end_is_collected(iprof, either, reset):
     assert kernels_of(recording) == {SPIN: 200}
 
 
+@pytest.mark.parametrize("ending", ["_exit", "exec"])
+def test_process_that_ends_without_exit_handlers_loses_nothing(iprof, nvidia_gpu, ending):
+    recording = iprof.record(app("cuda/cu-app"), "launch=500", ending)
+    assert_complete(recording)
+    assert kernels_of(recording) == {"tick": 500}
+
+
 def growth_kib(iprof, program, mode, kernels, one_by_one_percent):
     recording = iprof.record("--no-timeline", program, mode, kernels, one_by_one_percent)
     assert recording.report["complete"], recording.report["warnings"]

@@ -16,6 +16,7 @@
 
 #include "core/link/linker.h"
 #include "core/record/gaps.h"
+#include "core/record/process.h"
 #include "iprof/shared.h"
 
 #define PRELOAD "LD_PRELOAD"
@@ -152,6 +153,7 @@ struct start {
     const char *path;
     char *const *arguments;
     int descriptor, flags;
+    bool is_spawn;
     pid_t *pid;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
@@ -170,6 +172,8 @@ NEVER_INLINE int run_with_own_preloads(const struct start *start, char *const *e
 
 static int start_program(const struct start *start, char *const *environment)
 {
+    if (!start->is_spawn)
+        process_before_exec();
     struct plan plan = make_plan(environment);
     if (plan.other_preloads)
         return run_with_own_preloads(start, environment, plan);
@@ -263,7 +267,7 @@ INTERPOSED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_
                            const posix_spawnattr_t *attributes, char *const arguments[],
                            char *const environment[])
 {
-    return start_program(&(struct start){run_spawn, path, arguments, 0, 0, pid, actions, attributes},
+    return start_program(&(struct start){run_spawn, path, arguments, 0, 0, true, pid, actions, attributes},
                          environment);
 }
 
@@ -277,7 +281,7 @@ INTERPOSED int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file
                             const posix_spawnattr_t *attributes, char *const arguments[],
                             char *const environment[])
 {
-    return start_program(&(struct start){run_spawnp, file, arguments, 0, 0, pid, actions, attributes},
+    return start_program(&(struct start){run_spawnp, file, arguments, 0, 0, true, pid, actions, attributes},
                          environment);
 }
 

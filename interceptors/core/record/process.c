@@ -77,6 +77,15 @@ static void drain(void)
     guest_leave(guest);
 }
 
+void process_before_exec(void)
+{
+    int saved_errno = errno;
+    for (struct process_hooks *hooks = hook_list; hooks; hooks = hooks->next)
+        if (hooks->execs)
+            hooks->execs();
+    errno = saved_errno;
+}
+
 void process_before_fork(void)
 {
     if (atomic_load(&state) == ATTACHED)

@@ -57,13 +57,17 @@ bool process_selects(const char *name) SHARED(process_selects);
 
 /* `drain` runs when the program begins to exit, before its exit handlers if the main thread is the one that
  * exits, and again among them. `forked` runs in the child of a fork(), which has none of our threads and must
- * not wait for its parent's work. Either may be NULL. The struct must last. */
+ * not wait for its parent's work. `execs` runs before an exec(), perhaps after vfork() or in a signal
+ * handler. Any may be NULL. The struct must last. */
 struct process_hooks {
     void (*drain)(void);
     void (*forked)(void);
+    void (*execs)(void);
     struct process_hooks *next;
 };
 void process_add_hooks(struct process_hooks *hooks) SHARED(process_add_hooks);
+
+void process_before_exec(void);
 
 /* For the fork handlers. The first runs under guest_lock(). */
 void process_before_fork(void);

@@ -14,7 +14,7 @@
  *     peer          a copy to the second device, and a launch there
  *     hang          launches a kernel that never ends (on the stand-in)
  *     gauges        waits until the stand-in for NVML has been read anew
- *     sleep=MS, wait, kill, _exit, quick_exit, start, stop
+ *     sleep=MS, wait, kill, _exit, quick_exit, exec, start, stop
  *
  * and, as a profiler of its own would, with the CUPTI that open=PATH has loaded:
  *
@@ -354,6 +354,8 @@ static void take_step(const char *step, long count)
         _exit(0);
     else if (IS("quick_exit"))
         quick_exit(0);
+    else if (IS("exec"))
+        CHECK(execlp("true", "true", NULL));
     else if (IS("start") || IS("stop"))
         CHECK(IS("start") ? cuProfilerStart() : cuProfilerStop());
     else

@@ -91,7 +91,7 @@ def test_profiler_start_and_stop_switch_the_recording(record):
     assert timed(recording) == {"tick": 7} and recording.calls("cuLaunchKernel") == 7
 
 
-@pytest.mark.parametrize("ending", ["_exit", "quick_exit"])
+@pytest.mark.parametrize("ending", ["_exit", "quick_exit", "exec"])
 def test_process_that_ends_without_exit_handlers_loses_nothing(record, ending):
     recording = record(f"launch=50 {ending}")
     assert_complete(recording)
@@ -295,7 +295,7 @@ def test_graphs_are_instantiated_apart_where_the_thread_does_not_matter(record, 
     assert_complete(recording)
     assert recording.process.stdout.splitlines() == [
         f"instantiated on {thread} thread, device {device}, flags {flags}" for thread, device, flags in places]
-    assert recording.calls("cuGraphInstantiateWithFlags") + recording.calls("cuGraphInstantiateWithParams") == len(places)
+    assert sum(recording.calls(f"cuGraphInstantiateWith{form}") for form in ("Flags", "Params")) == len(places)
     assert recording.calls("cuGraphLaunch") == 3 and not recording.rows("api", name="cuCtxGetCurrent")
 
 

@@ -198,7 +198,7 @@ static CUptiResult enable_records(void)
 
 static bool start_collector(void)
 {
-    static struct process_hooks hooks = {drain, forked};
+    static struct process_hooks hooks = {drain, forked, session_collect_before_exit};
     if (owner)
         return true;
     sem_init(&wake_collector, 0, 0);
