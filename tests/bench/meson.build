@@ -1,3 +1,7 @@
+if is_variable('cuda_headers')
+  shared_module('bare-cupti', 'bare-cupti.c', dependencies: [cuda_headers, dl_dep, threads_dep],
+                override_options: 'b_sanitize=none')
+endif
 if not opencl_dep.found()
   subdir_done()
 endif

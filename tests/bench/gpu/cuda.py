@@ -8,17 +8,22 @@ import time
 
 from bench.gpu.harness import Bench, Figures, heading
 from bench.gpu.turns import Command
-from bench.rig import row
+from bench.rig import BENCH, row
 from support import machine
 from support.product import IPROF, app
 
 SAMPLED = "--sample-kernels 5"
+FLOOR, SAMPLED_FLOOR = "CUPTI alone", "CUPTI alone, 5% of the time"
+PEERS = ("Nsight Systems", "torch.profiler")
 
 
 def ways_to_run(bench: Bench, command: Command, with_sampling: bool = False) -> dict[str, Command]:
     ways = {"untraced": command, "iprof-c": [*bench.iprof(), *command]}
     if with_sampling:
         ways[SAMPLED] = [*bench.iprof(*SAMPLED.split()), *command]
+        bare = f"CUDA_INJECTION64_PATH={BENCH / 'libbare-cupti.so'}"
+        ways[FLOOR] = ["env", bare, *command]
+        ways[SAMPLED_FLOOR] = ["env", bare, "BARE_CUPTI_SAMPLES=1", *command]
     if nsys := shutil.which("nsys") or next(iter(glob.glob("/opt/nvidia/nsight-*/*/*/target-linux-*/nsys")), None):
         ways["Nsight Systems"] = [nsys, "profile", "-t", "cuda", "-s", "none", "--cpuctxsw", "none", "-o", "nsight",
                                   *command]
@@ -28,7 +33,7 @@ def ways_to_run(bench: Bench, command: Command, with_sampling: bool = False) -> 
 def compare(figures: Figures, title: str, unit: str, limit: float) -> None:
     figures.print_times(title, unit)
     for peer in figures.samples:
-        if peer != "untraced" and peer not in figures.reports:
+        if peer in PEERS:
             row(f"Added by iprof-c / added by {peer}", figures.excess("iprof-c") / figures.excess(peer), "x", limit)
 
 

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from typing import Any
 
-from bench.gpu.cuda import SAMPLED, compare, print_time_to_tally, ways_to_run
+from bench.gpu.cuda import SAMPLED, SAMPLED_FLOOR, compare, print_time_to_tally, ways_to_run
 from bench.gpu.harness import Bench, Figures, heading
 from bench.rig import row
 from support import machine
@@ -31,17 +31,26 @@ def worst_error(whole: "Counter[str]", sampled: "Counter[str]") -> float:
                if time_ns > sum(whole.values()) / 100)
 
 
+def print_estimates_error(bench: Bench) -> None:
+    """In long turns: after another process's, kernels find the GPU's caches cold."""
+    command = [*SCRIPT, "step_turns"]
+    ways = {"iprof-c": [*bench.iprof(), *command], SAMPLED: [*bench.iprof(*SAMPLED.split()), *command]}
+    figures = bench.side_by_side(ways, 200, turns=1)
+    pairs = zip(*(map(kernel_times, figures.reports[way]) for way in ways))
+    row(f"Largest error of an estimate over {figures.units} steps, among kernels with over 1% of the time",
+        100 * max(worst_error(*pair) for pair in pairs), "%", 5)
+
+
 def measure(bench: Bench) -> None:
     if not machine.nvidia_gpus() or not importlib.util.find_spec("torch"):
         heading("PyTorch: skipped, needs an NVIDIA GPU and PyTorch")
         return
     heading(f"PyTorch on {machine.nvidia_gpus()[0]}")
     compare(side_by_side(bench, "launch_turns", 3000, 8, False), "An operation that launches one kernel", "us", 1)
-    figures = side_by_side(bench, "step_turns", 6, 30, True)
+    figures = side_by_side(bench, "step_turns", 6, 20, True)
     compare(figures, "An eager training step", "ms", 1)
     row(f"{SAMPLED} / untraced", figures.ratio(SAMPLED, "untraced"), "x", 1.05)
+    row(f"{SAMPLED_FLOOR} / untraced", figures.ratio(SAMPLED_FLOOR, "untraced"), "x")
     figures.print_overhead_estimates()
-    pairs = zip(map(kernel_times, figures.reports["iprof-c"]), map(kernel_times, figures.reports[SAMPLED]))
-    row("Largest error of an estimate, among kernels with over 1% of the time",
-        100 * max(worst_error(*pair) for pair in pairs), "%", 5)
+    print_estimates_error(bench)
     print_time_to_tally([*SCRIPT, "eager"])
