@@ -94,6 +94,7 @@ struct work {
     bool is_submitted;
     bool is_logged; /* then `correlation` is CUPTI's id */
     uint32_t correlation;
+    uint64_t ticks; /* a moment inside the origin's call, or 0 */
 
     /* Under --sample-kernels. */
     const struct iprof_operation *placeholder; /* what the call itself tells, or NULL if that is too little */

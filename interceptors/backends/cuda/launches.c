@@ -26,6 +26,10 @@ bool work_begin(struct call *call, struct work *work, CUstream stream, bool per_
     bool is_wanted = work->submission.origin.is_timed && !work->is_captured;
     if (unlikely(is_wanted && !session_is_timing()))
         expect_work(call);
+    /* That saves reading the clock. A call's own start will not do: converted apart, it could fall outside.
+     */
+    if (call->recorded && call->number != work->submission.origin.call)
+        work->ticks = call_start_ticks(call);
     current_work = work;
     return is_wanted && sampling_is_on() && session_is_timing();
 }

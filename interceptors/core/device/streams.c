@@ -22,6 +22,7 @@ static struct map by_handle;
 static struct map event_captures;
 static struct stream null_stream = {.number = 1};
 static THREAD_LOCAL struct stream *own_stream;
+static _Atomic uint64_t era = 1; /* advanced after a stream_state() has changed */
 
 static struct stream *new_stream(void)
 {
@@ -65,6 +66,7 @@ bool stream_forget(const void *handle)
         map_set(&by_handle, (uintptr_t)handle, NULL);
         stream->began = stream->capture = 0;
         pool_give(&streams, stream);
+        era++;
     }
     guest_unlock();
     return was_capturing;
@@ -95,9 +97,21 @@ bool stream_is_captured(const void *handle, bool per_thread)
 
 struct stream_state stream_state(const void *handle, bool per_thread)
 {
+    /* A launch empties the first-level cache, so each pointer that the next one follows is a miss. */
+    static THREAD_LOCAL struct {
+        uint64_t era;
+        const void *handle;
+        bool per_thread;
+        struct stream_state state;
+    } latest;
+    uint64_t now = era;
+    if (likely(latest.era == now && latest.handle == handle && latest.per_thread == per_thread))
+        return latest.state;
     const struct stream *stream = stream_of(handle, per_thread);
-    return stream ? (struct stream_state){stream->number, is_open(stream->capture)}
-                  : (struct stream_state){0};
+    if (!stream)
+        return (struct stream_state){0};
+    latest = (__typeof__(latest)){now, handle, per_thread, {stream->number, is_open(stream->capture)}};
+    return latest.state;
 }
 
 bool stream_captures_kernel(const void *handle, bool per_thread)
@@ -123,17 +137,21 @@ uint64_t stream_capture(enum capture_step step, const void *handle, bool per_thr
         stream->captured_kernels = 0;
         if (stream != &null_stream)
             stream->capture = stream->began = ++serial << 32 | stream->item.number;
+        era++;
         break;
     case CAPTURE_ENDS:
         stream->began = 0;
+        era++;
         break;
     case CAPTURE_FORKS:
         if (capture != stream->capture && (is_open(capture) || is_open(stream->capture)))
             map_set(&event_captures, (uintptr_t)event, (void *)(uintptr_t)stream->capture);
         break;
     case CAPTURE_JOINS:
-        if (stream != &null_stream && is_open(capture))
+        if (stream != &null_stream && is_open(capture)) {
             stream->capture = capture;
+            era++;
+        }
         break;
     }
     return stream->captured_kernels;

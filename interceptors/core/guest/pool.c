@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define CHANGE ((uint64_t)1 << 32)
+#define MOST_PREFETCHED 512 /* bytes of an item */
 
 static unsigned chunk_of(uint32_t number)
 {
@@ -49,7 +50,8 @@ void *pool_take(struct pool *pool)
         uint32_t next = atomic_load_explicit(&item->next_free, memory_order_relaxed);
         if (atomic_compare_exchange_weak(&pool->free_list, &list, with_head(list, next))) {
             /* Another thread has usually given it back, and has it in its cache. */
-            for (size_t offset = 0; next && offset < pool->item_bytes; offset += CACHE_LINE_BYTES)
+            for (size_t offset = 0; next && offset < pool->item_bytes && offset < MOST_PREFETCHED;
+                 offset += CACHE_LINE_BYTES)
                 prefetch_for_writing((char *)pool_item(pool, next) + offset);
             return item;
         }

@@ -111,6 +111,15 @@ ALWAYS_INLINE bool call_begin(struct call *call, struct function *function, cons
     return true;
 }
 
+/* When a recorded call began, on the clock of iprof_anchor_now(). For a hook that runs before it. 0 if
+ * its block has been closed. */
+static inline uint64_t call_start_ticks(const struct call *call)
+{
+    const struct iprof_workspace *block = this_workspace;
+    bool is_open = call->number / IPROF_BLOCK_SLOTS == RELAXED(block->number);
+    return is_open ? block->start_ticks + block->records[call->number % IPROF_BLOCK_SLOTS].start : 0;
+}
+
 /* Starts the clock again, so that our own work since call_begin() is not charged to the call. */
 void call_restart(struct call *call) SHARED(call_restart);
 

@@ -156,18 +156,29 @@ void totals_commit(void)
     guest_set_busy(outer);
 }
 
+NEVER_INLINE void find_and_add(struct iprof_total_key key, unsigned place, uint64_t amount)
+{
+    struct thread *thread = this_thread;
+    struct iprof_cell *cell = likely(thread) ? find_cell(&thread->cells, key) : NULL;
+    if (unlikely(!cell)) {
+        touch_new_total(key.kind, key.a, key.b, 0)[place] += amount;
+        commit(this_thread);
+        return;
+    }
+    cell->values[place] += amount;
+    thread->cells.added[key.kind == IPROF_TOTAL_LAUNCHES] = (struct added_total){key, cell->values};
+}
+
 void totals_add(enum iprof_total_kind kind, uint32_t a, uint32_t b, unsigned place, uint64_t amount)
 {
     const void *outer = guest_begin_busy();
     const struct thread *thread = this_thread;
-    struct iprof_cell *cell =
-        likely(thread) ? find_cell(&thread->cells, (struct iprof_total_key){kind, a, b, 0}) : NULL;
-    if (likely(cell)) {
-        cell->values[place] += amount;
-    } else {
-        touch_new_total(kind, a, b, 0)[place] += amount;
-        commit(this_thread);
-    }
+    const struct added_total *latest = thread ? &thread->cells.added[kind == IPROF_TOTAL_LAUNCHES] : NULL;
+    if (likely(latest && latest->values && latest->key.kind == kind && latest->key.a == a &&
+               latest->key.b == b))
+        latest->values[place] += amount;
+    else
+        find_and_add((struct iprof_total_key){kind, a, b, 0}, place, amount);
     guest_set_busy(outer);
 }
 

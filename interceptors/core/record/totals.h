@@ -15,6 +15,11 @@ struct cells {
     char *spare; /* room taken from the arena ahead of need */
     uint32_t spare_cells;
     struct iprof_cell overflow; /* takes what there is no room for */
+    /* What totals_add() last found. A launch adds to two totals in turn. */
+    struct added_total {
+        struct iprof_total_key key;
+        uint64_t *values;
+    } added[2];
     uint32_t recent_count;
     struct {
         const void *entry, *cell;

@@ -69,7 +69,9 @@ void call_log_add(void)
 {
     struct page *page = own_page;
     uint32_t written = RELAXED(page->written);
-    page->calls[written++].ticks = likely(this_process.use_cycle_counter) ? iprof_cycles() : iprof_now_ns();
+    struct logged_call *call = &page->calls[written++];
+    if (!call->ticks)
+        call->ticks = likely(this_process.use_cycle_counter) ? iprof_cycles() : iprof_now_ns();
     if (unlikely(written == PAGE_CALLS))
         own_page = NULL;
     else

@@ -7,7 +7,7 @@
 
 struct logged_call {
     struct origin origin;
-    uint64_t ticks; /* set by call_log_add() */
+    uint64_t ticks; /* if it is 0, call_log_add() reads the clock */
     uint64_t bytes;
     uint32_t id; /* CUPTI's */
     uint32_t stream, name, operation, kernels;
@@ -23,7 +23,7 @@ void call_log_start(void);
 struct logged_call *call_log_next(void);
 void call_log_add(void);
 
-/* Gives each new call to `take`, with the time at which it was added. A thread's calls keep their order. For
+/* Gives each new call to `take`, with its ticks as a time. A thread's calls keep their order. For
  * one thread at a time. */
 void call_log_read(void (*take)(const struct logged_call *call, uint64_t time_ns));
 

@@ -124,7 +124,7 @@ static bool instantiate_apart(void *function, struct cuda_new_graph *facts)
 
 bool cuda_new_graph_instead(struct call *call, struct cuda_new_graph *facts)
 {
-    if (!cupti_leaks())
+    if (!cupti_leaks() || thread_is_leaking)
         return false;
     if (may_change_thread(facts) && instantiate_apart(call->real, facts))
         return true;

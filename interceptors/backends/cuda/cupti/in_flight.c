@@ -47,6 +47,7 @@ static void add_work(struct work *work, const CUpti_CallbackData *call)
     work->correlation = call->correlationId;
     *logged = (struct logged_call){
         .origin = submission->origin,
+        .ticks = work->ticks,
         .bytes = submission->bytes,
         .id = call->correlationId,
         .stream = work->stream,
