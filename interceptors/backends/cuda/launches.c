@@ -26,12 +26,15 @@ bool work_begin(struct call *call, struct work *work, CUstream stream, bool per_
     bool is_wanted = work->submission.origin.is_timed && !work->is_captured;
     if (unlikely(is_wanted && !session_is_timing()))
         expect_work(call);
-    /* That saves reading the clock. A call's own start will not do: converted apart, it could fall outside.
-     */
+    current_work = work;
+    if (is_wanted && sampling_is_on() && session_is_timing())
+        return true;
+    /* Inside the program's call, the driver call's start serves as the submit time and saves reading the
+     * clock. The origin's own start will not do: the log converts ticks separately, and could place it before
+     * the call. */
     if (call->recorded && call->number != work->submission.origin.call)
         work->ticks = call_start_ticks(call);
-    current_work = work;
-    return is_wanted && sampling_is_on() && session_is_timing();
+    return false;
 }
 
 void work_end(const struct call *call, struct work *work)

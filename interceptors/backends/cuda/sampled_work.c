@@ -7,8 +7,8 @@
 #include "iprof/clock.h"
 #include "state.h"
 
-/* What CUPTI adds to a launch while its records are off, as measured on an H100. It is a quarter of that
- * until they are first turned on again, and nothing but cuptiFinalize() brings that state back. */
+/* What CUPTI adds to a launch while its records are off, as measured on an H100. Until they have been
+ * switched off and on again it is a quarter of that, and only cuptiFinalize() restores the lower cost. */
 #define CUPTI_IDLE_COST_NS 800
 #define MAX_REMEMBERED 16384
 

@@ -21,20 +21,10 @@ static void add_submitted(const struct submission *submission, int64_t amount)
     totals_add(IPROF_TOTAL_SUBMITTED, submission->operation, function, IPROF_COUNT, (uint64_t)amount);
 }
 
-void device_count_submitted(const struct submission *submission)
-{
-    add_submitted(submission, 1);
-}
-
-void device_number_submitted(struct submission *submission)
+void device_submitted(struct submission *submission)
 {
     static _Atomic uint64_t dispatches;
     submission->dispatch = atomic_fetch_add_explicit(&dispatches, 1, memory_order_relaxed) + 1;
-}
-
-void device_submitted(struct submission *submission)
-{
-    device_number_submitted(submission);
     add_submitted(submission, 1);
 }
 

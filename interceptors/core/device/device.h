@@ -21,12 +21,9 @@ struct submission {
 };
 
 /* From now on the operation counts as unfinished, until one of the two below is called, on any thread.
- * By then a kernel's `operation` may have become another of the same name, which says more. */
+ * By then a kernel's `operation` may have become another of the same name, which says more. This one needs
+ * no guest_enter(). */
 void device_submitted(struct submission *submission) SHARED(device_submitted);
-/* Its two halves, for a launch path that leaves the `dispatch` to another thread. The first needs no
- * guest_enter(). */
-void device_count_submitted(const struct submission *submission) SHARED(device_count_submitted);
-void device_number_submitted(struct submission *submission) SHARED(device_number_submitted);
 void device_finished(const struct submission *submission, uint64_t start_ns, uint64_t end_ns)
     SHARED(device_finished);
 /* It is over, but has no times. */

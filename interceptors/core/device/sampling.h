@@ -1,5 +1,5 @@
 /* --sample-kernels: chooses the device operations to time, and counts the rest so that the report can
- * extrapolate. These need no guest_enter(). */
+ * extrapolate. Those for back ends need no guest_enter(). */
 #ifndef CORE_DEVICE_SAMPLING_H
 #define CORE_DEVICE_SAMPLING_H
 

@@ -172,7 +172,7 @@ NEVER_INLINE int run_with_own_preloads(const struct start *start, char *const *e
 
 static int start_program(const struct start *start, char *const *environment)
 {
-    if (!start->is_spawn)
+    if (!start->is_spawn && !(start->path && is_absent(start->path)))
         process_before_exec();
     struct plan plan = make_plan(environment);
     if (plan.other_preloads)

@@ -91,11 +91,22 @@ void linker_locks_release_load(void)
         pthread_mutex_unlock(&found_locks->load);
 }
 
+static bool is_held_here(const pthread_mutex_t *mutex)
+{
+    int owner = __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
+    return unlikely(owner) && owner == syscall(SYS_gettid);
+}
+
 bool linker_list_is_held_here(void)
 {
     struct locks *locks = find_locks();
-    int owner = locks ? __atomic_load_n(&locks->list.__data.__owner, __ATOMIC_RELAXED) : 0;
-    return unlikely(owner) && owner == syscall(SYS_gettid);
+    return locks && is_held_here(&locks->list);
+}
+
+bool linker_may_be_held_here(void)
+{
+    struct locks *locks = find_locks();
+    return !locks || is_held_here(&locks->load) || is_held_here(&locks->list);
 }
 
 static bool lock_within(pthread_mutex_t *mutex, long wait_ns)

@@ -9,7 +9,7 @@
 #ifndef CORE_LINK_LINKER_LOCKS_H
 #define CORE_LINK_LINKER_LOCKS_H
 
-#include <stdbool.h>
+#include "core/guest/guest.h"
 
 /* Takes the load lock if it is free, or is this thread's already. */
 bool linker_locks_try_load(void);
@@ -18,6 +18,9 @@ void linker_locks_release_load(void);
 /* Whether this thread is in a callback of dl_iterate_phdr. It must then wait for no other thread of the
  * tracer, which may be waiting for the list lock. */
 bool linker_list_is_held_here(void);
+
+/* False only if this thread is known to hold neither lock. It may then wait for one that uses the linker. */
+bool linker_may_be_held_here(void) SHARED(linker_may_be_held_here);
 
 /* Holds both across fork(), if they can be had soon, and frees them in the child in any case. */
 void linker_locks_before_fork(void);

@@ -7,6 +7,7 @@
  *     abandon       destroys a stream that is being captured
  *     steps=N       launches `tick` twice and `tock` once, N times
  *     backward=N    launches in an NVTX range, from a thread with the name of PyTorch's and from another
+ *     in-turn=N     launches `tick` on this thread and `tock` on another, in turn, N times
  *     crowd=N       launches N times on each of four threads at once
  *     grids=N       launches ten times with each of N grids
  *     block         keeps another thread inside a launch (on the stand-in), until `unblock`
@@ -156,6 +157,35 @@ static void backward(long count)
     }
     nvtxRangePop();
     nvtxRangePop();
+}
+
+static pthread_barrier_t turn;
+
+static void *launch_tock_in_turn(void *unused)
+{
+    CUfunction tock;
+    CHECK(cuCtxSetCurrent(context));
+    CHECK(cuModuleGetFunction(&tock, module, "tock"));
+    for (long i = 0; i < thread_launches; i++) {
+        pthread_barrier_wait(&turn);
+        CHECK(cuLaunchKernel(tock, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+        pthread_barrier_wait(&turn);
+    }
+    return unused;
+}
+
+static void launch_in_turn(long count)
+{
+    pthread_t thread;
+    thread_launches = count;
+    CHECK(pthread_barrier_init(&turn, NULL, 2));
+    CHECK(pthread_create(&thread, NULL, launch_tock_in_turn, NULL));
+    for (long i = 0; i < count; i++) {
+        launch(cuLaunchKernel, 1, stream);
+        pthread_barrier_wait(&turn);
+        pthread_barrier_wait(&turn);
+    }
+    CHECK(pthread_join(thread, NULL));
 }
 
 static void crowd(long count)
@@ -328,6 +358,8 @@ static void take_step(const char *step, long count)
         steps(count);
     else if (IS("backward"))
         backward(count);
+    else if (IS("in-turn"))
+        launch_in_turn(count);
     else if (IS("crowd"))
         crowd(count);
     else if (IS("grids"))

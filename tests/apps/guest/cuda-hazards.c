@@ -49,6 +49,12 @@ static void launch(const char *kernel)
     launches++;
 }
 
+static void print_launches(void)
+{
+    printf("%ld\n", launches);
+    fflush(stdout);
+}
+
 static void *launch_until_over(void *unused)
 {
     use_device();
@@ -114,16 +120,108 @@ static void graph_in_constructor(void)
     require(dlopen("libplugin.so", RTLD_NOW), "dlopen");
 }
 
+static void *instantiate_until_over(void *unused)
+{
+    use_device();
+    while (!is_over)
+        instantiate_nothing();
+    return unused;
+}
+
+static void *load_and_unload(void *unused)
+{
+    use_device();
+    void *plugin = dlopen("libplugin.so", RTLD_NOW);
+    require(plugin && !dlclose(plugin), "dlopen");
+    return unused;
+}
+
+static void run_thread(void *(*body)(void *))
+{
+    pthread_t thread;
+    require(!pthread_create(&thread, NULL, body, NULL) && !pthread_join(thread, NULL), "a thread");
+}
+
+/* Likewise, while another thread is inside that call. */
+static void graphs_beside_constructor(void)
+{
+    use_device();
+    launch("tick");
+    plugin_starts = instantiate_nothing;
+    for (unsigned i = 0; i < 1000; i++) {
+        pthread_t thread;
+        is_over = false;
+        require(!pthread_create(&thread, NULL, instantiate_until_over, NULL), "pthread_create");
+        usleep(200 + i % 100);
+        run_thread(load_and_unload);
+        is_over = true;
+        pthread_join(thread, NULL);
+    }
+}
+
+static void leave_after_fault(int signal)
+{
+    (void)signal;
+    _exit(7);
+}
+
+static void dangling_graph(void)
+{
+    use_device();
+    launch("tick");
+    print_launches();
+    signal(SIGSEGV, leave_after_fault);
+    cuGraphInstantiateWithFlags(&(void *){0}, (void *)8, 0);
+}
+
+/* These two functions are no cancellation points. */
+static void *exec_cancelled(void *unused)
+{
+    pthread_cancel(pthread_self());
+    execlp("sh", "sh", "-c", "exit 7", NULL);
+    return unused;
+}
+
+static void *exit_cancelled(void *unused)
+{
+    (void)unused;
+    pthread_cancel(pthread_self());
+    _exit(7);
+}
+
+static void end_on_a_thread(void *(*end)(void *))
+{
+    use_device();
+    launch("tick");
+    print_launches();
+    run_thread(end);
+}
+
+static void cancelled_exec(void)
+{
+    end_on_a_thread(exec_cancelled);
+}
+
+static void cancelled_exit(void)
+{
+    end_on_a_thread(exit_cancelled);
+}
+
+/* As a search of PATH does, while a kernel runs. Were each to wait for it, that would take hours. */
+static void failed_execs(void)
+{
+    use_device();
+    launch("hang");
+    for (int i = 0; i < 20000; i++)
+        execl("/no/such/program", "program", NULL);
+    print_launches();
+    _exit(0);
+}
+
 static void exit_again(int signal)
 {
     (void)signal;
     exit(0); // NOLINT(bugprone-signal-handler): programs do this, and it is what is tested
-}
-
-static void print_launches(void)
-{
-    printf("%ld\n", launches);
-    fflush(stdout);
 }
 
 /* A signal handler calls exit() while the tracer waits at exit for a kernel that never ends. On a busy
@@ -146,6 +244,11 @@ int main(int argc, char **argv)
     } scenes[] = {{"forks", forks},
                   {"constructor", constructor},
                   {"graph-in-constructor", graph_in_constructor},
+                  {"graphs-beside-constructor", graphs_beside_constructor},
+                  {"dangling-graph", dangling_graph},
+                  {"cancelled-exec", cancelled_exec},
+                  {"cancelled-exit", cancelled_exit},
+                  {"failed-execs", failed_execs},
                   {"exit-twice", exit_twice}};
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
 #define FIND(name, parameters) require(driver && (name = dlsym(driver, #name)), #name);

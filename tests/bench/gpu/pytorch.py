@@ -32,7 +32,7 @@ def worst_error(whole: "Counter[str]", sampled: "Counter[str]") -> float:
 
 
 def print_estimates_error(bench: Bench) -> None:
-    """In long turns: after another process's, kernels find the GPU's caches cold."""
+    """Uses long turns, because the first kernels after another process's turn find the GPU's caches cold."""
     command = [*SCRIPT, "step_turns"]
     ways = {"iprof-c": [*bench.iprof(), *command], SAMPLED: [*bench.iprof(*SAMPLED.split()), *command]}
     figures = bench.side_by_side(ways, 200, turns=1)

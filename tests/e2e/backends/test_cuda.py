@@ -1,4 +1,5 @@
 """The CUDA driver's back end, on a stand-in driver and CUPTI. What needs a real GPU is in tests/hardware."""
+import csv
 import re
 import shutil
 import signal
@@ -67,6 +68,13 @@ def test_copies_have_bytes_directions_and_kinds_of_memory(iprof, record):
         (1001, 0, 1), (1002, 1, 0), (1003, 1, 1), (1004, 0, 0)]
     assert database.execute("select memory, bytes from allocations order by time_ns").fetchall() == [
         ("device", 4096), ("pinned", 2048), ("pinned", -2048), ("device", -4096)]
+
+
+def test_kernels_of_several_threads_are_numbered_in_order_of_submission(iprof, record):
+    record("in-turn=100", "--results", "run.csv")
+    with open(iprof.cwd / "run.csv", encoding="utf-8") as file:
+        kernels = [(int(row["Index"]), row["KernelName"]) for row in csv.DictReader(file)]
+    assert kernels == list(enumerate(["tick", "tock"] * 100))
 
 
 def test_two_devices_and_a_copy_between_them(record):
@@ -305,6 +313,11 @@ def test_graphs_are_instantiated_apart_where_the_thread_does_not_matter(record, 
 def test_memory_that_cupti_13_keeps_after_a_graph_is_owned_up_to(record, steps, warns):
     report = record(steps, "--no-timeline").report
     assert any("keeps 32 bytes" in text and "64 MB" in text for text in report["warnings"]) == warns
+
+
+def test_no_memory_is_blamed_on_a_cupti_that_is_not_in_use(record):
+    report = record("graph=1 update launch=2000000", "--no-timeline", STAND_IN_FAULT="held").report
+    assert not any("keeps 32 bytes" in text for text in report["warnings"])
 
 
 def test_capture_ends_with_its_stream(record):

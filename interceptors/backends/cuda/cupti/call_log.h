@@ -8,7 +8,10 @@
 struct logged_call {
     struct origin origin;
     uint64_t ticks; /* if it is 0, call_log_add() reads the clock */
-    uint64_t bytes;
+    union {
+        uint64_t dispatch; /* if it has a `name` */
+        uint64_t bytes;    /* if not */
+    };
     uint32_t id; /* CUPTI's */
     uint32_t stream, name, operation, kernels;
     bool is_one_kernel, is_sampled, in_window;

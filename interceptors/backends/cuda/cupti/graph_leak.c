@@ -5,7 +5,7 @@
 #include <semaphore.h>
 
 #include "client.h"
-#include "core/link/linker.h"
+#include "core/link/linker_locks.h"
 #include "core/record/definitions.h"
 #include "session.h"
 
@@ -13,7 +13,7 @@
 #define FIRST_UNTRIED_CUPTI 130300
 #define BYTES_PER_LAUNCH 32
 #define LAUNCHES_WORTH_A_WARNING 2000000
-#define LINKER_WAIT_MS 2
+#define TURN_WAIT_S 1
 
 THREAD_LOCAL bool thread_is_leaking;
 
@@ -38,21 +38,11 @@ static bool cupti_leaks(void)
     return cupti.path && cupti.version >= FIRST_LEAKING_CUPTI && cupti.version < FIRST_UNTRIED_CUPTI;
 }
 
-/* The driver may load its compiler, which would never end if the waiting thread were in a constructor. */
-static bool is_linker_free(void)
-{
-    struct guest guest;
-    bool is_free = linker_acquire(&guest, LINKER_WAIT_MS);
-    if (is_free)
-        linker_release(guest);
-    return is_free;
-}
-
 static void instantiate(void)
 {
     __typeof__(&cuGraphInstantiateWithFlags) with_flags = request.function;
     __typeof__(&cuGraphInstantiateWithParams) with_parameters = request.function;
-    if (!is_linker_free() || REAL(cuCtxSetCurrent)(request.context) != CUDA_SUCCESS)
+    if (REAL(cuCtxSetCurrent)(request.context) != CUDA_SUCCESS)
         return;
     request.result = request.has_flags
                          ? with_flags(&request.executable, request.graph, request.parameters.flags)
@@ -82,7 +72,12 @@ static void *serve_requests(void *unused)
 static void ask_thread(struct request *own)
 {
     static bool has_thread;
-    pthread_mutex_lock(&lock);
+    /* The request before this one may be held up by a constructor that waits for this thread. */
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += TURN_WAIT_S;
+    if (pthread_mutex_timedlock(&lock, &deadline) != 0)
+        return;
     if (!has_thread && sem_init(&asked, 0, 0) == 0 && sem_init(&answered, 0, 0) == 0)
         has_thread = guest_start_thread("iprof-graphs", serve_requests, NULL);
     if (has_thread) {
@@ -94,10 +89,12 @@ static void ask_thread(struct request *own)
     pthread_mutex_unlock(&lock);
 }
 
-/* The thread matters to a profiler's callbacks, to the rules of a capture, and to an upload's stream. */
+/* The thread matters to a profiler's callbacks, to the rules of a capture, and to an upload's stream. And the
+ * driver may load its compiler, which would never end if the waiting thread were in a constructor. */
 static bool may_change_thread(const struct cuda_new_graph *facts)
 {
-    if (!session_is_timing() || client_subscriber() || capture_is_open() || !facts->created)
+    if (!session_is_timing() || client_subscriber() || capture_is_open() || linker_may_be_held_here() ||
+        !facts->created)
         return false;
     return facts->has_flags ||
            (facts->parameters && !(facts->parameters->flags & CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD));
@@ -110,8 +107,12 @@ static bool instantiate_apart(void *function, struct cuda_new_graph *facts)
     if (facts->parameters)
         own.parameters = *facts->parameters;
     struct guest guest = guest_enter();
-    if (REAL(cuCtxGetCurrent)(&own.context) == CUDA_SUCCESS && own.context)
+    if (REAL(cuCtxGetCurrent)(&own.context) == CUDA_SUCCESS && own.context) {
+        /* Our thread blocks signals, so a dangling handle must fault here to reach the program's handler. */
+        if (own.graph)
+            REAL(cuGraphGetNodes)(own.graph, NULL, &(size_t){0});
         ask_thread(&own);
+    }
     guest_leave(guest);
     if (!own.is_done)
         return false;
@@ -142,7 +143,7 @@ void cuda_change_graph_after_unguarded(struct call *call, struct cuda_change_gra
 void graph_leak_count(void)
 {
     static THREAD_LOCAL uint32_t launches;
-    if (likely(++launches != LAUNCHES_WORTH_A_WARNING))
+    if (!session_is_timing() || likely(++launches != LAUNCHES_WORTH_A_WARNING))
         return;
     struct guest guest = guest_enter();
     define_warning(IPROF_LOSS_NONE,

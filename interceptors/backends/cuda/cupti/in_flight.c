@@ -27,7 +27,7 @@ static void submit_kernel(struct work *work, struct kernel_ids ids)
         work_describe(work, ids.name);
     else
         work->submission.operation = ids.operation;
-    device_count_submitted(&work->submission);
+    device_submitted(&work->submission);
     work->is_submitted = true;
 }
 
@@ -48,7 +48,6 @@ static void add_work(struct work *work, const CUpti_CallbackData *call)
     *logged = (struct logged_call){
         .origin = submission->origin,
         .ticks = work->ticks,
-        .bytes = submission->bytes,
         .id = call->correlationId,
         .stream = work->stream,
         .name = ids.name,
@@ -58,6 +57,10 @@ static void add_work(struct work *work, const CUpti_CallbackData *call)
         .is_sampled = submission->sampled_as != 0,
         .in_window = submission->in_window,
     };
+    if (ids.name)
+        logged->dispatch = submission->dispatch;
+    else
+        logged->bytes = submission->bytes;
     call_log_add();
 }
 
@@ -102,13 +105,12 @@ static void take_call(const struct logged_call *call, uint64_t time_ns)
     entry->head.submission = (struct submission){
         .origin = call->origin,
         .operation = call->operation,
-        .bytes = call->bytes,
+        .bytes = call->name ? 0 : call->bytes,
+        .dispatch = call->name ? call->dispatch : 0,
         .submit_ns = time_ns,
         .sampled_as = call->is_sampled ? call->operation : 0,
         .in_window = call->in_window,
     };
-    if (call->name)
-        device_number_submitted(&entry->head.submission);
     entry->name = call->name;
     entry->stream = call->stream;
     entry->is_one_kernel = call->is_one_kernel;

@@ -137,6 +137,7 @@ void session_collect_before_exit(void)
 {
     if (state != TIMING || is_exiting || owner != getpid())
         return;
+    struct guest guest = guest_enter();
     uint64_t until_ns = iprof_now_ns() + (uint64_t)QUICK_EXIT_PATIENCE_MS * NS_PER_MS;
     /* Two collections, since one that is under way may have missed the last records. */
     for (uint64_t enough = collections + 2; collections < enough && iprof_now_ns() < until_ns; nap()) {
@@ -144,6 +145,7 @@ void session_collect_before_exit(void)
             enough = collections + 2;
         sem_post(&wake_collector);
     }
+    guest_leave(guest);
 }
 
 static void define_gap_edge(uint64_t time_ns, bool is_end)

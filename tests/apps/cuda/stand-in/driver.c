@@ -90,6 +90,7 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, uns
                gettid() == getpid() ? "main" : "another", current_context ? current_device : -1, flags);
     if (!graph)
         return CUDA_ERROR_INVALID_VALUE;
+    (void)*(volatile char *)graph;
     *executable = (CUgraphExec)graph;
     return CUDA_SUCCESS;
 }
