@@ -186,6 +186,9 @@ arguments_lib = static_library('arguments',
   dependencies: lttng_ust_dep,
   gnu_symbol_visibility: 'hidden')
 
+# GCC clears a hook's facts with `rep stos`, which takes 40 ns to start on some processors.
+wrapper_args = guest_args + cc.get_supported_arguments('-mmemset-strategy=libcall:-1:noalign')
+
 number = 0
 foreach api : apis
   number += 1
@@ -209,7 +212,7 @@ foreach api : apis
   # Bound locally: the table must hold our wrappers even where the program defines the same names.
   shared_library('iprof-' + api['name'], wrappers, api['sources'],
     include_directories: [guest_includes, include_directories(api['folder'])],
-    c_args: guest_args + vendor_args + ['-Wno-deprecated-declarations'],
+    c_args: wrapper_args + vendor_args + ['-Wno-deprecated-declarations'],
     link_with: core_lib,
     link_args: ['-Wl,--version-script=' + generated[2].full_path(), '-Wl,-Bsymbolic-functions'],
     link_depends: generated[2],
