@@ -71,7 +71,7 @@ static void audit_part(struct run *run, const struct part *part, uint32_t ended_
                  ended_processes, part->end.processes);
 
     if (!(part->begin.flags & IPROF_RECORD_DETAIL)) {
-        run->detail_complete = false;
+        run->detail_complete = run->has_all_finished = false;
     } else if (part->end.detail_end_ns) {
         uint64_t end_ns = MAX(run_time(part, part->end.detail_end_ns), 1);
         run->detail_end_ns = run->detail_end_ns ? MIN(run->detail_end_ns, end_ns) : end_ns;
@@ -241,6 +241,7 @@ void completeness_check(struct run *run, bool detail_read)
     launch_check_run(run);
 
     run->detail_complete &= detail_read;
+    run->has_all_finished &= detail_read;
     if (run->detail_end_ns)
         run_warn(run, IPROF_LOSS_DETAIL,
                  "The detail ends at %s of %s, where the budget ran out: the totals go on to the end, the "

@@ -16,6 +16,11 @@ static const char *const glue_modules[] = {"libc.so*",   "libc-2.*",       "ld-*
                                            "_ctypes.*",  "_cffi_backend*", "libgfortran*",  "[[]*",
                                            NULL};
 
+/* The core also stands in for functions such as system(), whose time is the program's. */
+static const char *const tracer_helpers[] = {"libiprof-core.so", "liblttng-ust*", "libunwind[.-]*",
+                                             "libiprfc-*", NULL};
+static const char *const tracer_modules[] = {"libiprof-*", NULL};
+
 /* Besides Python's "<name>". */
 static const char *const generated_files[] = {"*.cudafe1.*",         "tmpxft_*",
                                               "*/torchinductor_*/*", "*/.triton/*",
@@ -92,4 +97,12 @@ enum frame_owner frame_owner_of(const struct stack_frame *frame, bool packaged, 
     return packaged || matches(frame->file, library_paths) || matches(frame->module, library_paths)
                ? OWNER_LIBRARY
                : OWNER_USER;
+}
+
+bool stack_is_in_tracer(const struct stack *stack)
+{
+    for (const struct stack_frame *frame = stack->frames; frame < stack->frames + stack->count; frame++)
+        if (!matches(frame->module, glue_modules) && !matches(frame->module, tracer_helpers))
+            return matches(frame->module, tracer_modules);
+    return false;
 }

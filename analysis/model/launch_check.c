@@ -181,9 +181,11 @@ void launch_check_run(struct run *run)
         unfinished += count_unfinished(run, process);
     }
     g_tree_foreach(by_name, warn_of_function, run);
+    bool has_all_finished = run->has_all_finished;
     if (unfinished)
         run_warn(run, IPROF_LOSS_TOTALS,
                  "%s device operation%s not seen to finish, and %s no time in the tally.",
                  text_count(unfinished).text, unfinished == 1 ? " was" : "s were",
                  unfinished == 1 ? "has" : "have");
+    run->has_all_finished = has_all_finished;
 }

@@ -71,6 +71,7 @@ static struct overhead overhead_of(struct run *run, struct process *process, uin
             (uint64_t)((long double)MIN(stacks, all_calls) * calls / all_calls), STACK_IN_CALLS * call_ns);
     for (unsigned i = 0; i < OVERHEAD_CAUSE_COUNT; i++)
         add(&overhead.total_ns, overhead.by_cause_ns[i]);
+    process->call_overhead_ns = (overhead.total_ns - *device_ns) / MAX(all_calls, 1);
     return overhead;
 }
 

@@ -20,8 +20,8 @@ struct overhead {
 
 struct run;
 
-/* Sets run->overhead to that of the process that has the most, and each operation's `overhead_ns`. Needs a
- * linked run that still has the recorder's own totals. */
+/* Sets run->overhead to that of the process that has the most, and the unit costs of each process and
+ * operation. Needs a linked run that still has the recorder's own totals. */
 void overhead_estimate(struct run *run);
 
 #endif

@@ -63,6 +63,7 @@ struct run *run_new(const struct options *options)
         .warnings = g_array_new(false, false, sizeof(struct warning)),
         .complete = true,
         .detail_complete = true,
+        .has_all_finished = true,
         .part_ids = g_hash_table_new(hash_id, g_int64_equal),
         .process_ids = g_hash_table_new(hash_id, g_int64_equal),
         .warned = g_hash_table_new(NULL, NULL),
@@ -95,7 +96,7 @@ void run_free(struct run *run)
 void run_warn(struct run *run, enum iprof_loss loss, const char *format, ...)
 {
     if (loss != IPROF_LOSS_NONE)
-        run->detail_complete = false;
+        run->detail_complete = run->has_all_finished = false;
     if (loss >= IPROF_LOSS_TOTALS)
         run->complete = false;
 

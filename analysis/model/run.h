@@ -60,9 +60,10 @@ struct process {
     const char *name;
     uint64_t start_ns, end_ns;
     uint64_t defined_at;
-    bool ended;   /* its process_end was read */
-    bool running; /* when its totals were taken */
-    bool refold;  /* its totals are made from its spans */
+    bool ended;                /* its process_end was read */
+    bool running;              /* when its totals were taken */
+    bool refold;               /* its totals are made from its spans */
+    uint64_t call_overhead_ns; /* what recording one of its calls cost, on average */
     uint64_t totals_expected;
     uint64_t events_read[IPROF_EVENT_COUNT];
     struct total_list totals;     /* all but the next */
@@ -162,6 +163,7 @@ struct run {
     uint64_t from_ns, to_ns;
     /* Final when the spans have been given out. */
     bool complete, detail_complete;
+    bool has_all_finished;  /* detail_complete, but for operations that were not seen to finish */
     bool has_detail;        /* some part recorded more than totals, and it was read */
     uint64_t detail_end_ns; /* on the run's clock: where a budget first ran out, else 0 */
     bool linked;            /* no event has come since run_link() */

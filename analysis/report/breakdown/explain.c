@@ -61,6 +61,7 @@ static inline void take_call(struct explain *explain, const struct span *span)
 {
     enum activity activity = activity_of_class[span->call.function->class];
     bool by_program = iprof_caller_acts_for_program(span->call.caller);
+    sweep_call_overhead(&explain->breakdown.sweep, span);
     /* Runtimes start up and load code inside whatever call comes first. Their other calls say nothing more
      * than the program's call around them, or come from helper threads. */
     if (!by_program) {

@@ -5,6 +5,7 @@
 
 #include "model/compare.h"
 #include "model/cpu.h"
+#include "model/frame_owner.h"
 
 /* The samples of one thread at one line, in the current gap. */
 struct gap_entry {
@@ -99,7 +100,7 @@ static void take_sample(struct idle_causes *causes, struct span *span)
 void idle_causes_add(struct idle_causes *causes, const struct span *span)
 {
     const struct span_cpu *cpu = &span->cpu;
-    if (!causes->devices || !cpu->stack ||
+    if (!causes->devices || !cpu->stack || stack_is_in_tracer(cpu->stack) ||
         (!cpu->thread->traced && (cpu->waiting || cpu->stack->site->owner != OWNER_USER)))
         return;
     struct span rest = *span;

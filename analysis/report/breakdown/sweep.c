@@ -79,7 +79,8 @@ static void find_hosts(struct sweep *sweep, const struct run *run)
         g_ptr_array_add((*host)->devices, &sweep->devices[i]);
     }
     for (guint i = 0; i < run->processes->len; i++)
-        sweep->host_of[i] = host_of_root[root_of(parents, sweep->device_count + i)];
+        if ((sweep->host_of[i] = host_of_root[root_of(parents, sweep->device_count + i)]))
+            sweep->host_of[i]->processes++;
     g_free(host_of_root);
     g_free(parents);
 }
@@ -129,6 +130,7 @@ void host_settle_devices(struct host *host, uint64_t now_ns)
             return;
         host_spend(host, host->next_idle_ns);
         memcpy(first->idle_from_ns, host->spent_ns, sizeof host->spent_ns);
+        first->idle_from_overhead_ns = host->calls_overhead_ns;
         first->idle = true;
     }
 }
@@ -196,12 +198,18 @@ static void doubt_gap(struct device_time *device, struct idle_gap *idle_gap, boo
     idle_gap->previous = (struct past_op){0};
 }
 
-/* The driver's price for timing is paid inside the launch and the wait, and ours just outside them. */
-static void deduct_overhead(struct device_time *device, struct idle_gap *idle_gap, uint64_t overhead_ns)
+/* The price of timing an operation is paid inside the launch and the wait. That of recording the gap's calls
+ * is paid just outside them, and by processes side by side. */
+static void deduct_overhead(struct device_time *device, struct idle_gap *idle_gap, uint64_t timing_ns)
 {
-    static const enum activity payers[] = {ACTIVITY_LAUNCH, ACTIVITY_COPY, ACTIVITY_WAIT, ACTIVITY_OWN};
-    for (size_t i = 0; i < G_N_ELEMENTS(payers) && overhead_ns; i++)
-        overhead_ns -= refile(device, idle_gap, payers[i], ACTIVITY_TRACER, overhead_ns);
+    static const enum activity for_timing[] = {ACTIVITY_LAUNCH, ACTIVITY_COPY, ACTIVITY_WAIT, ACTIVITY_OWN};
+    static const enum activity for_calls[] = {ACTIVITY_OWN, ACTIVITY_OTHER, ACTIVITY_LAUNCH};
+    const struct host *host = device->host;
+    uint64_t calls_ns = (host->calls_overhead_ns - device->idle_from_overhead_ns) / MAX(host->processes, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(for_calls) && calls_ns; i++)
+        calls_ns -= refile(device, idle_gap, for_calls[i], ACTIVITY_TRACER, calls_ns);
+    for (size_t i = 0; i < G_N_ELEMENTS(for_timing) && timing_ns; i++)
+        timing_ns -= refile(device, idle_gap, for_timing[i], ACTIVITY_TRACER, timing_ns);
 }
 
 /* Some runtimes compile a kernel on a thread of theirs when it is first launched, while the program waits. */
@@ -249,6 +257,7 @@ void sweep_finish(struct sweep *sweep, struct device_time *device, struct idle_g
     advance_device(device, sweep->end_ns, idle_gap);
     if (device->host->is_sampled)
         doubt_gap(device, idle_gap, false);
+    deduct_overhead(device, idle_gap, 0);
 }
 
 struct time_parts device_kernel_span(const struct device_time *device)

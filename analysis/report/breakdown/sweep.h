@@ -16,7 +16,7 @@ enum activity {
     ACTIVITY_COMMUNICATE,
     ACTIVITY_OTHER,
     ACTIVITY_OWN,    /* being recorded, and in no call */
-    ACTIVITY_TRACER, /* not seen but estimated: what timing the next operation took out of the others */
+    ACTIVITY_TRACER, /* not seen but estimated: what tracing took out of the others */
     ACTIVITY_UNSEEN, /* paused, or outside the ranges of --range or the sampled windows: no part of any whole
                       */
     ACTIVITY_COUNT
@@ -40,7 +40,9 @@ struct host {
     unsigned active;              /* a bit for each activity that lasts beyond now_ns */
     uint64_t until_ns[ACTIVITY_COUNT];
     uint64_t spent_ns[ACTIVITY_COUNT]; /* they add up to the time from --from until now_ns */
-    GPtrArray *devices;                /* struct device_time */
+    uint64_t calls_overhead_ns;        /* of recording the calls so far, summed over its processes */
+    unsigned processes;
+    GPtrArray *devices; /* struct device_time */
 };
 
 /* What is remembered of an operation. */
@@ -73,6 +75,7 @@ struct device_time {
     uint64_t now_ns, kernels_until_ns, copies_until_ns;
     bool idle;
     uint64_t idle_from_ns[ACTIVITY_COUNT]; /* the host's spent_ns when it ran dry */
+    uint64_t idle_from_overhead_ns;        /* and its calls_overhead_ns */
     struct past_op latest;
     uint64_t window_end_ns; /* when sampled: of the window in which that was submitted */
 };
@@ -152,6 +155,17 @@ static inline void host_advance(struct host *host, uint64_t now_ns)
     if (G_UNLIKELY(now_ns >= host->next_idle_ns))
         host_settle_devices(host, now_ns);
     host_spend(host, now_ns);
+}
+
+/* Notes what recording a call has cost. */
+static inline void sweep_call_overhead(struct sweep *sweep, const struct span *span)
+{
+    struct host *host = sweep->host_of[span->process->index];
+    if (!host || !sweep_sees(sweep, span))
+        return;
+    if (G_UNLIKELY(span->start_ns >= host->next_idle_ns))
+        host_settle_devices(host, span->start_ns);
+    host->calls_overhead_ns += span->process->call_overhead_ns;
 }
 
 /* The span's process does this for as long as the span lasts. */

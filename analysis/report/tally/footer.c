@@ -44,7 +44,7 @@ static bool begin(void *self, unsigned *types, GError **error)
     (void)error;
     struct footer *footer = self;
     /* A share of the run cannot be told from a part of its operations. */
-    footer->device_count = footer->run->detail_complete ? footer->run->devices->len : 0;
+    footer->device_count = footer->run->has_all_finished ? footer->run->devices->len : 0;
     footer->devices = g_new0(struct busy, footer->device_count);
     *types = footer->device_count ? SPAN_BIT(SPAN_DEVICE_OP) : 0;
     return true;
@@ -70,7 +70,7 @@ static void take_op(void *self, const struct span *span)
 /* The detail can also fail half-way through. */
 static bool has_busy_time(const struct footer *footer, guint device)
 {
-    return footer->run->detail_complete && footer->devices[device].used;
+    return footer->run->has_all_finished && footer->devices[device].used;
 }
 
 /* The time of which a device's busy time is a share: the same as in the breakdown. 0 if that is not known. */

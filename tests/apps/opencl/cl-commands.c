@@ -287,11 +287,40 @@ static void stale(long bytes, const char *word)
     }
 }
 
+__attribute__((noinline)) static void ask(void)
+{
+    for (int i = 0; i < 50000; i++)
+        CHECK(
+            clGetDeviceInfo(setup.device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint), &(cl_uint){0}, NULL));
+}
+
+__attribute__((noinline)) static void compute(void)
+{
+    for (volatile unsigned i = 0, x = 1; i < 3000000; i++)
+        x = x * x + i;
+}
+
+/* Before each of `count` kernels, one function only makes calls and another only computes. */
+static void queries(long count, const char *word)
+{
+    (void)word;
+    prepare();
+    cl_command_queue queue = make_queue(setup, 0);
+    cl_kernel kernel = kernel_for("nothing", 0);
+    for (long i = 0; i < count; i++) {
+        ask();
+        compute();
+        launch(queue, kernel, NULL, NULL);
+        CHECK(clFinish(queue));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"threads", threads}, {"timed", timed}, {"transfers", transfers}, {"observe", observe},
-        {"leave", leave},     {"hang", hang},   {"stale", stale},         {0},
+        {"threads", threads}, {"timed", timed},     {"transfers", transfers},
+        {"observe", observe}, {"leave", leave},     {"hang", hang},
+        {"stale", stale},     {"queries", queries}, {0},
     };
     return run_mode(modes, argc, argv);
 }

@@ -167,6 +167,7 @@ def test_kernel_in_flight_at_sigkill_is_reported(iprof, stack):
     assert result.kernel_counts == {"timed_short": 1}
     assert [row["name"] for row in result.recording.rows("unfinished", kind="kernel")] == ["timed_long"]
     assert not result.report["complete"]
+    assert result.recording.row("busy")["busy_ns"] == result.recording.row("device", kind="kernel")["time_ns"]
 
 
 def test_rocrand_is_profiled(iprof):

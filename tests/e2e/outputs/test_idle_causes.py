@@ -2,6 +2,7 @@
 import re
 
 from support.load import Load, is_near
+from support.product import app
 from support.pythons import SCRIPTS, VARIABLES, python, script_lines
 
 LOADER = SCRIPTS / "loader.py"
@@ -61,3 +62,14 @@ for step in range(9):
     step == 2 and time.sleep(0.5)"""
     recording = iprof.record("--cpu", python("system"), "-c", script, env={**VARIABLES, "PYTHONPATH": SCRIPTS})
     assert recording.report["breakdown"][0]["own_code"] and not recording.rows("advice", rule="host-bound")
+
+
+def test_time_in_the_tracer_is_not_charged_to_the_program(iprof):
+    recording = iprof.record("--cpu", "--cpu-rate", 999, "--args", app("opencl/cl-commands"), "queries", 20)
+    (device,) = iprof.replay(recording.directory, *LOOP).report["breakdown"]
+    between_kernels_ns = sum(device["idle"][activity] for activity in ("tracer", "own_code", "other_calls"))
+    overhead_ns = recording.report["overhead_ns"]
+    assert min(overhead_ns, between_kernels_ns) / 2 < device["idle"]["tracer"] <= overhead_ns
+    running = {row["function"]: row["time_ns"] for row in device["own_code"] if row["state"] == "running"}
+    assert running.get("ask", 0) <= running.get("compute", 0) / 2
+    assert "compute" in running
