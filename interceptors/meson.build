@@ -75,6 +75,10 @@ foreach api : apis
   api_annotations += files(api['folder'] / 'annotations')
   vendor_args += api.get('args', [])
 endforeach
+left_out_names = []
+foreach api : candidates
+  left_out_names += api['name'] in api_names ? [] : api['name']
+endforeach
 parse_with = apis.length() > 0 ? ['--clang', clang, clang_args, vendor_args] : []
 summary('APIs', api_names, list_sep: ', ')
 

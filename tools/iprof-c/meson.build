@@ -39,6 +39,7 @@ sessiond = find_program('lttng-sessiond', required: false)
 iprof_c = executable('iprof-c', launcher_sources, catalog_source,
   c_args: ['-DINSTALLED_BINDIR="@0@"'.format(installed_bindir),
            '-DLIBDIR_FROM_BINDIR="@0@"'.format('/'.join(libdir_steps)),
+           '-DBACKENDS_LEFT_OUT="@0@"'.format(', '.join(left_out_names)),
            '-DLTTNG_TOOLS_MINOR=' + lttng_ctl_dep.version().split('.')[1],
            '-DBUILT_WITH_SESSIOND="@0@"'.format(sessiond.found() ? sessiond.full_path() : '')],
   include_directories: [launcher_includes, include_directories('../../analysis')],

@@ -8,7 +8,7 @@ import socket
 import pytest
 
 from support.launch import CALL, CL_CALLS, in_namespaces, mount_tmpfs
-from support.product import BUILD, IPROF, run
+from support.product import BUILD, IPROF, LIBRARY_DIR, SOURCE, run
 
 
 def assert_one_line(process, status, *parts):
@@ -215,6 +215,13 @@ def test_doctor_names_what_works_and_how_to_mend_the_rest(iprof):
                  rf"note +cl +{cut_short} cannot be read as a library"]:
         assert re.search("^" + line, process.stdout, re.M), process.stdout
     assert "(built for )" not in process.stdout
+
+
+def test_doctor_names_the_back_ends_that_the_build_lacks(iprof):
+    folders = {path.parent.name.replace("opencl", "cl") for path in SOURCE.glob("interceptors/backends/*/annotations")}
+    lacking = {name for name in folders if not (LIBRARY_DIR / f"libiprof-{name}.so").exists()}
+    line = re.search(r"^(ok|note) +back ends +this build (?:has them all|lacks ([^.]*))", iprof("--doctor").stdout, re.M)
+    assert (line[1], set(re.findall(r"\w+", line[2] or ""))) == ("note" if lacking else "ok", lacking)
 
 
 @pytest.mark.parametrize("name", ["libroctx64.so.4", "librocprofiler-sdk-roctx.so.1"])

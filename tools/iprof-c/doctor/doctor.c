@@ -60,6 +60,15 @@ static enum verdict check_installation(void)
                    install_paths_get()->library_dir);
 }
 
+static enum verdict check_backends(void)
+{
+    if (!*BACKENDS_LEFT_OUT)
+        return finding(FINE, "back ends", "this build has them all");
+    return finding(LIMITED, "back ends",
+                   "this build lacks %s. To trace those, build it again where their headers are installed.",
+                   BACKENDS_LEFT_OUT);
+}
+
 static enum verdict check_lttng(void)
 {
     g_autoptr(GError) error = NULL;
@@ -206,9 +215,9 @@ static enum verdict check_recording(void)
 
 int doctor(const struct options *options, GError **error)
 {
-    static enum verdict (*const checks[])(void) = {check_installation, check_lttng,    check_shared_memory,
-                                                   check_clock,        check_runtimes, check_devices,
-                                                   check_recording};
+    static enum verdict (*const checks[])(void) = {check_installation,  check_backends, check_lttng,
+                                                   check_shared_memory, check_clock,    check_runtimes,
+                                                   check_devices,       check_recording};
     (void)options, (void)error;
     signals_hold();
     bool broken = false;
