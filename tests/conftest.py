@@ -1,11 +1,13 @@
 """Shared fixtures, and the closing line of the test run."""
+import os
+import shutil
 import signal
 import threading
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support.product import Profiler
+from support.product import LIBRARY_DIR, Profiler
 from support.skips import WITH_ASAN
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=25,
@@ -68,4 +70,9 @@ def pytest_unconfigure(config):
     def count(*outcomes):
         return sum(len(reporter.stats.get(outcome, [])) for outcome in outcomes)
 
+    at_hand = {"micromamba": shutil.which("micromamba"), "root": os.geteuid() == 0,
+               "a CUDA toolkit": (LIBRARY_DIR / "libiprof-cuda.so").exists()}
+    if count("skipped") and not all(at_hand.values()):
+        lacking = " or ".join(name for name, is_there in at_hand.items() if not is_there)
+        reporter.write_line(f"Tests that need {lacking} were skipped: see docs/develop/testing.md")
     reporter.write_line(f"{count('passed')} passed, {count('failed', 'error')} failed, {count('skipped')} skipped")

@@ -32,6 +32,13 @@ configure() {
     [ ! -d "$rocm6_prefix/lib" ] || options[1]+=$rocm6_prefix
     [ ! -d "$rocm7_prefix/lib" ] || options[2]+=$rocm7_prefix
     [ ! -d "$openmp19_prefix/lib" ] || options[3]+=$openmp19_prefix
-    [ ! -e "$dir/build.ninja" ] || options+=(--reconfigure)
+    if [ -e "$dir/build.ninja" ]; then
+        # Only a wipe makes Meson look again for a header that it did not find.
+        if [ /var/lib/dpkg/status -nt "$dir/build.ninja" ] && grep -qs '^Has header .* NO' "$dir/meson-logs/meson-log.txt"; then
+            options+=(--wipe)
+        else
+            options+=(--reconfigure)
+        fi
+    fi
     meson_setup "$dir" "${options[@]}"
 }

@@ -9,5 +9,5 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path(os.environ.get("HOME", "/t
 
 def cached(name):
     if not (CACHE / name).is_dir():
-        pytest.skip(f"needs {name}, which `tools/setup check` fetches")
+        pytest.skip(f"needs {name}, which `tools/setup check` fetches if it can")
     return CACHE / name

@@ -21,7 +21,7 @@ VARIABLES = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors", "PYTHONDONTWRITEBYTECODE"
 def python(name):
     path = PREFIXES[name] / "bin/python3"
     if not path.exists():
-        pytest.skip(f"{path} is missing: run tools/setup check")
+        pytest.skip(f"{path} is missing: tools/setup gets it with micromamba")
     return path
 
 
