@@ -11,11 +11,14 @@ from support import machine
 from support.product import SOURCE
 
 SCRIPT = [sys.executable, SOURCE / "tests/hardware/frameworks.py"]
+CHEAPEST = f"{SAMPLED} -m minimal"
 
 
 def side_by_side(bench: Bench, workload: str, count: int, turns: int, with_sampling: bool) -> Figures:
     command = [*SCRIPT, workload]
     ways = {**ways_to_run(bench, command, with_sampling), "torch.profiler": [*command, "--profile"]}
+    if with_sampling:
+        ways[CHEAPEST] = [*bench.iprof(*CHEAPEST.split()), *command]
     return bench.side_by_side(ways, count, turns=turns)
 
 
@@ -50,7 +53,8 @@ def measure(bench: Bench) -> None:
     figures = side_by_side(bench, "step_turns", 6, 20, True)
     compare(figures, "An eager training step", "ms", 1)
     row(f"{SAMPLED} / untraced", figures.ratio(SAMPLED, "untraced"), "x", 1.05)
-    row(f"{SAMPLED_FLOOR} / untraced", figures.ratio(SAMPLED_FLOOR, "untraced"), "x")
+    for way in CHEAPEST, SAMPLED_FLOOR:
+        row(f"{way} / untraced", figures.ratio(way, "untraced"), "x")
     figures.print_overhead_estimates()
     print_estimates_error(bench)
     print_time_to_tally([*SCRIPT, "eager"])
