@@ -220,7 +220,8 @@ def test_doctor_names_what_works_and_how_to_mend_the_rest(iprof):
 def test_doctor_names_the_back_ends_that_the_build_lacks(iprof):
     folders = {path.parent.name.replace("opencl", "cl") for path in SOURCE.glob("interceptors/backends/*/annotations")}
     lacking = {name for name in folders if not (LIBRARY_DIR / f"libiprof-{name}.so").exists()}
-    line = re.search(r"^(ok|note) +back ends +this build (?:has them all|lacks ([^.]*))", iprof("--doctor").stdout, re.M)
+    text = iprof("--doctor").stdout
+    line = re.search(r"^(ok|note) +back ends +this build (?:has them all|lacks ([^.]*))", text, re.M)
     assert (line[1], set(re.findall(r"\w+", line[2] or ""))) == ("note" if lacking else "ok", lacking)
 
 
