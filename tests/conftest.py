@@ -35,6 +35,7 @@ BEYOND_ASAN = {
     "test_allocation_in_the_place_of_one_whose_free": "does not give a freed address out again",
     "test_program_that_raises_its_limit": "reserves terabytes",
     "test_constructor_may_wait_for_the_first_launch": "hides the RUNPATH of dlopen's caller",
+    "test_constructor_may_instantiate_a_graph": "hides the RUNPATH of dlopen's caller",
     "test_program_sees_the_same_and_every_call": "hangs in the children of threads that allocate, untraced too",
     "test_first_call_beside_a_thread_that_lists": "hangs in the children of threads that allocate, untraced too",
     "test_regions_are_recorded_with_libomp_off": "hides the RUNPATH of dlopen's caller",

@@ -16,9 +16,10 @@ static const char *const glue_modules[] = {"libc.so*",   "libc-2.*",       "ld-*
                                            "_ctypes.*",  "_cffi_backend*", "libgfortran*",  "[[]*",
                                            NULL};
 
-/* The core also stands in for functions such as system(), whose time is the program's. */
+/* What runs on the tracer's behalf if a back end has called it. The core is among these, since it also stands
+ * in for functions such as system(), whose time is the program's. */
 static const char *const tracer_helpers[] = {"libiprof-core.so", "liblttng-ust*", "libunwind[.-]*",
-                                             "libiprfc-*", NULL};
+                                             "libiprfc-*",       "lib[at]san.*",  NULL};
 static const char *const tracer_modules[] = {"libiprof-*", NULL};
 
 /* Besides Python's "<name>". */
