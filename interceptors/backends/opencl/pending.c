@@ -17,6 +17,7 @@
 /* Of commands that are read together, only some pay a query to keep the clocks aligned. */
 #define ALIGN_EVERY 16
 #define ALIGN_WITHIN_NS 1000000
+#define LOCK_WAIT_MS 1000
 #define EVENT_BYTES 512 /* a guess, for prefetching */
 
 struct command {
@@ -39,13 +40,8 @@ void pending_init(struct pending *pending)
  * has. So nobody waits for ever, and a thread that has the lock already is refused. */
 static bool lock(struct pending *pending, bool is_urgent)
 {
-    int error = pthread_mutex_trylock(&pending->lock);
-    if (!error || !is_urgent)
-        return !error;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
-    return pthread_mutex_timedlock(&pending->lock, &deadline) == 0;
+    return pthread_mutex_trylock(&pending->lock) == 0 ||
+           (is_urgent && guest_lock_within(&pending->lock, LOCK_WAIT_MS));
 }
 
 /* 0 if the driver does not give it. */

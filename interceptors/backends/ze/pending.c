@@ -5,18 +5,14 @@
 
 /* A quick search ends after this many unfinished commands. */
 #define LOOK_AHEAD 4
+#define LOCK_WAIT_MS 5000
 
 static struct pool commands = {.item_bytes = sizeof(struct command)};
 static _Atomic bool is_stuck; /* a wait was in vain, and no command has finished since */
 
 bool timing_lock(pthread_mutex_t *lock)
 {
-    if (likely(pthread_mutex_trylock(lock) == 0))
-        return true;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 5;
-    return pthread_mutex_timedlock(lock, &deadline) == 0;
+    return likely(pthread_mutex_trylock(lock) == 0) || guest_lock_within(lock, LOCK_WAIT_MS);
 }
 
 bool pending_add(struct list *list, const struct command *given)

@@ -55,6 +55,16 @@ bool guest_nap(uint64_t *first_ns, unsigned limit_ms)
     return true;
 }
 
+bool guest_lock_within(pthread_mutex_t *mutex, unsigned wait_ms)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    uint64_t ns = (uint64_t)deadline.tv_nsec + wait_ms * (uint64_t)1000000;
+    deadline.tv_sec += (time_t)(ns / 1000000000);
+    deadline.tv_nsec = (long)(ns % 1000000000);
+    return pthread_mutex_timedlock(mutex, &deadline) == 0;
+}
+
 void guest_at_thread_exit(struct thread_exit *hook)
 {
     guest_lock();

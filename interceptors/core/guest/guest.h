@@ -93,6 +93,9 @@ void guest_block_signals(sigset_t *saved) SHARED(guest_block_signals);
  * *first_ns starts as 0. */
 bool guest_nap(uint64_t *first_ns, unsigned limit_ms) SHARED(guest_nap);
 
+/* Takes a mutex, unless that takes longer than `wait_ms`. */
+bool guest_lock_within(pthread_mutex_t *mutex, unsigned wait_ms) SHARED(guest_lock_within);
+
 /* The one lock for rare changes to shared tables. It is recursive, and held across fork(). Its holder must
  * not call a runtime, the dynamic linker or LTTng, whose own locks may be held by a thread that waits for it.
  */

@@ -3,15 +3,14 @@
 
 #include <link.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/guest/guest.h"
 
 /* A constructor may run for long, or wait for the forking thread. The list lock is held for long only by a
  * callback of dl_iterate_phdr, which leaves the list as it is. */
-#define LOAD_WAIT_NS 50000000
-#define LIST_WAIT_NS 500000000
+#define LOAD_WAIT_MS 50
+#define LIST_WAIT_MS 500
 
 /* As glibc lays them out, in _rtld_global. */
 struct locks {
@@ -109,20 +108,11 @@ bool linker_may_be_held_here(void)
     return !locks || is_held_here(&locks->load) || is_held_here(&locks->list);
 }
 
-static bool lock_within(pthread_mutex_t *mutex, long wait_ns)
-{
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += (deadline.tv_nsec + wait_ns) / 1000000000;
-    deadline.tv_nsec = (deadline.tv_nsec + wait_ns) % 1000000000;
-    return pthread_mutex_timedlock(mutex, &deadline) == 0;
-}
-
 void linker_locks_before_fork(void)
 {
     struct locks *locks = find_locks();
-    fork_holds_load = locks && lock_within(&locks->load, LOAD_WAIT_NS);
-    fork_holds_list = locks && lock_within(&locks->list, LIST_WAIT_NS);
+    fork_holds_load = locks && guest_lock_within(&locks->load, LOAD_WAIT_MS);
+    fork_holds_list = locks && guest_lock_within(&locks->list, LIST_WAIT_MS);
 }
 
 void linker_locks_after_fork(bool in_child)

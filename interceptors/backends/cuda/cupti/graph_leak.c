@@ -13,7 +13,7 @@
 #define FIRST_UNTRIED_CUPTI 130300
 #define BYTES_PER_LAUNCH 32
 #define LAUNCHES_WORTH_A_WARNING 2000000
-#define TURN_WAIT_S 1
+#define TURN_WAIT_MS 1000
 
 THREAD_LOCAL bool thread_is_leaking;
 
@@ -73,10 +73,7 @@ static void ask_thread(struct request *own)
 {
     static bool has_thread;
     /* The request before this one may be held up by a constructor that waits for this thread. */
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += TURN_WAIT_S;
-    if (pthread_mutex_timedlock(&lock, &deadline) != 0)
+    if (!guest_lock_within(&lock, TURN_WAIT_MS))
         return;
     if (!has_thread && sem_init(&asked, 0, 0) == 0 && sem_init(&answered, 0, 0) == 0)
         has_thread = guest_start_thread("iprof-graphs", serve_requests, NULL);
